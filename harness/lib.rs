@@ -1,0 +1,1 @@
+//! A conformance and simulation test harness for Bring Your Own Observability.

@@ -1,0 +1,3 @@
+//! The `byoo` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Mock vendors, a GPU cluster and synthetic workloads that surround a BYOO sidecar.

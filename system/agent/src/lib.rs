@@ -1,0 +1,1 @@
+//! The cluster agent, which turns deployments into pods with a BYOO sidecar.

@@ -1,0 +1,1 @@
+//! The NVCF and NVCT APIs for telemetry endpoints, functions and tasks.

@@ -1,0 +1,16 @@
+//! The vocabulary that every part of BYOO shares: providers, signals, secret shapes and launch
+//! settings. This crate does no I/O.
+
+pub mod launch;
+mod named;
+mod period;
+pub mod ports;
+mod provider;
+mod secret;
+mod signal;
+
+pub use named::UnknownName;
+pub use period::{Period, PeriodError};
+pub use provider::Provider;
+pub use secret::{SecretError, SecretShape, SecretValue};
+pub use signal::{Protocol, Signal};

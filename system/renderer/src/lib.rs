@@ -1,0 +1,1 @@
+//! Renders a BYOO sidecar's Collector configuration and secret files.

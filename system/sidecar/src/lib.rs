@@ -1,0 +1,1 @@
+//! The BYOO sidecar: its supervisor and an embedded telemetry pipeline.

@@ -1,0 +1,136 @@
+//! HTTP content codings.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::io::Read;
+
+use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
+use libdeflater::{CompressionError, CompressionLvl, Compressor};
+
+/// A `Content-Encoding` that some provider uses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coding {
+    /// No compression.
+    Identity,
+    /// RFC 1952.
+    Gzip,
+    /// RFC 1950 (zlib), which HTTP calls `deflate`.
+    Deflate,
+    /// Snappy's block format.
+    Snappy,
+}
+
+/// Why a body could not be decompressed.
+#[derive(Debug, thiserror::Error)]
+pub enum DecompressError {
+    /// The output would pass the caller's limit.
+    #[error("the body is larger than {limit} bytes once decompressed")]
+    TooLarge {
+        /// That limit.
+        limit: usize,
+    },
+    /// The bytes are not in the stated coding.
+    #[error("the body does not match its content encoding: {0}")]
+    Corrupt(#[from] std::io::Error),
+}
+
+thread_local! {
+    // A compressor owns large tables, so each thread keeps one.
+    static COMPRESSOR: RefCell<Compressor> =
+        RefCell::new(Compressor::new(CompressionLvl::new(1).unwrap_or_default()));
+}
+
+impl Coding {
+    /// The coding that a `Content-Encoding` value names. An empty value is `identity`.
+    pub fn from_header(value: &str) -> Option<Self> {
+        let name = if value.is_empty() { "identity" } else { value.trim() };
+        [Self::Identity, Self::Gzip, Self::Deflate, Self::Snappy]
+            .into_iter()
+            .find(|coding| coding.as_str().eq_ignore_ascii_case(name))
+    }
+
+    /// The name in a `Content-Encoding` header.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Identity => "identity",
+            Self::Gzip => "gzip",
+            Self::Deflate => "deflate",
+            Self::Snappy => "snappy",
+        }
+    }
+
+    /// Compresses `body` at the fastest level.
+    ///
+    /// # Panics
+    ///
+    /// Snappy cannot hold 4 GiB. Every request limit is far below that.
+    pub fn compress(self, body: &[u8]) -> Vec<u8> {
+        match self {
+            Self::Identity => body.to_vec(),
+            Self::Gzip => deflate(body, Compressor::gzip_compress),
+            Self::Deflate => deflate(body, Compressor::zlib_compress),
+            Self::Snappy => {
+                snap::raw::Encoder::new().compress_vec(body).expect("requests are under 4 GiB")
+            }
+        }
+    }
+
+    /// Decompresses `body`, giving up as soon as the output passes `limit` bytes.
+    pub fn decompress(self, body: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, DecompressError> {
+        let within =
+            |size| if size <= limit { Ok(()) } else { Err(DecompressError::TooLarge { limit }) };
+        let inflate = |decoder: &mut dyn Read| {
+            let mut output = Vec::with_capacity(limit.min(body.len() * 4));
+            decoder.take((limit as u64).saturating_add(1)).read_to_end(&mut output)?;
+            within(output.len()).map(|()| output.into())
+        };
+        match self {
+            Self::Identity => within(body.len()).map(|()| body.into()),
+            Self::Gzip => inflate(&mut MultiGzDecoder::new(body)),
+            Self::Deflate => inflate(&mut ZlibDecoder::new(body)),
+            Self::Snappy => {
+                within(snap::raw::decompress_len(body).map_err(std::io::Error::from)?)?;
+                let output = snap::raw::Decoder::new().decompress_vec(body);
+                Ok(output.map_err(std::io::Error::from)?.into())
+            }
+        }
+    }
+}
+
+type Framing = fn(&mut Compressor, &[u8], &mut [u8]) -> Result<usize, CompressionError>;
+
+fn deflate(body: &[u8], framing: Framing) -> Vec<u8> {
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        // gzip has the longer header, so its bound holds for zlib too.
+        let mut output = vec![0; compressor.gzip_compress_bound(body.len())];
+        let size = framing(compressor, body, &mut output).expect("the bound is large enough");
+        output.truncate(size);
+        output.shrink_to_fit();
+        output
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_coding_round_trips_up_to_the_limit_and_no_further() {
+        let body = b"telemetry ".repeat(100);
+        for coding in [Coding::Identity, Coding::Gzip, Coding::Deflate, Coding::Snappy] {
+            let packed = coding.compress(&body);
+            assert_eq!(coding.decompress(&packed, 1000).unwrap(), body);
+            let error = coding.decompress(&packed, 999).unwrap_err();
+            assert!(matches!(error, DecompressError::TooLarge { limit: 999 }), "{coding:?}");
+        }
+    }
+
+    #[test]
+    fn a_truncated_body_is_corrupt() {
+        for coding in [Coding::Gzip, Coding::Deflate, Coding::Snappy] {
+            let packed = coding.compress(&b"telemetry ".repeat(100));
+            let error = coding.decompress(&packed[..packed.len() - 3], 2000).unwrap_err();
+            assert!(matches!(error, DecompressError::Corrupt(_)), "{coding:?}");
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Message types and codecs that BYOO's senders and receivers share. Nothing here decides what
+//! to send or what to accept.
+
+pub mod compression;
+pub mod otlp;
