@@ -2,4 +2,6 @@
 //! to send or what to accept.
 
 pub mod compression;
+pub mod datadog;
 pub mod otlp;
+pub mod remote_write;
