@@ -3,5 +3,6 @@
 
 pub mod compression;
 pub mod datadog;
+pub mod exposition;
 pub mod otlp;
 pub mod remote_write;
