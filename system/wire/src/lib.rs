@@ -4,5 +4,8 @@
 pub mod compression;
 pub mod datadog;
 pub mod exposition;
+pub mod grpc;
 pub mod otlp;
+pub mod protobuf;
 pub mod remote_write;
+pub mod transport;
