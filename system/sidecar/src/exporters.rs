@@ -1,0 +1,12 @@
+//! The exporters that send to a vendor over HTTP.
+
+use byoo_contract::Signal;
+
+use crate::config::{ConfigError, Node};
+use crate::exporter::Exporter;
+
+/// Builds an exporter from its settings, for one signal. It does no network I/O.
+pub type Factory = fn(&Node, Signal) -> Result<Exporter, ConfigError>;
+
+/// Each exporter's type names, the current one first, and how to build it.
+pub const FACTORIES: &[(&[&str], Factory)] = &[];
