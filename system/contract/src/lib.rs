@@ -4,8 +4,10 @@
 pub mod launch;
 mod named;
 mod period;
+pub mod platform_metrics;
 pub mod ports;
 mod provider;
+pub mod screening;
 mod secret;
 mod signal;
 
