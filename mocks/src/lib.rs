@@ -1,1 +1,5 @@
 //! Mock vendors, a GPU cluster and synthetic workloads that surround a BYOO sidecar.
+
+pub mod gateway;
+pub mod pki;
+pub mod vendors;

@@ -23,8 +23,9 @@ pub fn install_crypto_provider() {
     provider().install_default().ok();
 }
 
+/// The cryptography that every client and server here uses.
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs only a C compiler")]
-fn provider() -> rustls::crypto::CryptoProvider {
+pub fn provider() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

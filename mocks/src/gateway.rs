@@ -1,0 +1,129 @@
+//! A loopback proxy that answers for every host a subject may call, and forwards nothing.
+
+mod connection;
+mod proxy;
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use axum::Router;
+use parking_lot::{Mutex, RwLock};
+use rustls::ServerConfig;
+use tokio::net::TcpListener;
+
+pub(crate) use connection::{Admission, Listener, Peer, Site};
+
+use crate::pki::Authority;
+
+/// How long [`Gateway::drain`] lets open connections close by themselves.
+const CLOSING_GRACE: Duration = Duration::from_millis(50);
+
+/// The proxy that `HTTPS_PROXY` and `HTTP_PROXY` name. Dropping it ends every connection.
+pub struct Gateway {
+    listener: Listener,
+    routes: Arc<Routes>,
+    authority: Arc<Authority>,
+}
+
+#[derive(Default)]
+struct Routes {
+    sites: RwLock<HashMap<String, Arc<dyn Site>>>,
+    strays: Mutex<BTreeSet<String>>,
+}
+
+impl Routes {
+    fn key(host: &str, port: u16) -> String {
+        format!("{}:{port}", host.to_ascii_lowercase())
+    }
+
+    /// The site at an address. Asking for an unknown one is recorded.
+    fn find(&self, host: &str, port: u16) -> Option<Arc<dyn Site>> {
+        let key = Self::key(host, port);
+        let site = self.sites.read().get(&key).cloned();
+        if site.is_none() {
+            self.strays.lock().insert(key);
+        }
+        site
+    }
+}
+
+impl Gateway {
+    /// Listens on a free loopback port. `authority` signs the certificates of its hosts.
+    pub async fn start(authority: Arc<Authority>) -> io::Result<Self> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let routes = Arc::<Routes>::default();
+        let known = routes.clone();
+        let listener =
+            Listener::spawn(socket, move |stream, peer| proxy::serve(stream, peer, known.clone()))?;
+        Ok(Self { listener, routes, authority })
+    }
+
+    /// Where the proxy listens.
+    pub fn address(&self) -> SocketAddr {
+        self.listener.address()
+    }
+
+    /// The value for `HTTPS_PROXY` and `HTTP_PROXY`.
+    pub fn proxy_url(&self) -> String {
+        format!("http://{}", self.address())
+    }
+
+    /// The authority that clients of the gateway must trust.
+    pub fn authority(&self) -> &Arc<Authority> {
+        &self.authority
+    }
+
+    /// Answers for `host:port` with `router`, over TLS or not as each client chooses.
+    pub fn route(&self, host: &str, port: u16, router: Router) {
+        let authority = self.authority.clone();
+        let site = Routed { router, host: host.to_owned(), authority, tls: OnceLock::new() };
+        self.add(host, port, Arc::new(site));
+    }
+
+    pub(crate) fn add(&self, host: &str, port: u16, site: Arc<dyn Site>) {
+        self.routes.sites.write().insert(Routes::key(host, port), site);
+    }
+
+    pub(crate) fn answers_for(&self, host: &str, port: u16) -> bool {
+        self.routes.sites.read().contains_key(&Routes::key(host, port))
+    }
+
+    /// Each `host:port` that a client asked for and nothing answers for, sorted.
+    pub fn strays(&self) -> Vec<String> {
+        self.routes.strays.lock().iter().cloned().collect()
+    }
+
+    /// Waits until the requests that have been sent are served.
+    pub async fn drain(&self) {
+        // A process that has exited may have left a request unread in a socket. Its connections
+        // close as soon as that is read; those of a live client never do.
+        let _ = tokio::time::timeout(CLOSING_GRACE, self.listener.connections_closed()).await;
+        self.listener.requests_served().await;
+    }
+}
+
+/// A caller's own router. Most are never called over TLS, so the certificate is made on demand.
+struct Routed {
+    router: Router,
+    host: String,
+    authority: Arc<Authority>,
+    tls: OnceLock<Option<Arc<ServerConfig>>>,
+}
+
+impl Site for Routed {
+    fn router(self: Arc<Self>) -> Router {
+        self.router.clone()
+    }
+
+    fn admit(&self, _host: &str) -> Option<Admission> {
+        Some(Admission::default())
+    }
+
+    fn tls(&self, _admission: Admission) -> Option<Arc<ServerConfig>> {
+        let make = || self.authority.server(std::slice::from_ref(&self.host))?.server_config(None);
+        self.tls.get_or_init(|| make().ok()).clone()
+    }
+}

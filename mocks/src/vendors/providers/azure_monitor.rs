@@ -1,0 +1,182 @@
+//! Application Insights' ingestion API, where each envelope carries the credential.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_contract::{SecretValue, Signal};
+use byoo_wire::compression::Coding;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::{cut, take_object};
+use crate::vendors::intake::{Batch, Intake, JSON, MIB, Rejected, Rejection, Request, Route};
+use crate::vendors::reply::Reply;
+use crate::vendors::{Native, NativeKind, Record};
+
+const LARGEST_REQUEST: usize = 64 * MIB;
+const MOST_ITEMS: usize = 64_000;
+const LARGEST_ITEM: usize = 64 * 1024;
+const LONGEST_MESSAGE: usize = 32_768;
+const LONGEST_PROPERTY: usize = 8192;
+const LONGEST_METRIC_NAME: usize = 150;
+const OLDEST: Duration = Duration::from_hours(48);
+const FURTHEST_AHEAD: Duration = Duration::from_hours(2);
+
+pub(super) struct AzureMonitor;
+
+impl Intake for AzureMonitor {
+    fn endpoint(&self, label: &str) -> String {
+        format!("https://{label}.in.azure.test/")
+    }
+
+    fn issue(&self) -> SecretValue {
+        let [key, application] = [(); 2].map(|()| uuid::Uuid::new_v4().to_string());
+        SecretValue::from_fields([
+            ("instrumentationKey", &*key),
+            ("applicationId", &application),
+            ("liveEndpoint", "https://live.azure.test/"),
+        ])
+    }
+
+    fn route(&self, request: &Request) -> Result<Route, Rejection> {
+        if !matches!(request.path(), Some("/v2.1/track" | "/v2/track")) {
+            return Err(Rejection::plain(404));
+        }
+        request.require_post()?;
+        if !request.is("application/x-json-stream") && !request.is(JSON) {
+            return Err(Rejection::plain(415));
+        }
+        Ok(Route {
+            signal: None,
+            codings: &[Coding::Identity, Coding::Gzip],
+            largest_sent: LARGEST_REQUEST,
+            largest: LARGEST_REQUEST,
+            decode,
+        })
+    }
+
+    fn admits(&self, _: &Request, batch: &Batch, secret: &SecretValue) -> bool {
+        batch.keys.iter().all(|key| secret.field("instrumentationKey") == Some(key))
+    }
+
+    fn unauthorized(&self, _: &Request) -> Rejection {
+        Rejection::new(400, "Invalid instrumentation key")
+    }
+
+    fn accept(&self, _: &Request, received: usize, rejected: &[Rejected]) -> Reply {
+        let error =
+            |it: &Rejected| json!({"index": it.index, "statusCode": 400, "message": it.message});
+        let accepted = received - rejected.len();
+        let status = match (accepted, rejected) {
+            (_, []) => 200,
+            (0, _) => 400,
+            _ => 206,
+        };
+        let errors: Vec<_> = rejected.iter().map(error).collect();
+        let body = json!({"itemsReceived": received, "itemsAccepted": accepted, "errors": errors});
+        Reply::json(status, &body)
+    }
+
+    fn refuse(&self, _: &Request, rejection: &Rejection) -> Reply {
+        let error =
+            json!({"index": 0, "statusCode": rejection.status, "message": rejection.message});
+        let body = json!({"itemsReceived": 0, "itemsAccepted": 0, "errors": [error]});
+        Reply { dates_retries: true, ..Reply::json(rejection.status, &body) }
+    }
+
+    fn is_retryable(&self, status: u16) -> bool {
+        matches!(status, 408 | 429 | 439 | 500 | 502 | 503 | 504)
+    }
+}
+
+fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
+    let envelopes: Result<Vec<&RawValue>, _> = if body.trim_ascii_start().starts_with(b"[") {
+        serde_json::from_slice(body)
+    } else {
+        serde_json::Deserializer::from_slice(body).into_iter().collect()
+    };
+    let envelopes = envelopes.map_err(Rejection::malformed)?;
+    if envelopes.is_empty() {
+        return Err(Rejection::new(400, "Empty request"));
+    }
+    let flaw = (envelopes.len() > MOST_ITEMS).then(|| Rejection::plain(413));
+    let mut batch = Batch { flaw, ..Batch::default() };
+    let window = request.window(OLDEST, FURTHEST_AHEAD);
+    let mut natives = Vec::with_capacity(envelopes.len());
+    for (index, text) in envelopes.iter().map(|it| it.get()).enumerate() {
+        let mut envelope: Map<_, _> = serde_json::from_str(text).unwrap_or_default();
+        let key = envelope.shift_remove("iKey");
+        batch.keys.push(key.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned());
+        let native = read(envelope);
+        let flaw = match broken_rule(&native) {
+            _ if text.len() > LARGEST_ITEM => Some("Item is larger than 64 KB"),
+            None if !window.contains(&native.unix_nanos) => {
+                Some("Field 'time' on type 'Envelope' is outside the allowed range")
+            }
+            flaw => flaw,
+        };
+        batch.rejected.extend(flaw.map(|message| Rejected::new(index, 400, message)));
+        natives.push(native);
+    }
+    // A span's event is a message, just as a log is. Only its company tells them apart.
+    if natives.iter().any(|it| it.signal == Signal::Traces) {
+        let messages = natives.iter_mut().filter(|it| it.signal == Signal::Logs);
+        messages.for_each(|it| it.signal = Signal::Traces);
+    }
+    batch.records = natives.into_iter().map(Record::Native).collect();
+    Ok(batch)
+}
+
+/// Flattens an envelope: its own fields go under `envelope`, and a lone metric's come to the top.
+fn read(mut envelope: Map<String, Value>) -> Native {
+    let mut data = take_object(&mut envelope, "data");
+    let mut fields = take_object(&mut data, "baseData");
+    let mut properties = take_object(&mut fields, "properties");
+    if let Some(Value::Array(metrics)) = fields.get_mut("metrics")
+        && let [Value::Object(metric)] = &mut metrics[..]
+    {
+        let metric = std::mem::take(metric);
+        fields.shift_remove("metrics");
+        fields.extend(metric);
+    }
+    properties.values_mut().for_each(|value| cut(value, LONGEST_PROPERTY));
+    fields.get_mut("message").into_iter().for_each(|message| cut(message, LONGEST_MESSAGE));
+    let signal = match data.get("baseType").and_then(Value::as_str) {
+        Some("MetricData") => Signal::Metrics,
+        Some("RequestData" | "RemoteDependencyData" | "ExceptionData") => Signal::Traces,
+        _ => Signal::Logs,
+    };
+    let unix_nanos = envelope.get("time").and_then(super::rfc3339_nanos).unwrap_or_default();
+    fields.extend(data);
+    fields.insert("tags".into(), take_object(&mut envelope, "tags").into());
+    fields.insert("envelope".into(), envelope.into());
+    let attributes = Arc::new(properties);
+    Native { kind: NativeKind::AzureEnvelope, signal, unix_nanos, attributes, fields }
+}
+
+fn broken_rule(native: &Native) -> Option<&'static str> {
+    let text = |key| native.fields.get(key).and_then(Value::as_str);
+    let required: &[&str] = match text("baseType") {
+        Some("MessageData") => &["message"],
+        Some("MetricData") => &["name", "value"],
+        Some("RequestData") => &["id", "duration", "responseCode", "success"],
+        Some("RemoteDependencyData") => &["name", "duration"],
+        Some("ExceptionData") => &["exceptions"],
+        Some("EventData") => &["name"],
+        _ => return Some("Field 'baseType' on type 'Data' is missing or unknown"),
+    };
+    let is_metric = native.signal == Signal::Metrics;
+    if !native.fields["envelope"]["name"].is_string()
+        || required.iter().any(|&key| native.fields.get(key).is_none_or(Value::is_null))
+    {
+        Some("A required field is missing")
+    } else if !native.attributes.values().all(Value::is_string) {
+        Some("Field 'properties' must hold strings")
+    } else if is_metric && !native.fields["value"].is_number() {
+        Some("Field 'value' on type 'DataPoint' is not a number")
+    } else if is_metric && text("name").is_none_or(|it| it.chars().count() > LONGEST_METRIC_NAME) {
+        Some("Field 'name' on type 'DataPoint' is too long")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,136 @@
+//! Datadog's three intakes, under one site and one API key.
+
+mod logs;
+mod metrics;
+mod traces;
+
+use byoo_contract::{SecretValue, Signal};
+use byoo_wire::compression::Coding;
+use byoo_wire::datadog::{
+    API_KEY_HEADER, LOGS_PATH, SERIES_PATH, SKETCHES_PATH, TRACES_PATH, VALIDATE_PATH,
+};
+use http::Method;
+use serde_json::json;
+
+use crate::vendors::intake::{
+    Batch, Decode, Intake, JSON, MIB, PROTOBUF, Rejected, Rejection, Request, Route, random_token,
+};
+use crate::vendors::reply::Reply;
+
+const API: &str = "api.";
+const LOGS: &str = "http-intake.logs.";
+const TRACES: &str = "trace.agent.";
+
+/// One thing that can be posted.
+struct Entrance {
+    host: &'static str,
+    path: &'static str,
+    content_type: &'static str,
+    largest_sent: usize,
+    largest: usize,
+    decode: Decode,
+}
+
+const fn entrance(
+    (host, path, content_type): (&'static str, &'static str, &'static str),
+    (largest_sent, largest): (usize, usize),
+    decode: Decode,
+) -> Entrance {
+    Entrance { host, path, content_type, largest_sent, largest, decode }
+}
+
+/// For host metadata and trace statistics, which are no tenant's telemetry.
+const DISCARD: Decode = |_, _| Ok(Batch::default());
+const SERIES_LIMITS: (usize, usize) = (512_000, 5 * MIB);
+const AGENT_LIMITS: (usize, usize) = (3_200_000, 60 * MIB);
+
+const ENTRANCES: &[Entrance] = &[
+    entrance((API, SERIES_PATH, PROTOBUF), SERIES_LIMITS, metrics::decode_series),
+    entrance((API, SERIES_PATH, JSON), SERIES_LIMITS, metrics::decode_json_series),
+    entrance((API, SKETCHES_PATH, PROTOBUF), AGENT_LIMITS, metrics::decode_sketches),
+    entrance((API, "/intake", JSON), AGENT_LIMITS, DISCARD),
+    entrance((LOGS, LOGS_PATH, JSON), (5 * MIB, 5 * MIB), logs::decode),
+    entrance((TRACES, TRACES_PATH, PROTOBUF), AGENT_LIMITS, traces::decode),
+    entrance((TRACES, "/api/v0.2/stats", "application/msgpack"), AGENT_LIMITS, DISCARD),
+];
+
+pub(super) struct Datadog;
+
+impl Intake for Datadog {
+    fn endpoint(&self, label: &str) -> String {
+        format!("{label}.datadog.test")
+    }
+
+    fn host_prefixes(&self) -> &'static [&'static str] {
+        &[API, LOGS, TRACES]
+    }
+
+    fn signal_of(&self, host: &str) -> Option<Signal> {
+        let hosts = [(API, Signal::Metrics), (LOGS, Signal::Logs), (TRACES, Signal::Traces)];
+        hosts.into_iter().find(|(prefix, _)| host.starts_with(prefix)).map(|(_, signal)| signal)
+    }
+
+    fn has_housekeeping(&self) -> bool {
+        true
+    }
+
+    fn issue(&self) -> SecretValue {
+        SecretValue::Text(random_token())
+    }
+
+    fn route(&self, request: &Request) -> Result<Route, Rejection> {
+        let is_at = |host, path| {
+            request.host.is_none_or(|it| it.starts_with(host))
+                && request.parts.uri.path().trim_end_matches('/') == path
+        };
+        let codings = &[Coding::Identity, Coding::Gzip, Coding::Deflate];
+        if is_at(API, VALIDATE_PATH) && request.parts.method == Method::GET {
+            return Ok(Route {
+                signal: None,
+                codings,
+                largest_sent: 0,
+                largest: 0,
+                decode: DISCARD,
+            });
+        }
+        let mut here = ENTRANCES.iter().filter(|it| is_at(it.host, it.path)).peekable();
+        here.peek().ok_or_else(|| Rejection::plain(404))?;
+        request.require_post()?;
+        let Entrance { host, largest_sent, largest, decode, .. } =
+            *here.find(|it| request.is(it.content_type)).ok_or_else(|| Rejection::plain(415))?;
+        Ok(Route { signal: self.signal_of(host), codings, largest_sent, largest, decode })
+    }
+
+    fn admits(&self, request: &Request, _: &Batch, secret: &SecretValue) -> bool {
+        request.shows(API_KEY_HEADER, "", secret.text())
+    }
+
+    fn unauthorized(&self, _: &Request) -> Rejection {
+        Rejection::plain(403)
+    }
+
+    /// Whatever is dropped is dropped under 202, and only series say so.
+    fn accept(&self, request: &Request, _: usize, rejected: &[Rejected]) -> Reply {
+        match request.parts.uri.path() {
+            VALIDATE_PATH => Reply::json(200, &json!({"valid": true})),
+            SERIES_PATH => {
+                let errors: Vec<_> = rejected.iter().take(1).map(|it| it.message).collect();
+                Reply::json(202, &json!({"errors": errors}))
+            }
+            _ => Reply::json(202, &json!({})),
+        }
+    }
+
+    fn refuse(&self, request: &Request, rejection: &Rejection) -> Reply {
+        let Rejection { status, message, .. } = rejection;
+        let error = match request.parts.uri.path() {
+            LOGS_PATH => json!({"status": status.to_string(), "title": message}),
+            _ => json!(message),
+        };
+        Reply::json(*status, &json!({"errors": [error]}))
+    }
+
+    fn is_retryable(&self, status: u16) -> bool {
+        matches!(status, 408 | 429 | 500..)
+    }
+}

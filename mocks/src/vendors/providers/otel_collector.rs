@@ -1,0 +1,48 @@
+//! A tenant's own OpenTelemetry Collector, behind a bearer token.
+
+use byoo_contract::SecretValue;
+
+use super::otlp;
+use crate::vendors::intake::{
+    Batch, Intake, MIB, Rejected, Rejection, Request, Route, random_token,
+};
+use crate::vendors::reply::Reply;
+
+/// The default of the Collector's HTTP receiver.
+const LARGEST_REQUEST: usize = 20 * MIB;
+
+pub(super) struct OtelCollector;
+
+impl Intake for OtelCollector {
+    fn endpoint(&self, label: &str) -> String {
+        format!("https://{label}.otel.test:4318")
+    }
+
+    fn issue(&self) -> SecretValue {
+        SecretValue::Text(random_token())
+    }
+
+    fn route(&self, request: &Request) -> Result<Route, Rejection> {
+        otlp::route(request, LARGEST_REQUEST)
+    }
+
+    fn admits(&self, request: &Request, _: &Batch, secret: &SecretValue) -> bool {
+        request.shows("authorization", "Bearer ", secret.text())
+    }
+
+    fn unauthorized(&self, _: &Request) -> Rejection {
+        Rejection::plain(401)
+    }
+
+    fn accept(&self, request: &Request, _: usize, rejected: &[Rejected]) -> Reply {
+        otlp::accept(request, otlp::signal(request), rejected)
+    }
+
+    fn refuse(&self, request: &Request, rejection: &Rejection) -> Reply {
+        otlp::refuse(request, rejection)
+    }
+
+    fn is_retryable(&self, status: u16) -> bool {
+        otlp::is_retryable(status)
+    }
+}
