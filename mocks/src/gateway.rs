@@ -78,8 +78,14 @@ impl Gateway {
 
     /// Answers for `host:port` with `router`, over TLS or not as each client chooses.
     pub fn route(&self, host: &str, port: u16, router: Router) {
-        let authority = self.authority.clone();
-        let site = Routed { router, host: host.to_owned(), authority, tls: OnceLock::new() };
+        self.route_as(host, &[], port, router);
+    }
+
+    /// Like [`route`](Self::route), with a certificate that is good for `aliases` too.
+    pub fn route_as(&self, host: &str, aliases: &[&str], port: u16, router: Router) {
+        let names = [&host].into_iter().chain(aliases).map(|name| (*name).to_owned()).collect();
+        let site =
+            Routed { router, names, authority: self.authority.clone(), tls: OnceLock::new() };
         self.add(host, port, Arc::new(site));
     }
 
@@ -108,7 +114,7 @@ impl Gateway {
 /// A caller's own router. Most are never called over TLS, so the certificate is made on demand.
 struct Routed {
     router: Router,
-    host: String,
+    names: Vec<String>,
     authority: Arc<Authority>,
     tls: OnceLock<Option<Arc<ServerConfig>>>,
 }
@@ -123,7 +129,7 @@ impl Site for Routed {
     }
 
     fn tls(&self, _admission: Admission) -> Option<Arc<ServerConfig>> {
-        let make = || self.authority.server(std::slice::from_ref(&self.host))?.server_config(None);
+        let make = || self.authority.server(&self.names)?.server_config(None);
         self.tls.get_or_init(|| make().ok()).clone()
     }
 }

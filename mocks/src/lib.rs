@@ -1,5 +1,7 @@
 //! Mock vendors, a GPU cluster and synthetic workloads that surround a BYOO sidecar.
 
+pub mod cluster;
+pub mod federation;
 pub mod gateway;
 pub mod pki;
 pub mod vendors;
