@@ -75,6 +75,17 @@ pub struct Request {
     pub items: usize,
     /// The exporter's own note, such as which intake the body is for, or a hash of the key in it.
     pub mark: u64,
+    /// Where the body can be cut. Empty if the format shows that itself, as OTLP does.
+    pub records: Vec<Record>,
+}
+
+/// One of a vendor's records in an uncompressed body.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Record {
+    /// Its place.
+    pub bytes: std::ops::Range<u32>,
+    /// How many items it stands for. An item that gives several records counts in the first.
+    pub items: u32,
 }
 
 /// A vendor's HTTP interface.

@@ -1,5 +1,13 @@
 //! The exporters that send to a vendor over HTTP.
 
+mod azure;
+mod datadog;
+mod remote_write;
+mod splunk;
+#[cfg(test)]
+mod tests;
+mod translate;
+
 use byoo_contract::Signal;
 
 use crate::config::{ConfigError, Node};
@@ -9,4 +17,9 @@ use crate::exporter::Exporter;
 pub type Factory = fn(&Node, Signal) -> Result<Exporter, ConfigError>;
 
 /// Each exporter's type names, the current one first, and how to build it.
-pub const FACTORIES: &[(&[&str], Factory)] = &[];
+pub const FACTORIES: &[(&[&str], Factory)] = &[
+    (&["azuremonitor"], azure::build),
+    (&["datadog"], datadog::build),
+    (&["prometheus_remote_write", "prometheusremotewrite"], remote_write::build),
+    (&["splunk_hec"], splunk::build),
+];
