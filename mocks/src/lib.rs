@@ -5,3 +5,4 @@ pub mod federation;
 pub mod gateway;
 pub mod pki;
 pub mod vendors;
+pub mod workloads;

@@ -1,0 +1,52 @@
+//! Synthetic GPU workloads: telemetry that can be recognised again, and the client that sends it.
+
+mod generated;
+mod inference;
+mod recorded;
+mod sender;
+mod vocabulary;
+
+use std::borrow::Cow;
+
+use byoo_contract::Signal;
+use byoo_wire::otlp::Item;
+
+pub use generated::{Generated, Kinds, UnknownKind, kind_names};
+pub use inference::serve_requests;
+pub use opentelemetry_sdk::error::OTelSdkError as SdkError;
+pub use recorded::Recorded;
+pub use sender::{Encoding, Reply, Sender, SenderError};
+
+/// The attribute that holds a log record's or span's id. No provider rewrites this spelling.
+pub const ID_KEY: &str = "byoo_id";
+/// The attribute that holds a point's series number. With its whole second, it gives the id.
+pub const SERIES_KEY: &str = "byoo_series";
+
+const NANOS_PER_SECOND: u64 = 1_000_000_000;
+
+/// The items of one signal that a workload sends, numbered from zero in sending order.
+pub trait Traffic: Send + Sync {
+    /// The signal of every item.
+    fn signal(&self) -> Signal;
+
+    /// How many items there are.
+    fn count(&self) -> u32;
+
+    /// The item numbered `id`, which must be below [`count`](Self::count).
+    fn item(&self, id: u32) -> Item;
+
+    /// What sort of item `id` is, such as `empty-body`. Reports and known findings group by it.
+    fn kind(&self, id: u32) -> Cow<'_, str>;
+
+    /// The point before `id` in its series.
+    fn previous(&self, id: u32) -> Option<u32>;
+
+    /// The id of the point that `series` has at a second.
+    fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32>;
+}
+
+/// Providers that store differences treat a cumulative series' first point apart from the rest,
+/// so it is a kind of its own.
+fn point_kind(name: &str, starts_cumulative_series: bool) -> Cow<'_, str> {
+    if starts_cumulative_series { format!("first-{name}").into() } else { name.into() }
+}

@@ -1,0 +1,96 @@
+//! Traffic that something else produced: an SDK, or a user's recording.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use byoo_contract::Signal;
+use byoo_wire::otlp::proto::AggregationTemporality::{Cumulative, Delta};
+use byoo_wire::otlp::value::{attribute, text};
+use byoo_wire::otlp::{Body, Item, MetricPoint, Point};
+
+use super::{ID_KEY, NANOS_PER_SECOND, SERIES_KEY, Traffic, point_kind};
+
+/// Given items of one signal, each marked so that it can be recognised again.
+pub struct Recorded {
+    signal: Signal,
+    items: Vec<Item>,
+    previous: HashMap<u32, u32>,
+    points: HashMap<(u32, u64), u32>,
+}
+
+impl Recorded {
+    /// Takes the items of `signal`, in order, and adds the marker attribute to each.
+    pub fn new(signal: Signal, items: &[Item]) -> Self {
+        let mut items: Vec<_> = items.iter().filter(|it| it.signal() == signal).cloned().collect();
+        let (mut previous, mut points) = (HashMap::new(), HashMap::new());
+        // For each identity: its series number, and the id and second of its latest point.
+        let mut latest: HashMap<String, (u32, u32, u64)> = HashMap::new();
+        for (id, item) in (0_u32..).zip(&mut items) {
+            item.attributes_mut().retain(|it| it.key != ID_KEY && it.key != SERIES_KEY);
+            let (key, number) = if let Body::Point(point) = &item.body {
+                let second = item.time_unix_nano() / NANOS_PER_SECOND;
+                let identity = format!("{:?}", (&item.origin, &point.metric, item.attributes()));
+                // A second point within one second could not be told apart, so it starts a series.
+                let earlier = latest.get(&identity).copied().filter(|it| it.2 < second);
+                let series = earlier.map_or(id, |it| it.0);
+                previous.extend(earlier.map(|it| (id, it.1)));
+                points.insert((series, second), id);
+                latest.insert(identity, (series, id, second));
+                (SERIES_KEY, series)
+            } else {
+                (ID_KEY, id)
+            };
+            item.attributes_mut().push(attribute(key, text(number.to_string())));
+        }
+        Self { signal, items, previous, points }
+    }
+}
+
+impl Traffic for Recorded {
+    fn signal(&self) -> Signal {
+        self.signal
+    }
+
+    fn count(&self) -> u32 {
+        self.items.len() as u32
+    }
+
+    fn item(&self, id: u32) -> Item {
+        self.items[id as usize].clone()
+    }
+
+    fn kind(&self, id: u32) -> Cow<'_, str> {
+        match &self.items[id as usize].body {
+            Body::Log(_) => "log".into(),
+            Body::Span(span) if span.events.is_empty() => "span".into(),
+            Body::Span(_) => "span-with-event".into(),
+            Body::Point(point) => {
+                let (name, accumulates) = describe(point);
+                point_kind(name, accumulates && self.previous(id).is_none())
+            }
+        }
+    }
+
+    fn previous(&self, id: u32) -> Option<u32> {
+        self.previous.get(&id).copied()
+    }
+
+    fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32> {
+        self.points.get(&(series, unix_seconds)).copied()
+    }
+}
+
+/// A point's kind, and whether its value includes its predecessors'.
+fn describe(MetricPoint { metric, point }: &MetricPoint) -> (&'static str, bool) {
+    match (point, metric.temporality) {
+        (Point::Gauge(_), _) => ("gauge", false),
+        (Point::Sum(_), Delta) => ("delta-sum", false),
+        (Point::Sum(_), Cumulative) if metric.monotonic => ("cumulative-sum", true),
+        (Point::Sum(_), _) => ("up-down-sum", false),
+        (Point::Histogram(_), Delta) => ("delta-histogram", false),
+        (Point::Histogram(_), _) => ("histogram", true),
+        (Point::ExponentialHistogram(_), Delta) => ("delta-exponential-histogram", false),
+        (Point::ExponentialHistogram(_), _) => ("exponential-histogram", true),
+        (Point::Summary(_), _) => ("summary", true),
+    }
+}
