@@ -1,0 +1,145 @@
+//! The OpenAPI document of the tenant's and administrator's routes.
+
+use byoo_contract::{Protocol, Provider, Signal};
+use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn, PathItem};
+use utoipa::openapi::schema::{
+    Array, ArrayBuilder, KnownFormat, Object, ObjectBuilder, OneOfBuilder, Schema, SchemaFormat,
+    Type,
+};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
+
+use crate::model::ResultHandling;
+use crate::routes::{accounts, deployments, functions, tasks, telemetries};
+use crate::{DEFAULT_ACCOUNT, Problem, problem, scope};
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(title = "NVCF and NVCT: Bring Your Own Observability"),
+    components(schemas(Problem)),
+    paths(
+        telemetries::create,
+        telemetries::list,
+        telemetries::get,
+        telemetries::delete,
+        telemetries::update_secret,
+        functions::create,
+        functions::create_version,
+        functions::list,
+        functions::list_versions,
+        functions::get,
+        functions::delete,
+        deployments::create,
+        deployments::get,
+        deployments::delete,
+        tasks::create,
+        tasks::get,
+        tasks::delete,
+        accounts::create,
+        accounts::update,
+        accounts::generate_key,
+    )
+)]
+struct Routes;
+
+const REFUSALS: &[(&str, &str)] = &[
+    ("400", "The request breaks a rule"),
+    ("401", "The token is missing, unknown or expired"),
+    ("403", "The token lacks the scope"),
+    ("404", "The account has nothing with that id"),
+    ("413", "The body is too large"),
+    ("415", "The body is not JSON"),
+];
+
+/// The handlers' own descriptions, with what they all share added once.
+pub(crate) fn document() -> OpenApi {
+    let mut document = <Routes as utoipa::OpenApi>::openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("bearer", bearer);
+    let paths = &mut document.paths.paths;
+    let telemetry_routes = paths.iter().filter(|(path, _)| path.contains("/telemetries"));
+    let twins: Vec<_> =
+        telemetry_routes.map(|(path, item)| admin_twin(path, item.clone())).collect();
+    paths.extend(twins);
+    for (path, item) in paths {
+        for operation in operations(item) {
+            describe_parameters(path, operation);
+            describe_responses(operation);
+        }
+    }
+    document
+}
+
+fn operations(item: &mut PathItem) -> impl Iterator<Item = &mut Operation> {
+    [&mut item.get, &mut item.post, &mut item.put, &mut item.patch, &mut item.delete]
+        .into_iter()
+        .flatten()
+}
+
+fn admin_twin(path: &str, mut item: PathItem) -> (String, PathItem) {
+    let scope =
+        if path.contains("/secrets/") { scope::UPDATE_SECRETS } else { scope::MANAGE_TELEMETRIES };
+    for operation in operations(&mut item) {
+        operation.operation_id.get_or_insert_default().push_str("ForAccount");
+        operation.security =
+            Some(vec![SecurityRequirement::new("bearer", [format!("admin:{scope}")])]);
+    }
+    (path.replace("/v2/nvcf", "/v2/nvcf/accounts/{ncaId}"), item)
+}
+
+fn describe_parameters(path: &str, operation: &mut Operation) {
+    let names = path.split('/').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}'));
+    let parameters = names.map(|name| {
+        let schema = match name {
+            "ncaId" => text().examples([DEFAULT_ACCOUNT]),
+            _ => text().format(Some(SchemaFormat::KnownFormat(KnownFormat::Uuid))),
+        };
+        let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);
+        parameter.required(Required::True).schema(Some(schema)).build().into()
+    });
+    operation.parameters = Some(parameters.collect());
+}
+
+fn describe_responses(operation: &mut Operation) {
+    let responses = &mut operation.responses.responses;
+    for response in responses.values_mut() {
+        if let RefOr::T(success) = response {
+            success.description = "Success".into();
+        }
+    }
+    for &(status, description) in REFUSALS {
+        let content = Content::new(Some(Ref::from_schema_name("Problem")));
+        let response =
+            ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);
+        responses.insert(status.into(), response.into());
+    }
+}
+
+fn text() -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::String)
+}
+
+fn one_of(names: &[&'static str]) -> Object {
+    text().enum_values(Some(names.iter().copied())).build()
+}
+
+pub(crate) fn protocol() -> Object {
+    one_of(Protocol::NAMES)
+}
+
+pub(crate) fn provider() -> Object {
+    one_of(Provider::NAMES)
+}
+
+pub(crate) fn result_handling() -> Object {
+    one_of(ResultHandling::NAMES)
+}
+
+pub(crate) fn signals() -> Array {
+    ArrayBuilder::new().items(one_of(Signal::NAMES)).min_items(Some(1)).build()
+}
+
+pub(crate) fn secret_value() -> Schema {
+    let fields = ObjectBuilder::new().additional_properties(Some(text()));
+    OneOfBuilder::new().item(text().min_length(Some(1))).item(fields).build().into()
+}
