@@ -1,1 +1,42 @@
 //! The cluster agent, which turns deployments into pods with a BYOO sidecar.
+//!
+//! Helm [`values`] become effective [`Settings`], and with those each workload becomes a
+//! [`pod::Manifest`]. The caller plays the kubelet: it runs the pods and says how that went.
+//!
+//! ```no_run
+//! # use byoo_agent::{Agent, Config, values::Values};
+//! # async fn example(api: byoo_api::Server) -> Result<(), Box<dyn std::error::Error>> {
+//! let settings = Values::default().settings()?;
+//! let (agent, mut launches) = Agent::start(api.agent_client(), Config::new(settings)).await?;
+//! while let Some(launch) = launches.recv().await {
+//!     if let Some(collector) = launch.manifest.collector() {
+//!         std::fs::write("accounts-secrets.json", launch.secrets.current())?;
+//!         println!("{:?} {:?} {:?}", collector.args, collector.env, collector.mounts);
+//!     }
+//!     launch.started().await?; // or `launch.failed(reason)`
+//!     launch.withdrawn().await;
+//! }
+//! # Ok(()) }
+//! ```
+
+mod agent;
+mod endpoints;
+mod federation;
+pub mod forwarder;
+mod gates;
+mod launch;
+mod merge;
+mod monitor;
+mod operator;
+pub mod pod;
+mod quantity;
+mod reconcile;
+mod settings;
+mod traces;
+pub mod values;
+
+pub use agent::{Agent, Cluster, Config, StartError};
+pub use gates::{Gate, Gates};
+pub use launch::{AccountsSecrets, Launch};
+pub use quantity::Quantity;
+pub use settings::Settings;

@@ -1,0 +1,147 @@
+//! Keeps what runs on the cluster in step with what the API wants.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_api::ClientError;
+use byoo_api::model::{Progress, Secrets, Workload};
+use serde_json::json;
+use tokio::sync::{mpsc, watch};
+use tokio_util::sync::{CancellationToken, DropGuard};
+use uuid::Uuid;
+
+use crate::agent::Shared;
+use crate::pod::{Blueprint, Manifest};
+use crate::{AccountsSecrets, Launch};
+
+/// The pause before the API is asked again after an error.
+const RETRY: Duration = Duration::from_millis(500);
+
+/// A workload that has been handed over. Dropping this withdraws it.
+struct Running {
+    secrets: watch::Sender<Secrets>,
+    _withdraw: DropGuard,
+}
+
+pub(crate) struct Reconciler {
+    shared: Arc<Shared>,
+    launches: mpsc::UnboundedSender<Launch>,
+    running: HashMap<Uuid, Running>,
+}
+
+impl Reconciler {
+    pub fn new(shared: Arc<Shared>, launches: mpsc::UnboundedSender<Launch>) -> Self {
+        Self { shared, launches, running: HashMap::new() }
+    }
+
+    pub async fn run(mut self) {
+        let mut revision = None;
+        loop {
+            let outcome = self.step(revision).await;
+            let error = outcome.as_ref().err().map(ToString::to_string);
+            self.shared.agent.set_health("control-plane", error);
+            revision = outcome.ok();
+            if revision.is_none() {
+                tokio::time::sleep(RETRY).await;
+            }
+        }
+    }
+
+    async fn step(&mut self, after: Option<u64>) -> Result<u64, ClientError> {
+        let assignments = self.shared.api.assignments(after).await?;
+        let wanted: HashSet<_> = assignments.workloads.iter().map(|(it, _)| it.id).collect();
+        for (id, _) in self.running.extract_if(|id, _| !wanted.contains(id)) {
+            self.shared.manifests.lock().shift_remove(&id);
+            self.shared.agent.event("WorkloadWithdrawn", &json!({ "workload_id": id }));
+        }
+        for (workload, secrets) in assignments.workloads {
+            match self.running.get(&workload.id) {
+                Some(running) => self.update_secrets(workload.id, running, secrets),
+                None => self.admit(workload, secrets).await?,
+            }
+        }
+        Ok(assignments.revision)
+    }
+
+    /// A secret whose endpoint has been deleted stays, so that a running task keeps exporting.
+    fn update_secrets(&self, id: Uuid, running: &Running, secrets: Secrets) {
+        let changed = running.secrets.send_if_modified(|held| {
+            let changed = secrets.iter().any(|(name, value)| held.get(name) != Some(value));
+            held.extend(secrets);
+            changed
+        });
+        if changed {
+            self.shared.agent.event("SecretsUpdated", &json!({ "workload_id": id }));
+        }
+    }
+
+    async fn admit(&mut self, workload: Workload, secrets: Secrets) -> Result<(), ClientError> {
+        let reporter = Reporter(Arc::clone(&self.shared));
+        let manifest = match self.manifest(&workload, &secrets) {
+            Ok(manifest) => manifest,
+            Err(reason) => return reporter.fail(&workload, "WorkloadRejected", &reason).await,
+        };
+        self.shared.manifests.lock().insert(workload.id, manifest.redacted());
+        reporter.record(&workload, "WorkloadLaunched", None);
+        let (secrets, receiver) = watch::channel(secrets);
+        let withdrawn = CancellationToken::new();
+        self.running
+            .insert(workload.id, Running { secrets, _withdraw: withdrawn.clone().drop_guard() });
+        // With no kubelet, the workload stays pending.
+        drop(self.launches.send(Launch {
+            workload,
+            manifest,
+            secrets: AccountsSecrets(receiver),
+            withdrawn,
+            reporter,
+        }));
+        Ok(())
+    }
+
+    fn manifest(&self, workload: &Workload, secrets: &Secrets) -> Result<Manifest, String> {
+        if let Some((_, gone)) =
+            workload.telemetries.attached().find(|(_, it)| !secrets.contains_key(&it.name))
+        {
+            return Err(format!(
+                "Telemetry '{}' was deleted before the workload started",
+                gone.name
+            ));
+        }
+        let Shared { settings, cluster, traces, .. } = &*self.shared;
+        Blueprint { workload, settings, cluster, otel: &traces.lock().config }.build()
+    }
+}
+
+/// Tells the API, the log, the metrics and the traces what became of a workload.
+pub(crate) struct Reporter(Arc<Shared>);
+
+impl Reporter {
+    pub async fn report(&self, workload: &Workload, progress: Progress) -> Result<(), ClientError> {
+        let event =
+            if progress == Progress::Started { "WorkloadStarted" } else { "WorkloadCompleted" };
+        self.record(workload, event, None);
+        self.0.api.report(workload.id, &progress).await
+    }
+
+    pub async fn fail(
+        &self,
+        workload: &Workload,
+        event: &'static str,
+        reason: &str,
+    ) -> Result<(), ClientError> {
+        self.record(workload, event, Some(reason));
+        let backend =
+            workload.machine.backend.clone().unwrap_or_else(|| self.0.cluster.group.clone());
+        self.0.api.report(workload.id, &Progress::Failed { backend, error: reason.into() }).await
+    }
+
+    fn record(&self, workload: &Workload, event: &'static str, error: Option<&str>) {
+        let mut fields = json!({ "workload_id": workload.id, "kind": workload.kind(), "nca_id": workload.nca_id });
+        if let Some(error) = error {
+            fields["error"] = error.into();
+        }
+        self.0.agent.event(event, &fields);
+        self.0.traces.lock().span(event, workload, error);
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads a real values file, of which only a few keys bear on BYOO.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::ValuesError;
+
+pub(super) fn read<T: DeserializeOwned + JsonSchema>(text: &str) -> Result<T, ValuesError> {
+    typed(ours::<T>(text)?)
+}
+
+/// Skips other components' keys, but not a key that looks like a slip for one of ours.
+pub(super) fn ours<T: JsonSchema>(text: &str) -> Result<Value, ValuesError> {
+    // The snippet in the full message could show an access token.
+    let syntax =
+        |error: serde_saphyr::Error| ValuesError::Syntax(error.without_snippet().to_string());
+    let mut document: Value =
+        serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).map_err(syntax)?;
+    if document.is_null() {
+        document = Map::new().into();
+    }
+    let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
+    keep_ours(&mut document, settings.into_generator().into_root_schema_for::<T>().as_value());
+    Ok(document)
+}
+
+pub(super) fn typed<T: DeserializeOwned>(document: Value) -> Result<T, ValuesError> {
+    if !document.is_object() {
+        return Err(ValuesError::Syntax("expected keys and values".into()));
+    }
+    serde_path_to_error::deserialize(document)
+        .map_err(|error| ValuesError::invalid(&error.path().to_string(), error.inner()))
+}
+
+fn keep_ours(document: &mut Value, schema: &Value) {
+    let (Some(entries), Some(known)) = (document.as_object_mut(), schema["properties"].as_object())
+    else {
+        return;
+    };
+    entries.retain(|key, value| {
+        let Some(schema) = known.get(key) else {
+            return key.to_lowercase().starts_with("byoo")
+                || known.keys().any(|ours| resembles(key, ours));
+        };
+        keep_ours(value, schema);
+        // A key with nothing after it keeps its default.
+        !value.is_null()
+    });
+}
+
+/// The same but for letter case and punctuation or, in a longer word, one slip of the hand.
+fn resembles(given: &str, ours: &str) -> bool {
+    let plain = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
+    let (given, ours) = (plain(given), plain(ours));
+    strsim::osa_distance(&given, &ours) <= usize::from(ours.len() > 4)
+}
