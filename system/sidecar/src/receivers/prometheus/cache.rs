@@ -1,0 +1,158 @@
+//! Remembers a target's series between scrapes: what relabelling made of each, and which ended.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use byoo_wire::exposition::{Exemplar, Family, Sample};
+use indexmap::IndexMap;
+
+use super::relabel::{self, Rule};
+use super::series::{Metrics, Series};
+use super::target::Target;
+
+/// One series at one time.
+#[derive(Clone, Copy)]
+pub(super) struct Reading<'a> {
+    pub series: &'a Series,
+    pub unix_ms: i64,
+    /// `None` marks the end of the series.
+    pub value: Option<f64>,
+    pub exemplar: Option<&'a Exemplar<'a>>,
+}
+
+/// How samples get their labels and times.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Policy<'a> {
+    pub rules: &'a [Rule],
+    pub honor_labels: bool,
+    pub honor_timestamps: bool,
+}
+
+struct Entry {
+    /// `None` if relabelling drops it.
+    series: Option<Series>,
+    /// The last page that had it.
+    seen: u64,
+    /// Whether its absence ends it. A series that brings its own timestamps gets no end marker.
+    tracked: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Cache {
+    entries: IndexMap<Box<[u8]>, Entry>,
+    metrics: Metrics,
+    /// Counts pages.
+    page: u64,
+}
+
+/// The samples of a page that relabelling keeps, each with the position of its entry.
+#[derive(Default)]
+pub(super) struct Kept<'a> {
+    pub samples: Vec<(usize, &'a Sample<'a>)>,
+    /// How many of them are of new series.
+    pub added: usize,
+}
+
+impl Cache {
+    /// Looks up each sample of a page, and relabels those that are new.
+    pub fn admit<'a>(&mut self, page: &'a [Family], target: &Target, policy: Policy) -> Kept<'a> {
+        self.page += 1;
+        let mut kept = Kept::default();
+        let (mut key, mut expected) = (Vec::new(), 0);
+        for family in page {
+            let mut metadata = DefaultHasher::new();
+            (family.kind, &family.help, &family.unit).hash(&mut metadata);
+            let metadata = metadata.finish();
+            for sample in &family.samples {
+                write_key(&mut key, metadata, sample);
+                // A page seldom changes its order, so the next entry saves hashing the key.
+                let is_next = self.entries.get_index(expected).is_some_and(|(it, _)| **it == *key);
+                let known = if is_next { Some(expected) } else { self.entries.get_index_of(&*key) };
+                let position = known.unwrap_or_else(|| {
+                    let series = self.relabel(family, sample, target, policy);
+                    kept.added += usize::from(series.is_some());
+                    let entry = Entry { series, seen: 0, tracked: false };
+                    self.entries.insert_full(key.as_slice().into(), entry).0
+                });
+                expected = position + 1;
+
+                let entry = &mut self.entries[position];
+                let dated = policy.honor_timestamps && sample.timestamp_ms.is_some();
+                let repeated = entry.seen == self.page && !dated;
+                entry.seen = self.page;
+                if entry.series.is_some() && !repeated {
+                    kept.samples.push((position, sample));
+                }
+            }
+        }
+        kept
+    }
+
+    fn relabel(
+        &mut self,
+        family: &Family,
+        sample: &Sample,
+        target: &Target,
+        policy: Policy,
+    ) -> Option<Series> {
+        let labels = relabel::apply(policy.rules, target.label(sample, policy.honor_labels))?;
+        Series::new(family, sample, labels, target, &mut self.metrics)
+            .inspect_err(|reason| tracing::warn!(metric = &*sample.name, reason, "Series dropped"))
+            .ok()
+    }
+
+    /// The readings of the page that was admitted last, and an end for each series that it lacks.
+    pub fn readings<'a>(
+        &'a mut self,
+        kept: &Kept<'a>,
+        policy: Policy,
+        now_ms: i64,
+    ) -> Vec<Reading<'a>> {
+        let time = |sample: &Sample| sample.timestamp_ms.filter(|_| policy.honor_timestamps);
+        for &(position, sample) in &kept.samples {
+            self.entries[position].tracked = time(sample).is_none();
+        }
+        let (entries, page) = (&self.entries, self.page);
+        let read = |&(position, sample): &(usize, &'a Sample)| {
+            Some(Reading {
+                series: entries[position].series.as_ref()?,
+                unix_ms: time(sample).unwrap_or(now_ms),
+                value: Some(sample.value),
+                exemplar: sample.exemplar.as_deref(),
+            })
+        };
+        let mut readings: Vec<_> = kept.samples.iter().filter_map(read).collect();
+
+        let gone = entries.values().filter(|entry| entry.tracked && entry.seen != page);
+        let mut gone: Vec<_> = gone.filter_map(|entry| entry.series.as_ref()).collect();
+        if !gone.is_empty() {
+            // Relabelling can give a series' identity to its successor, which has not ended.
+            let identity = |it: &'a Series| (Arc::as_ptr(&it.metric), &*it.attributes);
+            let live: HashSet<_> = readings.iter().map(|it| identity(it.series)).collect();
+            gone.retain(|series| !live.contains(&identity(series)));
+        }
+        let end = |series| Reading { series, unix_ms: now_ms, value: None, exemplar: None };
+        readings.extend(gone.into_iter().map(end));
+        readings
+    }
+
+    /// Forgets the series that the last page lacked.
+    pub fn sweep(&mut self) {
+        self.entries.retain(|_, entry| entry.seen == self.page);
+        self.metrics.forget_unused();
+    }
+}
+
+/// Spells out which series `sample` is of. No UTF-8 text holds the separator.
+fn write_key(key: &mut Vec<u8>, metadata: u64, sample: &Sample) {
+    key.clear();
+    key.extend_from_slice(&metadata.to_le_bytes());
+    key.extend_from_slice(sample.name.as_bytes());
+    for (name, value) in &sample.labels {
+        for text in [name, value] {
+            key.push(0xff);
+            key.extend_from_slice(text.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The sidecar's entry point: it writes the secret files and the configuration, runs a collector,
+//! and keeps it running with current credentials.
+
+mod child;
+mod credentials;
+mod metrics;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_contract::launch::Environment;
+use byoo_renderer::Flags;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{MissedTickBehavior, interval, sleep};
+use tokio_util::sync::CancellationToken;
+
+use child::{Backoff, Child, Program};
+use credentials::Credentials;
+use metrics::{Metrics, Operation};
+
+const SECRETS_POLL: Duration = Duration::from_millis(250);
+
+/// The sidecar container's command line.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Args {
+    /// Where the input is, and where the files go.
+    #[command(flatten)]
+    pub flags: Flags,
+    /// Serve the supervisor's own metrics on port 19090
+    #[arg(long, value_name = "BOOL", action = clap::ArgAction::Set, default_value_t = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub enable_metric_service: bool,
+    /// Run this Collector executable in place of the embedded pipeline
+    #[arg(long, value_name = "PATH")]
+    pub collector: Option<PathBuf>,
+    /// More arguments for the collector. `--config` is added unless it is among them
+    #[arg(value_name = "COLLECTOR_ARG")]
+    pub collector_args: Vec<OsString>,
+}
+
+/// Why a sidecar could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The flags, variables or secrets are wrong.
+    #[error(transparent)]
+    Input(#[from] byoo_renderer::Error),
+    /// The collector cannot be executed.
+    #[error("cannot run {}: {cause}", program.display())]
+    Collector {
+        /// The executable.
+        program: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The metrics port is taken, or its address is not this machine's.
+    #[error("cannot serve metrics on {address}: {cause}")]
+    Listen {
+        /// The host and port.
+        address: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The process cannot get its runtime or its signals.
+    #[error(transparent)]
+    System(#[from] io::Error),
+}
+
+/// Supervises a collector until SIGTERM or SIGINT, which let it drain first.
+pub fn run(args: Args) -> Result<(), Error> {
+    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
+    let text = |it: OsString| it.to_string_lossy().into_owned();
+    let environment = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(start(args, environment))
+}
+
+async fn start(args: Args, environment: Environment) -> Result<(), Error> {
+    let stop = stop_on_signal()?;
+    let program = Program::new(&args)?;
+    let metrics = Arc::new(Metrics::default());
+    if args.enable_metric_service {
+        metrics.clone().serve(&environment).await?;
+    }
+    let install = Credentials::install(args.flags, environment, metrics.clone());
+    let Some(credentials) = stop.run_until_cancelled(install).await else { return Ok(()) };
+    let supervisor = Supervisor { program, credentials: credentials?, metrics, stop };
+    supervisor.keep_running().await
+}
+
+fn stop_on_signal() -> io::Result<CancellationToken> {
+    let stop = CancellationToken::new();
+    for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+        let (mut signals, stop) = (signal(kind)?, stop.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            stop.cancel();
+        });
+    }
+    Ok(stop)
+}
+
+struct Supervisor {
+    program: Program,
+    credentials: Credentials,
+    metrics: Arc<Metrics>,
+    stop: CancellationToken,
+}
+
+/// Why one run of the collector ended.
+enum End {
+    Stopped,
+    Rotated,
+    Died,
+}
+
+impl Supervisor {
+    async fn keep_running(mut self) -> Result<(), Error> {
+        let mut backoff = Backoff::default();
+        loop {
+            let child = self.metrics.record(Operation::RunCollector, || self.program.spawn())?;
+            let started = tokio::time::Instant::now();
+            self.metrics.set_up(true);
+            let end = self.watch(child).await;
+            self.metrics.set_up(false);
+            if matches!(end, End::Died) {
+                self.metrics.record_outcome(Operation::RunCollector, false, started.elapsed());
+                let delay = backoff.after_running(started.elapsed());
+                tracing::info!(?delay, "Restarting the collector");
+                self.stop.run_until_cancelled(sleep(delay)).await;
+                // A bad secret may be what it died of.
+                self.credentials.refresh();
+            }
+            if self.stop.is_cancelled() {
+                return Ok(());
+            }
+            self.metrics.count_restart();
+        }
+    }
+
+    async fn watch(&mut self, mut child: Child) -> End {
+        let mut polls = interval(SECRETS_POLL);
+        polls.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let end = loop {
+            tokio::select! {
+                biased;
+                () = self.stop.cancelled() => break End::Stopped,
+                status = child.exited() => {
+                    tracing::error!(status, "The collector exited");
+                    return End::Died;
+                }
+                _ = polls.tick() => {}
+            }
+            if self.credentials.refresh() {
+                tracing::info!("The secrets changed");
+                if !self.program.reloads_in_place {
+                    break End::Rotated;
+                }
+                child.reload();
+            }
+        };
+        child.stop().await;
+        end
+    }
+}
