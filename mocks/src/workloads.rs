@@ -2,7 +2,9 @@
 
 mod generated;
 mod inference;
+mod portal;
 mod recorded;
+mod recorder;
 mod sender;
 mod vocabulary;
 
@@ -14,6 +16,7 @@ use byoo_wire::otlp::Item;
 pub use generated::{Generated, Kinds, UnknownKind, kind_names};
 pub use inference::serve_requests;
 pub use opentelemetry_sdk::error::OTelSdkError as SdkError;
+pub use portal::stream_sessions;
 pub use recorded::Recorded;
 pub use sender::{Encoding, Reply, Sender, SenderError};
 

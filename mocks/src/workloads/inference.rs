@@ -1,7 +1,5 @@
 //! An inference server instrumented with the OpenTelemetry SDK, as a real one would be.
 
-mod recorder;
-
 use std::time::{Duration, SystemTime};
 
 use byoo_wire::otlp::Item;
@@ -20,12 +18,14 @@ use parking_lot::Mutex;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
-use self::recorder::Recorder;
+use super::recorder::Recorder;
 use super::vocabulary::{self, Vocabulary};
+use crate::cluster::{Demand, Request};
 
 /// Serves `requests` made-up requests, and returns what reached the SDK's exporters.
 ///
 /// Each request gives three spans and two log records in one trace, and moves the metrics.
+/// They are the requests of [`Demand::new`] for the same seed, so a cluster can serve them too.
 pub fn serve_requests(requests: u32, seed: u64) -> Result<Vec<Item>, OTelSdkError> {
     let attributes = vocabulary::RESOURCE.map(|(key, value)| KeyValue::new(key, value));
     let resource = Resource::builder_empty().with_attributes(attributes).build();
@@ -60,10 +60,8 @@ pub fn serve_requests(requests: u32, seed: u64) -> Result<Vec<Item>, OTelSdkErro
         cache: meter.f64_gauge("inference.kv_cache.utilization").with_unit("1").build(),
     };
     let opened = SystemTime::now() - Duration::from_mins(1);
-    for request in 0..requests {
-        server.serve(
-            opened + Duration::from_secs(50).mul_f64(f64::from(request) / f64::from(requests)),
-        );
+    for (index, request) in (0..).zip(Demand::new(requests, 0, seed).requests) {
+        server.serve(request, opened + Duration::from_secs(50) * index / requests);
     }
     traces.shutdown()?;
     logs.shutdown()?;
@@ -82,14 +80,12 @@ struct Server {
 }
 
 impl Server {
-    fn serve(&mut self, start: SystemTime) {
+    fn serve(&mut self, asked: Request, start: SystemTime) {
         let model = [KeyValue::new("model", vocabulary::model(&mut self.rng))];
         let user = self.vocabulary.user(&mut self.rng).to_owned();
         let prompt = self.vocabulary.prose(&mut self.rng, 80);
-        let tokens = self.rng.random_range(8..400_u32);
-        let failed = self.rng.random_ratio(1, 10);
-        let first_token = start + Duration::from_millis(self.rng.random_range(20..120));
-        let end = first_token + Duration::from_millis(12) * tokens;
+        let Request { prefill, tokens, failed } = asked;
+        let (first_token, end) = (start + prefill, start + asked.latency());
 
         let span = self.tracer.span_builder("generate").with_kind(SpanKind::Server);
         let span = span.with_start_time(start).with_attributes(model.clone());
@@ -110,7 +106,7 @@ impl Server {
         request.span().end_with_timestamp(end);
 
         self.tokens.add(tokens.into(), &model);
-        self.latency.record(end.duration_since(start).unwrap_or_default().as_secs_f64(), &model);
+        self.latency.record(asked.latency().as_secs_f64(), &model);
         self.cache.record(f64::from(tokens) / 512.0, &model);
     }
 
@@ -144,6 +140,7 @@ mod tests {
     use byoo_wire::otlp::{Body, Point};
 
     use super::*;
+    use crate::cluster::{Cluster, Placement, Spec};
 
     #[test]
     fn logs_spans_and_metrics_tell_one_story() {
@@ -161,5 +158,24 @@ mod tests {
         assert_eq!((requests.len(), logged.len(), timed), (30, 60, 30));
         logged.dedup();
         assert_eq!(logged, requests);
+    }
+
+    #[test]
+    fn a_cluster_with_the_same_demand_counts_the_same_failures_and_time() {
+        let (mut failed, mut nanos) = (0, 0);
+        for item in serve_requests(40, 7).unwrap() {
+            let Body::Span(span) = item.body else { continue };
+            if span.name == "generate" {
+                failed += u32::from(span.status.is_some_and(|status| status.code == 2));
+                nanos += span.end_time_unix_nano - span.start_time_unix_nano;
+            }
+        }
+        let demand = Demand::new(40, 0, 7);
+        let cluster = Cluster::new(Placement::default(), &Spec::default(), 1, &demand).unwrap();
+        let series = cluster.own_series();
+        let last = |name| series.iter().rfind(|it| it.name.ends_with(name)).unwrap().value;
+        assert!(failed > 0);
+        assert_eq!(last("response_total"), f64::from(failed));
+        assert_eq!(last("request_latency_seconds_sum"), nanos as f64 / 1e9);
     }
 }
