@@ -1,8 +1,18 @@
 //! The BYOO sidecar: its supervisor and an embedded telemetry pipeline.
 
 mod batch;
+pub mod collector;
 pub mod config;
 pub mod exporter;
 pub mod exporters;
+mod extensions;
+mod outputs;
+pub mod pipeline;
+pub mod processors;
+mod queue;
+pub mod receivers;
+pub mod server;
+pub mod splice;
+pub mod telemetry;
 
 pub use batch::Batch;

@@ -215,12 +215,32 @@ pub trait Writer {
     }
 
     /// As [`Writer::put_message`]. A fair guess at the length saves moving the content.
+    #[inline]
     fn put_message_near<T>(
         &mut self,
         number: u32,
         guess: usize,
         write: impl FnOnce(&mut Self) -> T,
-    ) -> T;
+    ) -> T {
+        let open = self.open_message(number, guess);
+        let result = write(self);
+        self.close_message(open);
+        result
+    }
+
+    /// Starts a message field of about `guess` bytes.
+    fn open_message(&mut self, number: u32, guess: usize) -> OpenMessage;
+
+    /// Ends the message field that was opened last.
+    fn close_message(&mut self, open: OpenMessage);
+}
+
+/// A message field whose length has yet to be written.
+#[derive(Debug)]
+#[must_use]
+pub struct OpenMessage {
+    length_at: usize,
+    start: usize,
 }
 
 impl Writer for Vec<u8> {
@@ -247,27 +267,27 @@ impl Writer for Vec<u8> {
     }
 
     #[inline]
-    fn put_message_near<T>(
-        &mut self,
-        number: u32,
-        guess: usize,
-        write: impl FnOnce(&mut Self) -> T,
-    ) -> T {
+    fn open_message(&mut self, number: u32, guess: usize) -> OpenMessage {
         self.put_tag(number, WireType::Bytes);
         let length_at = self.len();
         self.put_number(WireType::Varint, guess as u64);
-        let start = self.len();
-        let result = write(self);
-        let mut length = self.len() - start;
-        let width = varint_len(length as u64);
-        if width != start - length_at {
-            self.splice(length_at..start, std::iter::repeat_n(0, width));
+        OpenMessage { length_at, start: self.len() }
+    }
+
+    #[inline]
+    fn close_message(&mut self, OpenMessage { length_at, start }: OpenMessage) {
+        let end = self.len();
+        let mut length = end - start;
+        let right_start = length_at + varint_len(length as u64);
+        if right_start != start {
+            self.resize(end.max(right_start + length), 0);
+            self.copy_within(start..end, right_start);
+            self.truncate(right_start + length);
         }
-        for byte in &mut self[length_at..length_at + width] {
+        for byte in &mut self[length_at..right_start] {
             *byte = length as u8 | if length >= 0x80 { 0x80 } else { 0 };
             length >>= 7;
         }
-        result
     }
 }
 
