@@ -118,9 +118,11 @@ fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
         batch.rejected.extend(flaw.map(|message| Rejected::new(index, 400, message)));
         natives.push(native);
     }
-    // A span's event is a message, just as a log is. Only its company tells them apart.
+    // A span's event is a verbose message, as a debug log is. Only its company tells them apart.
     if natives.iter().any(|it| it.signal == Signal::Traces) {
-        let messages = natives.iter_mut().filter(|it| it.signal == Signal::Logs);
+        let messages = natives
+            .iter_mut()
+            .filter(|it| it.fields.get("severityLevel").is_some_and(|it| it == 0));
         messages.for_each(|it| it.signal = Signal::Traces);
     }
     batch.records = natives.into_iter().map(Record::Native).collect();
