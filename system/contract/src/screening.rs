@@ -89,7 +89,8 @@ fn token_problem(provider: Provider, key: Option<&str>, token: &str) -> Option<&
 
 /// A Collector parses each `${file:}` as YAML, and exits on some values that are not strings.
 fn stops_collector(token: &str) -> bool {
-    let collection = token.starts_with(['{', '[', '!', '&'])
+    let could_close = token.contains(' ') || token.ends_with(['}', ']']);
+    let collection = (token.starts_with(['{', '[', '!', '&']) && could_close)
         || token.starts_with("? ")
         || token == "?"
         || token.contains(": ")

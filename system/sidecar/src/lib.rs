@@ -13,6 +13,7 @@ mod queue;
 pub mod receivers;
 pub mod server;
 pub mod splice;
+pub mod supervisor;
 pub mod telemetry;
 
 pub use batch::Batch;

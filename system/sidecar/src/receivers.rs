@@ -1,6 +1,7 @@
 //! The receivers, which bring telemetry in.
 
 mod otlp;
+mod prometheus;
 
 use std::io;
 
@@ -24,4 +25,5 @@ pub trait Receiver: Send {
 pub type Factory = fn(&Node) -> Result<Box<dyn Receiver>, ConfigError>;
 
 /// Each receiver's type names, the current one first, and how to build it.
-pub const FACTORIES: &[(&[&str], Factory)] = &[(&["otlp"], otlp::build)];
+pub const FACTORIES: &[(&[&str], Factory)] =
+    &[(&["otlp"], otlp::build), (&["prometheus"], prometheus::build)];

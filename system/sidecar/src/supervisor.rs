@@ -36,6 +36,9 @@ pub struct Args {
     /// Run this Collector executable in place of the embedded pipeline
     #[arg(long, value_name = "PATH")]
     pub collector: Option<PathBuf>,
+    /// Write the secret files and the configuration, and exit
+    #[arg(long, conflicts_with = "collector")]
+    pub prepare_only: bool,
     /// More arguments for the collector. `--config` is added unless it is among them
     #[arg(value_name = "COLLECTOR_ARG")]
     pub collector_args: Vec<OsString>,
@@ -71,8 +74,10 @@ pub enum Error {
 /// Supervises a collector until SIGTERM or SIGINT, which let it drain first.
 pub fn run(args: Args) -> Result<(), Error> {
     tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).init();
-    let text = |it: OsString| it.to_string_lossy().into_owned();
-    let environment = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
+    let environment = byoo_renderer::process_environment();
+    if args.prepare_only {
+        return Ok(byoo_renderer::prepare(&args.flags, &environment)?);
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(start(args, environment))
 }

@@ -15,22 +15,33 @@ mod target;
 mod tests;
 
 use std::collections::HashSet;
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use byoo_contract::Signal;
+use futures::FutureExt;
+use futures::future::{BoxFuture, join_all};
+use tokio_util::sync::CancellationToken;
+
+use super::{Intake, Receiver};
 use crate::config::{ConfigError, Node};
 use job::{Job, read_each};
 
 /// How long Prometheus lets discovery settle before its first scrape.
 const DISCOVERY_DELAY: Duration = Duration::from_secs(5);
 
-pub(crate) struct Prometheus {
+struct Prometheus {
     jobs: Vec<Arc<Job>>,
     delay: Duration,
 }
 
+pub(super) fn build(settings: &Node) -> Result<Box<dyn Receiver>, ConfigError> {
+    Ok(Box::new(Prometheus::new(settings.clone())?))
+}
+
 impl Prometheus {
-    pub fn new(mut settings: Node) -> Result<Self, ConfigError> {
+    fn new(mut settings: Node) -> Result<Self, ConfigError> {
         let at_once: bool = settings.take_as("discovery_reload_on_startup")?;
         let jobs = read_jobs(settings.take("config").unwrap_or_default());
         let jobs = jobs.map_err(|error| error.within("config"))?;
@@ -39,10 +50,25 @@ impl Prometheus {
     }
 
     /// Scrapes until the future is dropped.
-    pub async fn run(self, deliver: impl schedule::Deliver) {
+    async fn run(self, intake: Intake) {
         tokio::time::sleep(self.delay).await;
-        let jobs = self.jobs.into_iter().map(|job| schedule::run(job, deliver.clone()));
-        futures::future::join_all(jobs).await;
+        join_all(self.jobs.into_iter().map(|job| schedule::run(job, intake.clone()))).await;
+    }
+}
+
+impl Receiver for Prometheus {
+    fn start(
+        self: Box<Self>,
+        intake: Intake,
+        stop: CancellationToken,
+    ) -> io::Result<BoxFuture<'static, ()>> {
+        if !intake.takes(Signal::Metrics)
+            || intake.takes(Signal::Logs)
+            || intake.takes(Signal::Traces)
+        {
+            return Err(io::Error::other("the prometheus receiver gives only metrics"));
+        }
+        Ok(Box::pin(stop.run_until_cancelled_owned(self.run(intake)).map(drop)))
     }
 }
 

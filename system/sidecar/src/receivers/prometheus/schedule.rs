@@ -14,16 +14,12 @@ use super::job::Job;
 use super::scraper::Scraper;
 use super::target::Target;
 use crate::Batch;
+use crate::receivers::Intake;
 
 const FORMATS: &str = "application/openmetrics-text;version=1.0.0;escaping=allow-utf-8;q=0.6,\
     text/plain;version=1.0.0;escaping=allow-utf-8;q=0.4,text/plain;version=0.0.4;q=0.3,*/*;q=0.2";
 
-/// Takes each scrape's batch.
-pub(crate) trait Deliver: Clone + Send + Sync + 'static {
-    fn deliver(&self, batch: Batch) -> impl Future<Output = ()> + Send;
-}
-
-pub(super) async fn run(job: Arc<Job>, deliver: impl Deliver) {
+pub(super) async fn run(job: Arc<Job>, intake: Intake) {
     let mut loops = JoinSet::new();
     let mut running: HashMap<Target, DropGuard> = HashMap::new();
     let mut discovered = vec![Vec::new(); job.discoveries.len()];
@@ -50,7 +46,7 @@ pub(super) async fn run(job: Arc<Job>, deliver: impl Deliver) {
             running.entry(target).or_insert_with_key(|target| {
                 let gone = CancellationToken::new();
                 let scraper = Scraper::new(job.clone(), target.clone());
-                loops.spawn(scrape_until(gone.clone(), scraper, deliver.clone()));
+                loops.spawn(scrape_until(gone.clone(), scraper, intake.clone()));
                 gone.drop_guard()
             });
         }
@@ -58,7 +54,7 @@ pub(super) async fn run(job: Arc<Job>, deliver: impl Deliver) {
     }
 }
 
-async fn scrape_until(gone: CancellationToken, mut scraper: Scraper, deliver: impl Deliver) {
+async fn scrape_until(gone: CancellationToken, mut scraper: Scraper, intake: Intake) {
     let (job, url) = (scraper.job.clone(), scraper.target.url.clone());
     let mut turns = ticks(job.interval);
     while gone.run_until_cancelled(turns.tick()).await.is_some() {
@@ -77,9 +73,15 @@ async fn scrape_until(gone: CancellationToken, mut scraper: Scraper, deliver: im
         });
         let Ok((returned, batch)) = converted.await else { return };
         scraper = returned;
-        deliver.deliver(batch).await;
+        deliver(&intake, &job, batch).await;
     }
-    deliver.deliver(scraper.end(Timestamp::now().as_millisecond())).await;
+    deliver(&intake, &job, scraper.end(Timestamp::now().as_millisecond())).await;
+}
+
+async fn deliver(intake: &Intake, job: &Job, batch: Batch) {
+    if let Err(error) = intake.push("http", batch).await {
+        tracing::warn!(job = job.name, %error, "A scrape was refused by its pipeline");
+    }
 }
 
 fn ticks(period: Duration) -> Interval {

@@ -1,6 +1,5 @@
 use std::collections::BTreeSet;
 
-use byoo_contract::Signal;
 use byoo_wire::compression::Coding;
 use byoo_wire::exposition::Format;
 use byoo_wire::otlp::{Body, Item, Point, decode_items, proto, value};
@@ -14,6 +13,8 @@ use super::scraper::Scraper;
 use super::target::Target;
 use super::*;
 use crate::Batch;
+use crate::pipeline::{Consumer, Fanout, Memory};
+use crate::telemetry::Meter;
 
 fn receiver(job: &str) -> Result<Prometheus, ConfigError> {
     let yaml = format!(
@@ -155,16 +156,19 @@ fn what_is_not_implemented_is_refused_by_name() {
     }
 }
 
-impl schedule::Deliver for mpsc::Sender<Batch> {
-    async fn deliver(&self, batch: Batch) {
-        self.send(batch).await.ok();
+impl Consumer for mpsc::Sender<Batch> {
+    fn consume(&self, batch: Batch) {
+        self.try_send(batch).ok();
     }
 }
 
 async fn first_scrape(job: &str) -> Vec<Item> {
     let (sender, mut batches) = mpsc::channel(1);
+    let pipelines = [(Signal::Metrics, Fanout(vec![Arc::new(sender)]))].into();
+    let intake =
+        Intake::new(pipelines, Memory::default(), Meter::default(), CancellationToken::new());
     tokio::select! {
-        () = receiver(job).unwrap().run(sender) => unreachable!("it runs until it is dropped"),
+        () = receiver(job).unwrap().run(intake) => unreachable!("it runs until it is dropped"),
         batch = batches.recv() => items(&batch.unwrap()),
     }
 }
