@@ -1,3 +1,8 @@
 //! The `byoo` command.
 
-fn main() {}
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    byoo::cli::main()
+}

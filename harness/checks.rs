@@ -1,0 +1,107 @@
+//! The assertions of a scenario. Each is a function of a case's recorded history.
+
+mod attribute;
+mod bound;
+mod counters;
+mod delivered;
+mod retries;
+mod shutdown;
+
+use std::sync::Arc;
+
+use byoo_mocks::vendors::Exchange;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use self::bound::Bound;
+pub use self::counters::disagreements as counter_disagreements;
+use crate::ledger::{Address, Kept, Statement};
+use crate::record::Finding;
+use crate::scenario::Case;
+use crate::subject::Exit;
+
+/// One entry of a scenario's `expect`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Check {
+    /// Bounds each bad fate of an item. A fate that is not named must not occur.
+    Delivered(delivered::Delivered),
+    /// Every stored record has, or lacks, an attribute.
+    Attribute(attribute::Attribute),
+    /// Retries follow the protocol's own table and honour `Retry-After`.
+    Retries(NoOptions),
+    /// The subject's `otelcol_*` counters agree with the ledger.
+    Counters(NoOptions),
+    /// The subject exits cleanly, and in time, after SIGTERM.
+    Shutdown(shutdown::Shutdown),
+}
+
+/// Written as `{}`.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NoOptions {}
+
+/// All that was observed in one case.
+#[derive(Debug, Default)]
+pub struct History {
+    /// The fate of every item.
+    pub statement: Statement,
+    /// The stored records, if a check needs them.
+    pub kept: Kept,
+    /// What each vendor was asked, and what it answered.
+    pub exchanges: Vec<(Arc<Address>, Vec<Exchange>)>,
+    /// The subject's own metrics page just before it was stopped, if a check needs it.
+    pub self_metrics: Option<String>,
+    /// How the subject ended.
+    pub exit: Option<Exit>,
+    /// What the subject printed, without secrets.
+    pub log: String,
+}
+
+impl Check {
+    /// Whether it reads [`History::kept`].
+    pub fn needs_records(&self) -> bool {
+        matches!(self, Self::Attribute(_))
+    }
+
+    /// Whether it reads [`History::self_metrics`].
+    pub fn needs_self_metrics(&self) -> bool {
+        matches!(self, Self::Counters(_))
+    }
+
+    fn judge(&self, history: &History) -> Vec<Finding> {
+        match self {
+            Self::Delivered(check) => check.judge(&history.statement),
+            Self::Attribute(check) => check.judge(&history.kept),
+            Self::Retries(_) => retries::judge(&history.exchanges),
+            Self::Counters(_) => counters::judge(history),
+            Self::Shutdown(check) => check.judge(history.exit.as_ref()),
+        }
+    }
+}
+
+/// Applies a case's checks. No scenario can leave delivery unchecked.
+pub fn judge(case: &Case, history: &History) -> Vec<Finding> {
+    let expect = &case.scenario.expect;
+    let mut findings = Vec::new();
+    if !expect.iter().any(|check| matches!(check.value, Check::Delivered(_))) {
+        findings.extend(history.statement.groups.iter().map(crate::ledger::Group::finding));
+    }
+    for check in expect {
+        let place = |finding: Finding| finding.at(case.source.excerpt(check.span));
+        if check.needs_records() && history.kept.overflowed {
+            findings.push(place(Finding::inconclusive(
+                "too-many-records",
+                "too many records were stored to keep for this check",
+            )));
+        } else {
+            findings.extend(check.judge(history).into_iter().map(place));
+        }
+    }
+    findings
+}
+
+/// A check that had nothing to look at has shown nothing.
+fn matched_nothing(what: &str) -> Vec<Finding> {
+    vec![Finding::fail("matched-nothing", format!("this check matched nothing: {what}"))]
+}

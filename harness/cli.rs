@@ -1,0 +1,72 @@
+//! The command line. Each command has a file of its own.
+
+mod exit;
+mod list;
+mod output;
+mod run;
+mod runner_args;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tokio::runtime::Runtime;
+
+pub use self::exit::Failure;
+pub use self::runner_args::RunnerArgs;
+use crate::subject::janitor;
+
+/// Proves that a workload's telemetry reaches the tenant's backend, unchanged and alone.
+#[derive(Parser)]
+#[command(
+    name = "byoo",
+    bin_name = "byoo",
+    version,
+    after_help = "\
+Exit codes: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive or could not run.
+
+Example:
+  byoo run delivery"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs scenarios against a collector
+    Run(run::Args),
+    /// Lists cases and what they cover
+    List(list::Args),
+    /// Runs the embedded pipeline on a Collector config
+    Collector(byoo_sidecar::collector::Args),
+    #[command(hide = true)]
+    Janitor { folder: PathBuf },
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    byoo_wire::transport::install_crypto_provider();
+    let outcome = match Cli::parse().command {
+        Command::Run(args) => run::run(args),
+        Command::List(args) => list::run(&args),
+        Command::Collector(args) => Ok(byoo_sidecar::collector::run(args)),
+        Command::Janitor { folder } => {
+            janitor::serve(&folder).map(|()| ExitCode::SUCCESS).map_err(Failure::from)
+        }
+    };
+    janitor::dismiss();
+    outcome.unwrap_or_else(Failure::report)
+}
+
+/// The runtime that the harness and its mocks run on.
+pub fn runtime() -> Result<Runtime, Failure> {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    byoo_wire::transport::install_crypto_provider();
+    // Each case holds a few dozen sockets, and the usual soft limit is 1,024.
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = current.map(|now| now.max(maximum.unwrap_or(u64::MAX).min(10_240)));
+    setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum }).ok();
+    Ok(Runtime::new()?)
+}

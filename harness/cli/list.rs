@@ -1,0 +1,88 @@
+//! `byoo list`, and the flags that choose cases.
+
+use std::process::ExitCode;
+use std::str::FromStr;
+
+use serde_json::json;
+
+use super::Failure;
+use super::output::Format;
+use crate::report::terminal::{FAINT, inert};
+use crate::scenario::{self, Case};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  byoo list delivery/splunk")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    /// The form of standard output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Scenario files, folders, or prefixes of built-in names in which `*` is any one part
+    /// [default: every built-in case but `throughput`]
+    #[arg(value_name = "NAME|PATH")]
+    targets: Vec<String>,
+    /// Only the cases whose names start with this
+    #[arg(long, value_name = "NAME")]
+    case: Option<String>,
+    /// Only the Kth of N equal shares of the cases
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy)]
+struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split_once('/').map(|(k, n)| (k.parse::<usize>(), n.parse())) {
+            Some((Ok(k), Ok(count))) if (1..=count).contains(&k) => {
+                Ok(Self { index: k - 1, count })
+            }
+            _ => Err("a shard is K/N, with K from 1 to N"),
+        }
+    }
+}
+
+impl Selection {
+    /// The chosen cases. Choosing none is a mistake, never a pass.
+    pub fn cases(&self) -> Result<Vec<Case>, Failure> {
+        let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
+        let mut cases = scenario::select(&self.targets)?;
+        cases.retain(|case| {
+            self.case.as_ref().is_none_or(|name| scenario::matches(name, &case.name))
+        });
+        let cases: Vec<_> = cases.into_iter().skip(index).step_by(count).collect();
+        if cases.is_empty() {
+            Err(Failure::bad_input("no case is left after `--case` and `--shard`"))
+        } else {
+            Ok(cases)
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let cases = args.selection.cases()?;
+    let entry = |case: &Case| {
+        let cells: Vec<_> = case.cells().collect();
+        let (scenario, file) = (&case.scenario, case.source.name());
+        json!({ "name": case.name, "title": scenario.name, "file": file, "cells": cells, "covers": scenario.covers })
+    };
+    let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
+    let text = std::fmt::from_fn(|f| {
+        cases.iter().try_for_each(|case| {
+            writeln!(f, "{:width$}  {FAINT}{}{FAINT:#}", case.name, inert(&case.scenario.name))
+        })
+    });
+    args.format.print(&json!({ "cases": cases.iter().map(entry).collect::<Vec<_>>() }), text)?;
+    Ok(ExitCode::SUCCESS)
+}

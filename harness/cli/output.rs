@@ -1,0 +1,59 @@
+//! Where a command's results and progress go.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use super::Failure;
+
+/// The form of a command's standard output.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// For programs
+    Json,
+}
+
+impl Format {
+    /// Prints `record`, or its `text`.
+    pub fn print(self, record: &impl Serialize, text: impl Display) -> Result<(), Failure> {
+        match self {
+            Self::Text => print(text),
+            Self::Json => {
+                print(serde_json::to_string_pretty(record).map_err(Failure::could_not_run)? + "\n")
+            }
+        }
+    }
+}
+
+/// Prints to standard output, in colour only on a terminal. A reader that has gone is no error.
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    match anstream::stdout().write_all(text.to_string().as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a file that the user asked for, making its folder.
+pub fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    let written = folder.and_then(|()| std::fs::write(path, content));
+    written.map_err(|error| {
+        Failure::could_not_run(format!("cannot write {}: {error}", path.display()))
+    })
+}
+
+/// A bar on standard error, drawn only on a terminal.
+pub fn progress(steps: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed:>4} {bar:30} {pos}/{len} {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar =
+        ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(std::time::Duration::from_millis(250));
+    bar
+}

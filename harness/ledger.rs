@@ -1,0 +1,195 @@
+//! Follows every item from the workload to the vendor.
+
+mod account;
+mod changes;
+mod progress;
+mod statement;
+pub mod translation;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use byoo_contract::{Provider, Signal};
+use byoo_mocks::vendors::{Record, Refusal, Sink};
+use parking_lot::{Mutex, RwLock};
+
+pub use self::account::Account;
+pub use self::changes::Changes;
+pub use self::progress::Progress;
+pub use self::statement::{Group, Outcome, Statement, clip, ranges};
+
+/// The most records that are kept for checks that read them.
+const MOST_KEPT: usize = 200_000;
+/// Past this many sorts of unexpected record, the rest are counted together.
+const MOST_UNEXPECTED_SORTS: usize = 50;
+
+/// A registered endpoint, as the ledger knows it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Address {
+    /// Its name, which is unique in a case.
+    pub name: String,
+    /// Its provider.
+    pub provider: Provider,
+    /// The signals that it is attached for.
+    pub signals: Vec<Signal>,
+}
+
+/// Accounts for records that the workload did not send with OTLP, such as scraped series.
+pub trait Book: Send + Sync {
+    /// Enters a stored record, or returns false if it is not one of this book's.
+    fn claim(&self, at: &Address, record: &Record) -> bool;
+
+    /// Whether all that the book waits for has arrived.
+    fn is_settled(&self) -> bool;
+
+    /// Adds what it found to the ledger's statement.
+    fn close(&self, statement: &mut Statement);
+}
+
+/// The ledger of one case.
+#[derive(Default)]
+pub struct Ledger {
+    accounts: [OnceLock<Arc<Account>>; 3],
+    books: RwLock<Vec<Arc<dyn Book>>>,
+    unexpected: Mutex<BTreeMap<(String, String), Group>>,
+    kept: Option<Mutex<Kept>>,
+    progress: Arc<Progress>,
+}
+
+/// The records that vendors stored.
+#[derive(Debug, Default)]
+pub struct Kept {
+    /// Each record, with where it was stored.
+    pub records: Vec<(Arc<Address>, Record)>,
+    /// Whether there were too many to keep.
+    pub overflowed: bool,
+}
+
+impl Ledger {
+    /// A ledger that keeps ids alone, or the stored records too.
+    pub fn new(keep_records: bool) -> Arc<Self> {
+        Arc::new(Self { kept: keep_records.then(Mutex::default), ..Self::default() })
+    }
+
+    /// Starts to follow a signal. A signal has one account, so a second is ignored.
+    pub fn open(&self, account: Account) -> Arc<Account> {
+        self.accounts[account.signal() as usize].get_or_init(|| Arc::new(account)).clone()
+    }
+
+    /// Adds a book. Books see a record in the order in which they were added, after the accounts.
+    pub fn add_book(&self, book: Arc<dyn Book>) {
+        self.books.write().push(book);
+    }
+
+    /// The running totals.
+    pub fn progress(&self) -> &Arc<Progress> {
+        &self.progress
+    }
+
+    /// Where the vendor behind `address` reports.
+    pub fn sink(self: &Arc<Self>, address: Arc<Address>) -> Arc<dyn Sink> {
+        Arc::new(Inbox { ledger: self.clone(), address })
+    }
+
+    /// The open accounts.
+    pub fn accounts(&self) -> impl Iterator<Item = &Arc<Account>> {
+        self.accounts.iter().filter_map(OnceLock::get)
+    }
+
+    /// Whether every acknowledged item is accounted for.
+    pub fn is_settled(&self) -> bool {
+        self.accounts().all(|it| it.is_settled())
+            && self.books.read().iter().all(|it| it.is_settled())
+    }
+
+    /// What became of everything. Whatever is still on its way counts as lost.
+    pub fn close(&self) -> Statement {
+        let mut statement = Statement::default();
+        self.accounts().for_each(|account| account.close(&mut statement));
+        self.unexpected.lock().values().for_each(|group| statement.add(group.clone()));
+        self.books.read().iter().for_each(|book| book.close(&mut statement));
+        statement
+    }
+
+    /// Takes the stored records, if they were kept.
+    pub fn take_records(&self) -> Kept {
+        self.kept.as_ref().map(|kept| std::mem::take(&mut *kept.lock())).unwrap_or_default()
+    }
+
+    /// The account and id of a record that carries a marker.
+    fn identify(&self, record: &Record) -> Option<(&Account, u32)> {
+        let account = self.accounts[record.signal() as usize].get()?;
+        Some((account, account.identify(record)?))
+    }
+
+    /// Enters a record, and says whether that completed an item.
+    fn enter(&self, at: &Address, record: &Record) -> bool {
+        let signal = record.signal();
+        let identified = self.identify(record);
+        if record.is_bookkeeping() {
+            return false;
+        }
+        if !at.signals.contains(&signal) {
+            let why = format!("`{}` is not attached for {signal}", at.name);
+            self.note_unexpected("wrong-endpoint", why, identified.map(|it| it.1), record);
+        } else if let Some((account, id)) = identified {
+            return account.store(id, record);
+        } else if !self.books.read().iter().any(|book| book.claim(at, record)) {
+            let why = match record.metric_name() {
+                Some(name) => format!("`{}` got points of {name} that nothing sent", at.name),
+                None => format!("`{}` got {} that nothing sent", at.name, signal.lowercase()),
+            };
+            self.note_unexpected("never-sent", why, None, record);
+        }
+        false
+    }
+
+    fn note_unexpected(&self, kind: &str, why: String, id: Option<u32>, record: &Record) {
+        let mut groups = self.unexpected.lock();
+        let mut key = (kind.to_owned(), why);
+        if groups.len() >= MOST_UNEXPECTED_SORTS && !groups.contains_key(&key) {
+            key.1 = "more records of other sorts".into();
+        }
+        let group = groups.entry(key).or_insert_with_key(|(kind, why)| Group {
+            last_hop: why.clone(),
+            example: Some(statement::clip(&record.to_json().to_string())),
+            ..Group::new(Outcome::Unexpected, record.signal(), kind)
+        });
+        group.count += 1;
+        group.ids.extend(id);
+    }
+}
+
+/// One endpoint's way into the ledger.
+struct Inbox {
+    ledger: Arc<Ledger>,
+    address: Arc<Address>,
+}
+
+impl Sink for Inbox {
+    fn stored(&self, records: Vec<Record>) {
+        let completed = records.iter().filter(|it| self.ledger.enter(&self.address, it)).count();
+        if let Some(mut kept) = self.ledger.kept.as_ref().map(Mutex::lock) {
+            kept.overflowed |= kept.records.len() + records.len() > MOST_KEPT;
+            if !kept.overflowed {
+                kept.records.extend(records.into_iter().map(|it| (self.address.clone(), it)));
+            }
+        }
+        self.ledger.progress.add(0, completed as u64);
+    }
+
+    fn refused(&self, records: Vec<Record>, refusal: &Refusal) {
+        for record in &records {
+            let identified = self.ledger.identify(record);
+            if !self.address.signals.contains(&record.signal()) {
+                // The vendor has seen it, whether or not it kept it.
+                self.ledger.enter(&self.address, record);
+            } else if let Some((account, id)) = identified {
+                account.turn_away(id, refusal);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,61 @@
+//! What a collector is meant to change in each item on its way.
+
+use std::sync::Arc;
+
+use byoo_wire::otlp::Item;
+use byoo_wire::otlp::proto::KeyValue;
+use byoo_wire::otlp::value::{attribute, text};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// The changes that are intended. The ledger calls any other change an alteration.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Changes {
+    /// To the attributes of each log record, span and point.
+    pub attributes: Edits,
+    /// To the attributes of each resource.
+    pub resource: Edits,
+}
+
+/// Changes to one list of attributes.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Edits {
+    /// Strings that are added where the key is absent.
+    pub insert: IndexMap<String, String>,
+    /// Strings that are added or overwritten.
+    pub upsert: IndexMap<String, String>,
+    /// Keys that are removed.
+    pub delete: Vec<String>,
+}
+
+impl Changes {
+    /// The item as it should leave the collector.
+    pub fn apply(&self, mut item: Item) -> Item {
+        self.attributes.apply(item.attributes_mut());
+        if !self.resource.is_empty() {
+            self.resource.apply(&mut Arc::make_mut(&mut item.origin).resource.attributes);
+        }
+        item
+    }
+}
+
+impl Edits {
+    fn is_empty(&self) -> bool {
+        self.insert.is_empty() && self.upsert.is_empty() && self.delete.is_empty()
+    }
+
+    fn apply(&self, attributes: &mut Vec<KeyValue>) {
+        attributes
+            .retain(|it| !self.delete.contains(&it.key) && !self.upsert.contains_key(&it.key));
+        let own = attributes.len();
+        attributes.reserve(self.upsert.len() + self.insert.len());
+        for (key, value) in self.upsert.iter().chain(&self.insert) {
+            if !attributes[..own].iter().any(|it| it.key == *key) {
+                attributes.push(attribute(key, text(value)));
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! One thing that went wrong in a case.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Verdict;
+use crate::input::Excerpt;
+
+/// One thing that went wrong. `outcome`, `kind` and `field` are the same from run to run, so a
+/// known-findings file can name it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// What it makes of the case, unless it is known.
+    pub verdict: Verdict,
+    /// What happened, in a word or two: `lost`, `altered`, `stray-egress`.
+    pub outcome: String,
+    /// The kind of item that it happened to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// The fields that differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    /// What happened, in a sentence.
+    pub message: String,
+    /// The ids of the items, as ranges.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ids: Option<String>,
+    /// The last hop that saw them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_hop: Option<String>,
+    /// One instance, in full.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub example: Option<String>,
+    /// The assertion or step in the scenario.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Excerpt>,
+    /// The cause that a known-findings file gives for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}
+
+impl Finding {
+    /// A check that failed.
+    pub fn fail(outcome: &str, message: impl Into<String>) -> Self {
+        Self {
+            verdict: Verdict::Fail,
+            outcome: outcome.into(),
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+
+    /// A check that could not be made.
+    pub fn inconclusive(outcome: &str, message: impl Into<String>) -> Self {
+        Self { verdict: Verdict::Inconclusive, ..Self::fail(outcome, message) }
+    }
+
+    /// Names the kind of item.
+    #[must_use]
+    pub fn of_kind(self, kind: impl Into<String>) -> Self {
+        Self { kind: Some(kind.into()), ..self }
+    }
+
+    /// Points at the scenario.
+    #[must_use]
+    pub fn at(self, excerpt: Excerpt) -> Self {
+        Self { at: Some(excerpt), ..self }
+    }
+
+    /// The text that came from outside, and so may hold a secret.
+    pub fn free_text(&mut self) -> impl Iterator<Item = &mut String> {
+        let quoted_line = self.at.as_mut().map(|excerpt| &mut excerpt.text);
+        [Some(&mut self.message), self.last_hop.as_mut(), self.example.as_mut(), quoted_line]
+            .into_iter()
+            .flatten()
+    }
+}

@@ -1,0 +1,3 @@
+//! Renders a run record for people and for programs.
+
+pub mod terminal;

@@ -1,0 +1,136 @@
+//! Runs cases, many at a time, into a run record.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::StreamExt;
+use parking_lot::Mutex;
+
+use crate::known::Known;
+use crate::record::{CaseRecord, FORMAT, Finding, RunRecord};
+use crate::scenario::Case;
+use crate::stage::{self, Performance};
+use crate::subject::Subject;
+
+/// The seed of a run that is given none.
+pub const DEFAULT_SEED: u64 = 1;
+
+/// What all the cases of a run share.
+#[derive(Debug, Default)]
+pub struct Runner {
+    /// The collector under test.
+    pub subject: Subject,
+    /// The seed that all content is drawn from.
+    pub seed: u64,
+    /// The findings that are accepted.
+    pub known: Known,
+    /// How many cases run at once.
+    pub jobs: Option<NonZeroUsize>,
+    /// Where to keep the config, log and traffic of each case that does not pass.
+    pub keep: Option<PathBuf>,
+    /// Keeps the stored records and the subject's own metrics, whether or not a check needs them.
+    pub observe_everything: bool,
+    /// The flags, besides the subject and seed, that a replay needs.
+    pub replay_flags: Vec<String>,
+    /// Component types that the subject has been found to lack.
+    pub lacks: Mutex<BTreeSet<String>>,
+}
+
+impl Runner {
+    /// How many cases run at once. They mostly wait, so it is many more than there are cores,
+    /// but a real Collector needs far more memory and time to start.
+    pub fn jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let per_core = if self.subject == Subject::Embedded { 48 } else { 12 };
+        self.jobs.map_or(per_core * cores.min(3), usize::from)
+    }
+
+    /// Runs one case, and gives its record with all that was observed.
+    pub async fn perform(self: &Arc<Self>, case: &Case) -> Performance {
+        let began = Instant::now();
+        let (runner, owned) = (self.clone(), case.clone());
+        // A bug of ours is no verdict on the subject, and must not take the other cases with it.
+        let played = tokio::spawn(async move { stage::perform(&runner, &owned).await }).await;
+        let mut performance = played.unwrap_or_else(|error| {
+            Performance::of_only(Finding::inconclusive("harness-crashed", error.to_string()))
+        });
+        let record = &mut performance.record;
+        let providers: BTreeSet<_> = case.cells().map(|cell| cell.0).collect();
+        record.name.clone_from(&case.name);
+        record.title.clone_from(&case.scenario.name);
+        record.provider = providers.first().copied().filter(|_| providers.len() == 1);
+        record.cells = case.cells().collect();
+        record.replay = self.replay(case);
+        record.seconds = began.elapsed().as_millis() as f64 / 1000.0;
+        self.known.apply(record);
+        if let Some(folder) = &self.keep {
+            performance.keep_in(folder);
+        }
+        performance
+    }
+
+    /// Runs every case, calling `on_done` as each one ends.
+    pub async fn run(
+        self: &Arc<Self>,
+        cases: &[Case],
+        mut on_done: impl FnMut(&Performance),
+    ) -> RunRecord {
+        let began = Instant::now();
+        let mut records = vec![CaseRecord::default(); cases.len()];
+        // Cases with steps wait the longest, so they go first.
+        let mut order: Vec<_> = (0..cases.len()).collect();
+        order.sort_by_key(|&index| cases[index].scenario.steps.is_empty());
+        let mut running = futures::stream::iter(order)
+            .map(|index| async move { (index, self.perform(&cases[index]).await) })
+            .buffer_unordered(self.jobs());
+        while let Some((index, performance)) = running.next().await {
+            on_done(&performance);
+            records[index] = performance.record;
+        }
+        RunRecord {
+            format: FORMAT,
+            verdict: records
+                .iter()
+                .map(|case| case.verdict)
+                .max()
+                .unwrap_or(crate::record::Verdict::Inconclusive),
+            seed: self.seed,
+            subject: self.subject.to_string(),
+            isolated: has_only_loopback(),
+            overlay: records.iter().flat_map(|case| case.overlay.iter().cloned()).collect(),
+            seconds: began.elapsed().as_millis() as f64 / 1000.0,
+            cases: records,
+        }
+    }
+
+    /// The seed of one case. It depends on nothing that another run could change.
+    pub fn seed_of(&self, case: &Case) -> u64 {
+        case.name
+            .bytes()
+            .fold(self.seed, |seed, byte| (seed ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
+    }
+
+    fn replay(&self, case: &Case) -> String {
+        let (seed, subject) = (self.seed.to_string(), self.subject.to_string());
+        let mut words = vec!["byoo", "run"];
+        if !case.is_built_in {
+            words.extend([case.source.name(), "--case"]);
+        }
+        words.extend([&case.name, "--seed", &seed]);
+        if self.subject != Subject::Embedded {
+            words.extend(["--subject", &subject]);
+        }
+        words.extend(self.replay_flags.iter().map(String::as_str));
+        shlex::try_join(words).unwrap_or_default()
+    }
+}
+
+/// Whether this process's network namespace has no way out.
+fn has_only_loopback() -> bool {
+    std::fs::read_to_string("/proc/self/net/dev").is_ok_and(|table| {
+        table.lines().filter_map(|line| line.split_once(':')).all(|(name, _)| name.trim() == "lo")
+    })
+}

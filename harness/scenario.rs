@@ -1,0 +1,118 @@
+//! Scenario files: what to deploy, what to do to it, and what must then be true.
+
+mod catalogue;
+mod matrix;
+mod selection;
+mod validate;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use byoo_contract::{Period, Provider, SecretValue, Signal};
+use byoo_mocks::vendors::Variant;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use self::catalogue::{built_in, load};
+pub use self::selection::{matches, select};
+pub use self::workload::{Amounts, Sending, Workload};
+use crate::checks::Check;
+use crate::input::{Located, Source};
+use crate::ledger::Changes;
+use crate::steps::Step;
+
+/// A scenario file, once its matrix has been filled in.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    /// What the scenario shows, in a few words.
+    pub name: String,
+    /// The rules of the specification that it checks.
+    pub covers: Vec<String>,
+    /// Runs the scenario once for each combination of values. Write `$axis` to use one.
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    pub matrix: Option<serde::de::IgnoredAny>,
+    /// Names each case within its folder, such as `$provider/$signal`.
+    pub case: Option<String>,
+    /// What is deployed, and what it sends.
+    pub workload: Workload,
+    /// The endpoints to register and attach. With none, nothing is deployed.
+    pub telemetry: Vec<Telemetry>,
+    /// A collector config to run in place of the rendered one, relative to this file.
+    pub config: Option<Located<String>>,
+    /// More environment variables for the sidecar.
+    pub env: BTreeMap<String, String>,
+    /// What `config` is meant to change in each item.
+    pub changes: Changes,
+    /// What happens during the run, in order.
+    pub steps: Vec<Located<Step>>,
+    /// What must be true afterwards.
+    pub expect: Vec<Located<Check>>,
+    /// The longest that the case may take. The default is two minutes.
+    pub timeout: Option<Period>,
+}
+
+/// One endpoint, with a mock vendor behind it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Telemetry {
+    /// The kind of backend.
+    pub provider: Located<Provider>,
+    /// The signals that it is attached for. The default is all that the provider takes.
+    #[serde(default)]
+    pub types: Vec<Located<Signal>>,
+    /// The name to register. The default is the provider's and the entry's position.
+    pub name: Option<String>,
+    /// The URL or site to register. The gateway answers for it. The default is a generated one.
+    pub endpoint: Option<String>,
+    /// Which form of credential the vendor issues, where it has several.
+    #[serde(default)]
+    pub credential: Variant,
+    /// The credential that the vendor issues. The default is a generated one.
+    #[schemars(with = "Option<serde_json::Value>")]
+    pub secret: Option<SecretValue>,
+    /// Registers a credential that the vendor did not issue.
+    #[serde(default)]
+    pub wrong_secret: bool,
+}
+
+impl Telemetry {
+    /// The signals that the endpoint is attached for.
+    pub fn signals(&self) -> Vec<Signal> {
+        match &self.types[..] {
+            [] => self.provider.signals().to_vec(),
+            types => types.iter().map(|it| it.value).collect(),
+        }
+    }
+}
+
+impl Scenario {
+    /// The files that the scenario refers to, relative to its own.
+    fn references(&self) -> impl Iterator<Item = &Located<String>> {
+        [&self.config, &self.workload.send.file].into_iter().flatten()
+    }
+}
+
+/// One runnable combination of a scenario's matrix.
+#[derive(Debug, Clone)]
+pub struct Case {
+    /// Its folder, then what tells it from its neighbours: `delivery/splunk/logs/http/task`.
+    pub name: String,
+    /// What to run.
+    pub scenario: Scenario,
+    /// The scenario's file.
+    pub source: Source,
+    /// Whether that file is part of `byoo`.
+    pub is_built_in: bool,
+    /// The files that the scenario refers to, by the names that it gives them.
+    pub files: Arc<BTreeMap<String, Source>>,
+}
+
+impl Case {
+    /// Each attached signal with its provider.
+    pub fn cells(&self) -> impl Iterator<Item = (Provider, Signal)> {
+        let telemetry = self.scenario.telemetry.iter();
+        telemetry.flat_map(|it| it.signals().into_iter().map(|signal| (it.provider.value, signal)))
+    }
+}

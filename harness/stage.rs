@@ -1,0 +1,265 @@
+//! Plays one case: stands up the system and its surroundings, runs the workload and the steps,
+//! takes it all down again, and judges what was observed.
+
+mod address;
+mod control_plane;
+mod endpoint;
+mod enrichment;
+mod patience;
+mod performance;
+mod pod;
+mod secrets;
+mod self_metrics;
+pub mod traffic;
+mod trouble;
+mod workload;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use byoo_contract::Signal;
+use byoo_mocks::gateway::Gateway;
+use byoo_mocks::pki::Authority;
+use byoo_mocks::vendors::{Fault, FaultHandle};
+use byoo_mocks::workloads::Sender;
+
+pub use self::control_plane::{ControlPlane, Deployment};
+pub use self::endpoint::Endpoint;
+pub use self::performance::Performance;
+pub use self::pod::Pod;
+pub use self::secrets::Secrets;
+pub use self::trouble::Trouble;
+pub use self::workload::Workload;
+use crate::checks::{self, History};
+use crate::input::Span;
+use crate::ledger::{Account, Ledger};
+use crate::record::{CaseRecord, Event, Finding};
+use crate::runner::Runner;
+use crate::scenario::Case;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
+const LOG_TAIL_LINES: usize = 12;
+
+/// Everything that is alive while a case runs. Dropping it ends all of it.
+pub struct Stage<'a> {
+    /// The run's settings.
+    pub runner: &'a Runner,
+    /// What is being played.
+    pub case: &'a Case,
+    /// The case's own seed.
+    pub seed: u64,
+    /// The pod, once it is deployed.
+    pub pod: Option<Pod>,
+    workload: Option<Workload>,
+    /// What the agent launched.
+    pub deployment: Option<Deployment>,
+    /// The API and the agent.
+    pub control: ControlPlane,
+    /// The registered endpoints.
+    pub endpoints: Vec<Endpoint>,
+    /// The pod's only way out.
+    pub gateway: Gateway,
+    /// Where every item is followed.
+    pub ledger: Arc<Ledger>,
+    /// The faults that steps have injected.
+    pub faults: Vec<Injected>,
+    /// Every credential that the case has used.
+    pub secrets: Secrets,
+    /// What steps have found.
+    pub findings: Vec<Finding>,
+    events: Vec<Event>,
+}
+
+/// A fault at one vendor.
+pub struct Injected {
+    /// Its progress.
+    pub handle: FaultHandle,
+    /// Its step.
+    pub span: Span,
+}
+
+/// Plays `case` to its end. Whatever goes wrong becomes a finding.
+pub async fn perform(runner: &Runner, case: &Case) -> Performance {
+    let mut stage = match Stage::new(runner, case).await {
+        Ok(stage) => stage,
+        Err(trouble) => return Performance::of_only(trouble.finding()),
+    };
+    let limit = case.scenario.timeout.map_or(DEFAULT_TIMEOUT, |period| period.0);
+    let played =
+        tokio::time::timeout(limit, stage.play()).await.unwrap_or(Err(Trouble::TimedOut(limit)));
+    stage.conclude(played)
+}
+
+impl<'a> Stage<'a> {
+    async fn new(runner: &'a Runner, case: &'a Case) -> Result<Self, Trouble> {
+        let keep_records = runner.observe_everything
+            || runner.keep.is_some()
+            || case.scenario.expect.iter().any(|check| check.needs_records());
+        Ok(Self {
+            runner,
+            case,
+            seed: runner.seed_of(case),
+            pod: None,
+            workload: None,
+            deployment: None,
+            control: ControlPlane::start(&case.scenario).await?,
+            endpoints: Vec::new(),
+            gateway: Gateway::start(Arc::new(Authority::new()?)).await?,
+            ledger: Ledger::new(keep_records),
+            faults: Vec::new(),
+            secrets: Secrets::default(),
+            findings: Vec::new(),
+            events: Vec::new(),
+        })
+    }
+
+    async fn play(&mut self) -> Result<History, Trouble> {
+        let case = self.case;
+        if !case.scenario.telemetry.is_empty() {
+            self.deploy().await?;
+        }
+        for step in &case.scenario.steps {
+            step.take(self, step.span).await?;
+        }
+        if let Some(workload) = &mut self.workload {
+            workload.finish().await;
+        }
+        self.settle().await;
+        let self_metrics = self.read_self_metrics().await;
+        // Only now can late duplicates and leaks no longer arrive.
+        let exit = match &mut self.pod {
+            Some(pod) => pod.stop(&mut self.findings).await?,
+            None => None,
+        };
+        self.gateway.drain().await;
+        Ok(History { self_metrics, exit, ..History::default() })
+    }
+
+    /// The tenant's path: register, attach, deploy. Then the kubelet's: start the pod.
+    async fn deploy(&mut self) -> Result<(), Trouble> {
+        let scenario = &self.case.scenario;
+        for (position, entry) in scenario.telemetry.iter().enumerate() {
+            let endpoint = Endpoint::register(entry, position, self).await?;
+            self.endpoints.push(endpoint);
+        }
+        let deployment = self.control.deploy(&scenario.workload, &self.endpoints).await?;
+        let mut openings = Vec::new();
+        for (script, (provider, signal)) in
+            traffic::scripts(self.case, self.seed)?.into_iter().zip(self.case.cells())
+        {
+            let changes = enrichment::expected_changes(scenario, &deployment, signal);
+            openings.push((
+                self.ledger.open(Account::new(provider, script.traffic, changes)),
+                script.opening,
+            ));
+            if signal == Signal::Metrics {
+                self.ledger.add_book(Arc::new(self_metrics::SelfMetrics));
+            }
+        }
+        let pod = Pod::prepare(self.runner, self.case, &deployment, &self.gateway).await?;
+        let pod = self.pod.insert(pod);
+        pod.start(self.runner).await?;
+        let send = &scenario.workload.send;
+        let sender = Sender::from_env(pod.workload_env(), send.encoding, send.gzip)?;
+        self.workload = Some(Workload::new(sender, send, self.ledger.progress(), openings));
+        Ok(self.deployment.insert(deployment).launch.started().await?)
+    }
+
+    /// The workload.
+    pub fn workload(&mut self) -> Result<&mut Workload, Trouble> {
+        self.workload.as_mut().ok_or(Trouble::NothingDeployed)
+    }
+
+    /// The pod.
+    pub fn pod(&mut self) -> Result<&mut Pod, Trouble> {
+        self.pod.as_mut().ok_or(Trouble::NothingDeployed)
+    }
+
+    /// Gives `fault` to each vendor that it is meant for.
+    pub fn inject(&mut self, fault: &Fault, span: Span) {
+        for Endpoint { address, vendor, .. } in &self.endpoints {
+            if fault.provider.is_none_or(|it| it == address.provider)
+                && fault.signal.is_none_or(|it| address.signals.contains(&it))
+            {
+                self.faults.push(Injected { handle: vendor.inject(fault.clone()), span });
+            }
+        }
+    }
+
+    /// Marks the present on the case's timeline.
+    pub fn note(&mut self, label: String) {
+        self.events
+            .push(Event { seconds: self.ledger.progress().seconds_at(Instant::now()), label });
+    }
+
+    fn conclude(mut self, played: Result<History, Trouble>) -> Performance {
+        let log = self.pod.as_ref().map(Pod::log).unwrap_or_default();
+        let mut findings = std::mem::take(&mut self.findings);
+        let is_whole = played.is_ok();
+        let observed =
+            played.map_err(|trouble| findings.push(trouble.finding())).unwrap_or_default();
+        let history = History {
+            statement: self.ledger.close(),
+            kept: self.ledger.take_records(),
+            exchanges: self
+                .endpoints
+                .iter()
+                .map(|it| (it.address.clone(), it.vendor.exchanges()))
+                .collect(),
+            log: self.secrets.redact(&log),
+            ..observed
+        };
+        if is_whole {
+            findings.extend(checks::judge(self.case, &history));
+            findings.extend(self.faults.iter().filter(|it| !it.handle.fired()).map(|it| {
+                Finding::inconclusive("fault-never-fired", "this fault never affected a request")
+                    .at(self.case.source.excerpt(it.span))
+            }));
+        }
+        findings.extend(self.gateway.strays().into_iter().map(|host| {
+            Finding::fail(
+                "stray-egress",
+                format!("the subject asked for {host}, which is no endpoint of its own"),
+            )
+        }));
+        if self.secrets.appear_in(&log) {
+            findings.push(Finding::fail("secret-in-log", "the subject printed a credential"));
+        }
+        findings.dedup();
+        findings
+            .iter_mut()
+            .flat_map(Finding::free_text)
+            .for_each(|text| *text = self.secrets.redact(text));
+
+        let lines: Vec<_> = history.log.lines().filter(|_| !findings.is_empty()).collect();
+        let tail = &lines[lines.len().saturating_sub(LOG_TAIL_LINES)..];
+        let record = CaseRecord {
+            ledger: history.statement.counts,
+            findings,
+            not_carried: history.statement.not_carried.clone(),
+            overlay: self.pod.as_ref().map(|pod| pod.overlay().applied.clone()).unwrap_or_default(),
+            log_tail: tail.iter().map(|line| crate::ledger::clip(line)).collect(),
+            timeline: self.ledger.progress().timeline(),
+            events: self.timeline_events(&history),
+            ..CaseRecord::default()
+        };
+        let config = self.pod.as_ref().map(|pod| pod.overlay().config.clone());
+        Performance { record, history, config, secrets: self.secrets }
+    }
+
+    /// The steps' marks, and the first few requests that a fault affected.
+    fn timeline_events(&self, history: &History) -> Vec<Event> {
+        let faulted = history.exchanges.iter().flat_map(|(address, exchanges)| {
+            exchanges.iter().filter(|it| it.fault.is_some()).take(50).map(|it| Event {
+                seconds: self.ledger.progress().seconds_at(it.at),
+                label: match it.status {
+                    Some(status) => format!("fault: {} answered {status}", address.provider),
+                    None => format!("fault: {} gave no reply", address.provider),
+                },
+            })
+        });
+        let mut events: Vec<_> = self.events.iter().cloned().chain(faulted).collect();
+        events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        events
+    }
+}

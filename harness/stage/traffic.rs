@@ -1,0 +1,130 @@
+//! Turns a scenario's `send` block into the items of each signal.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use byoo_contract::Signal;
+use byoo_mocks::workloads::{Generated, Recorded, Traffic, serve_requests};
+use byoo_wire::otlp::{self, Body, Item, Point};
+use serde_json::value::RawValue;
+
+use super::Trouble;
+use crate::input::{Diagnostic, Source, Span};
+use crate::scenario::Case;
+use crate::steps::Step;
+
+const DEFAULT_REQUESTS: u32 = 20;
+
+/// The items of one signal.
+pub struct Script {
+    /// All of them.
+    pub traffic: Arc<dyn Traffic>,
+    /// How many the workload sends by itself. Steps send the rest.
+    pub opening: u32,
+}
+
+/// A script for each attached signal.
+pub fn scripts(case: &Case, seed: u64) -> Result<Vec<Script>, Trouble> {
+    let sending = &case.scenario.workload.send;
+    let signals = case.cells().map(|cell| cell.1);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    if sending.counts().next().is_some() {
+        let script = |signal| {
+            let opening = sending.amounts().of(signal);
+            let count = case.scenario.steps.iter().fold(opening, |count, step| match &step.value {
+                Step::Send(more) => count.saturating_add(more.of(signal)),
+                _ => count,
+            });
+            let kinds =
+                if count == 0 { byoo_mocks::workloads::Kinds::Typical } else { sending.kinds() };
+            let body_bytes = sending.body_size.as_ref().map(|size| size.0 as usize);
+            let traffic =
+                Generated::new(signal, count, &kinds, seed, now)?.with_body_bytes(body_bytes);
+            Ok(Script { traffic: Arc::new(traffic), opening })
+        };
+        return signals.map(script).collect();
+    }
+    let items = match sending.file.as_ref().and_then(|name| case.files.get(&name.value)) {
+        Some(file) => brought_up_to(now, recording(file)?),
+        None => {
+            serve_requests(sending.requests.as_deref().copied().unwrap_or(DEFAULT_REQUESTS), seed)?
+        }
+    };
+    let traffic = signals.map(|signal| Recorded::new(signal, &items));
+    Ok(traffic.map(|it| Script { opening: it.count(), traffic: Arc::new(it) }).collect())
+}
+
+/// Reads OTLP/JSON export requests, one after another, as the Collector's file exporter writes them.
+pub fn recording(file: &Source) -> Result<Vec<Item>, Diagnostic> {
+    const KEYS: [(&str, Signal); 3] = [
+        ("resourceLogs", Signal::Logs),
+        ("resourceMetrics", Signal::Metrics),
+        ("resourceSpans", Signal::Traces),
+    ];
+    let mut requests = serde_json::Deserializer::from_str(file.text()).into_iter::<&RawValue>();
+    let mut items = Vec::new();
+    loop {
+        let start = file.text().len() - file.text()[requests.byte_offset()..].trim_start().len();
+        let refusal = |why: &dyn std::fmt::Display| {
+            let message = format!("this is not an OTLP/JSON export request: {why}");
+            Diagnostic::new(message).at(file, Span { start, end: start + 1 })
+        };
+        let Some(request) = requests.next() else { break };
+        let json = request.map_err(|error| refusal(&error))?.get();
+        let keys: BTreeMap<String, &RawValue> =
+            serde_json::from_str(json).map_err(|error| refusal(&error))?;
+        let signals: Vec<_> = KEYS.iter().filter(|it| keys.contains_key(it.0)).collect();
+        if signals.is_empty() {
+            return Err(refusal(&"it has no resourceLogs, resourceMetrics or resourceSpans"));
+        }
+        for &(_, signal) in signals {
+            let bytes = otlp::json::request_to_protobuf(signal, json.as_bytes())
+                .map_err(|error| refusal(&error))?;
+            items.extend(otlp::decode_items(signal, &bytes).map_err(|error| refusal(&error))?);
+        }
+    }
+    if items.is_empty() {
+        Err(Diagnostic::new(format!("{} holds no telemetry", file.name())))
+    } else {
+        Ok(items)
+    }
+}
+
+/// Vendors refuse old data, so every time moves on by the same whole number of seconds.
+fn brought_up_to(now_seconds: u64, mut items: Vec<Item>) -> Vec<Item> {
+    const SECOND: u64 = 1_000_000_000;
+    let latest = |item: &Item| match &item.body {
+        Body::Log(log) => log.time_unix_nano.max(log.observed_time_unix_nano),
+        _ => item.time_unix_nano(),
+    };
+    let newest = items.iter().map(latest).max().unwrap_or(0) / SECOND;
+    let lag = now_seconds.saturating_sub(newest + 1) * SECOND;
+    for item in &mut items {
+        let times = match &mut item.body {
+            Body::Log(log) => vec![&mut log.time_unix_nano, &mut log.observed_time_unix_nano],
+            Body::Span(span) => {
+                let events = span.events.iter_mut().map(|event| &mut event.time_unix_nano);
+                events
+                    .chain([&mut span.start_time_unix_nano, &mut span.end_time_unix_nano])
+                    .collect()
+            }
+            Body::Point(it) => match &mut it.point {
+                Point::Gauge(it) | Point::Sum(it) => {
+                    vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano]
+                }
+                Point::Histogram(it) => vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano],
+                Point::ExponentialHistogram(it) => {
+                    vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano]
+                }
+                Point::Summary(it) => vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano],
+            },
+        };
+        // Zero means that the time is not known.
+        times
+            .into_iter()
+            .filter(|time| **time != 0)
+            .for_each(|time| *time = time.saturating_add(lag));
+    }
+    items
+}

@@ -1,0 +1,79 @@
+//! Why a case could not be played to its end.
+
+use std::time::Duration;
+
+use crate::record::Finding;
+
+/// Something that leaves a case without a verdict on the subject.
+#[derive(Debug, thiserror::Error)]
+pub enum Trouble {
+    /// The subject's executable could not be run.
+    #[error("the subject {subject} cannot be started: {cause}")]
+    CannotStart {
+        /// The subject.
+        subject: String,
+        /// The system's reason.
+        cause: std::io::Error,
+    },
+    /// The subject ended before it was healthy.
+    #[error("the subject ended with {0} before it was healthy")]
+    ExitedEarly(std::process::ExitStatus),
+    /// The subject never became healthy.
+    #[error("the subject was not healthy within {0:?}")]
+    NeverHealthy(Duration),
+    /// The config needs a component that the subject lacks.
+    #[error("the subject has no component `{0}`")]
+    Unsupported(String),
+    /// The case ran past its limit.
+    #[error("the case did not end within {0:?}; its `timeout` sets that limit")]
+    TimedOut(Duration),
+    /// A step needs a pod that is not there.
+    #[error("no workload is deployed")]
+    NothingDeployed,
+    /// A part of the harness, or of the system around the subject, failed.
+    #[error("{0}")]
+    Surroundings(Box<dyn std::error::Error + Send + Sync>),
+}
+
+macro_rules! from_surroundings {
+    ($($error:ty),+ $(,)?) => {$(
+        impl From<$error> for Trouble {
+            fn from(error: $error) -> Self {
+                Self::Surroundings(error.into())
+            }
+        }
+    )+};
+}
+
+from_surroundings!(
+    std::io::Error,
+    byoo_agent::StartError,
+    byoo_agent::values::ValuesError,
+    byoo_api::ClientError,
+    byoo_api::StartError,
+    byoo_mocks::pki::PkiError,
+    byoo_mocks::vendors::VendorError,
+    byoo_mocks::workloads::SdkError,
+    byoo_mocks::workloads::SenderError,
+    byoo_mocks::workloads::UnknownKind,
+    byoo_renderer::Error,
+    byoo_wire::transport::TransportError,
+    crate::input::Diagnostic,
+    crate::input::Diagnostics,
+    serde_saphyr::SerializeError,
+);
+
+impl Trouble {
+    /// The trouble as the reason why a case is inconclusive.
+    pub fn finding(&self) -> Finding {
+        let finding = |outcome| Finding::inconclusive(outcome, self.to_string());
+        match self {
+            Self::CannotStart { .. } | Self::ExitedEarly(_) | Self::NeverHealthy(_) => {
+                finding("did-not-start")
+            }
+            Self::Unsupported(component) => finding("unsupported").of_kind(component),
+            Self::TimedOut(_) => finding("timed-out"),
+            Self::NothingDeployed | Self::Surroundings(_) => finding("could-not-run"),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Sends a case's items to its sidecar, and tells the ledger of each reply.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_mocks::workloads::Sender;
+use byoo_wire::otlp::encode_items;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use crate::ledger::{Account, Progress};
+use crate::scenario::{Amounts, Sending};
+
+const DEFAULT_BATCH: u32 = 500;
+/// A paced workload sends at least this many requests a second.
+const PACED_REQUESTS: u32 = 20;
+
+/// A running workload. Each signal is sent in order, beside the others.
+pub struct Workload {
+    lanes: Vec<Lane>,
+    sending: JoinSet<()>,
+}
+
+#[derive(Clone)]
+struct Lane {
+    account: Arc<Account>,
+    sender: Arc<Sender>,
+    progress: Arc<Progress>,
+    batch: u32,
+    rate: Option<u32>,
+    /// The ids that the next start sends.
+    due: Range<u32>,
+}
+
+impl Workload {
+    /// A workload that will open with so many items of each account.
+    pub fn new(
+        sender: Sender,
+        send: &Sending,
+        progress: &Arc<Progress>,
+        openings: Vec<(Arc<Account>, u32)>,
+    ) -> Self {
+        let (sender, rate) = (Arc::new(sender), send.rate.map(u32::from));
+        let default_batch =
+            rate.map_or(DEFAULT_BATCH, |rate| (rate / PACED_REQUESTS).clamp(1, DEFAULT_BATCH));
+        let batch = send.batch.map_or(default_batch, u32::from);
+        let lane = |(account, opening)| Lane {
+            account,
+            sender: sender.clone(),
+            progress: progress.clone(),
+            batch,
+            rate,
+            due: 0..opening,
+        };
+        Self { lanes: openings.into_iter().map(lane).collect(), sending: JoinSet::new() }
+    }
+
+    /// Starts to send whatever is due, in the background.
+    pub fn start(&mut self) {
+        for lane in self.lanes.iter_mut().filter(|lane| !lane.due.is_empty()) {
+            self.sending.spawn(lane.clone().send());
+            lane.due.start = lane.due.end;
+        }
+    }
+
+    /// Sends whatever is due, and waits for the last reply.
+    pub async fn finish(&mut self) {
+        self.start();
+        std::mem::take(&mut self.sending).join_all().await;
+    }
+
+    /// Sends more, after what came before.
+    pub async fn send_more(&mut self, amounts: Amounts) {
+        self.finish().await;
+        for lane in &mut self.lanes {
+            let end = lane.due.end.saturating_add(amounts.of(lane.account.signal()));
+            lane.due.end = end.min(lane.account.traffic().count());
+        }
+        self.finish().await;
+    }
+}
+
+impl Lane {
+    async fn send(self) {
+        let (began, signal) = (Instant::now(), self.account.signal());
+        for first in self.due.clone().step_by(self.batch as usize) {
+            if let Some(rate) = self.rate {
+                tokio::time::sleep_until(
+                    began + Duration::from_secs((first - self.due.start).into()) / rate,
+                )
+                .await;
+            }
+            let ids = first..first.saturating_add(self.batch).min(self.due.end);
+            let request =
+                encode_items(signal, ids.clone().map(|id| self.account.traffic().item(id)));
+            self.account.attempt(ids.clone());
+            let reply = self.sender.send(signal, request).await;
+            self.account.answer(ids.clone(), &reply);
+            self.progress.add(ids.len() as u64, 0);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What a scenario does while its workload runs.
+//!
+//! Steps run in order. The workload starts to send at the first `wait` or `send`, or else after
+//! the last step, so a fault that comes first is in place before any traffic.
+
+mod wait;
+
+use byoo_contract::named_enum;
+use byoo_mocks::vendors::Fault;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::input::{Diagnostic, Span};
+use crate::scenario::{Amounts, Scenario};
+use crate::stage::{Stage, Trouble};
+
+/// One entry of a scenario's `steps`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    /// Makes a vendor misbehave.
+    Fault(Fault),
+    /// Ends every fault.
+    Repair,
+    /// Waits for an event or a time.
+    Wait(wait::Wait),
+    /// Once the workload has sent what it had, sends more and waits for the replies.
+    Send(Amounts),
+    /// Acts on the subject as the kubelet would.
+    Pod(PodAction),
+}
+
+named_enum! {
+    /// What the kubelet can do to a container.
+    pub enum PodAction {
+        /// Sends SIGTERM, and goes on to the next step.
+        Terminate = "terminate",
+        /// Sends SIGKILL.
+        Kill = "kill",
+        /// Terminates it if it still runs, then starts it again.
+        Restart = "restart",
+    }
+}
+
+impl Step {
+    /// What is wrong with this step in `scenario`, if anything.
+    pub fn mistake(&self, scenario: &Scenario) -> Option<Diagnostic> {
+        if scenario.telemetry.is_empty() {
+            return Some(Diagnostic::new("this step needs a workload, and so a `telemetry` entry"));
+        }
+        let Self::Fault(fault) = self else { return None };
+        let is_hit = scenario.telemetry.iter().any(|entry| {
+            fault.provider.is_none_or(|provider| provider == entry.provider.value)
+                && fault.signal.is_none_or(|signal| entry.signals().contains(&signal))
+        });
+        (!is_hit).then(|| {
+            Diagnostic::new("no endpoint in `telemetry` has this fault's provider and signal")
+        })
+    }
+
+    /// Whether the step is an assertion of its own.
+    pub fn asserts(&self) -> bool {
+        match self {
+            Self::Fault(_) | Self::Repair | Self::Wait(_) | Self::Send(_) | Self::Pod(_) => false,
+        }
+    }
+
+    /// Takes the step. `span` is its place in the scenario.
+    pub async fn take(&self, stage: &mut Stage<'_>, span: Span) -> Result<(), Trouble> {
+        match self {
+            Self::Fault(fault) => stage.inject(fault, span),
+            Self::Repair => stage.faults.iter().for_each(|fault| fault.handle.lift()),
+            Self::Wait(wait) => wait.take(stage, span).await?,
+            Self::Send(amounts) => stage.workload()?.send_more(*amounts).await,
+            Self::Pod(action) => {
+                stage.note(format!("pod: {action}"));
+                let pod = stage.pod.as_mut().ok_or(Trouble::NothingDeployed)?;
+                match action {
+                    PodAction::Terminate => pod.terminate(),
+                    PodAction::Kill => pod.kill().await?,
+                    PodAction::Restart => {
+                        pod.stop(&mut stage.findings).await?;
+                        pod.start(stage.runner).await?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
