@@ -77,6 +77,14 @@ mod tests {
         }
     }
 
+    proptest::proptest! {
+        #[test]
+        fn any_length_reads_back(nanos in 0..=i64::MAX as u64) {
+            let period = Period(Duration::from_nanos(nanos));
+            proptest::prop_assert_eq!(period.to_string().parse(), Ok(period));
+        }
+    }
+
     #[test]
     fn a_bare_number_or_a_negative_length_is_refused() {
         assert!("5".parse::<Period>().is_err());
