@@ -2,11 +2,11 @@
 
 mod azure;
 mod datadog;
-mod remote_write;
+pub(crate) mod remote_write;
 mod splunk;
 #[cfg(test)]
 mod tests;
-mod translate;
+pub(crate) mod translate;
 
 use byoo_contract::Signal;
 

@@ -2,6 +2,7 @@
 
 mod debug;
 pub mod otlp;
+mod prometheus;
 
 use axum::Router;
 use byoo_contract::Signal;
@@ -50,6 +51,7 @@ pub fn factories() -> Vec<(&'static [&'static str], Factory)> {
         (&["nop"], Factory::Local(debug::build_nop)),
         (&["otlp_grpc", "otlp"], Factory::Grpc),
         (&["otlp_http", "otlphttp"], Factory::Http(otlp::build_http)),
+        (&["prometheus"], Factory::Local(prometheus::build)),
     ];
     let vendors = exporters::FACTORIES.iter().map(|(names, build)| (*names, Factory::Http(*build)));
     own.into_iter().chain(vendors).collect()

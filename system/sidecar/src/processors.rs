@@ -4,9 +4,11 @@ mod actions;
 mod attributes;
 pub(crate) mod batch;
 mod filter;
+mod logchunk;
 pub(crate) mod memory_limiter;
 mod metrics_transform;
 mod resource;
+mod sampler;
 
 use byoo_contract::Signal;
 use regex::Regex;
@@ -40,8 +42,10 @@ pub const FACTORIES: &[(&[&str], Factory)] = &[
     (&["attributes"], attributes::build),
     (&["batch"], batch::build),
     (&["filter"], filter::build),
+    (&["logchunk"], logchunk::build),
     (&["memory_limiter"], memory_limiter::build),
     (&["metrics_transform", "metricstransform"], metrics_transform::build),
+    (&["probabilistic_sampler"], sampler::build),
     (&["resource"], resource::build),
 ];
 

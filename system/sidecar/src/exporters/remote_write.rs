@@ -1,7 +1,7 @@
 //! The `prometheus_remote_write` exporter, for version 1.0 of the protocol.
 
-mod labels;
-mod names;
+pub mod labels;
+pub mod names;
 mod native;
 mod samples;
 mod series;

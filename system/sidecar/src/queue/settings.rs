@@ -105,6 +105,11 @@ impl Shared {
         Node::Map(entries.collect())
     }
 
+    /// Removes `sending_queue` from an exporter that needs no queue, and checks it.
+    pub fn check_queue(settings: &mut Node) -> Result<(), ConfigError> {
+        settings.take_as::<QueueSettings>("sending_queue").map(drop)
+    }
+
     /// Reads what [`Shared::separate`] gave. `extensions` are those that the service enables.
     pub fn read(
         mut node: Node,

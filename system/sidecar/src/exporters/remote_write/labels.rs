@@ -91,6 +91,11 @@ impl<'a> Labeller<'a> {
 }
 
 impl Labels<'_> {
+    /// Each name and value, to keep beyond the batch.
+    pub fn to_pairs(&self) -> Vec<(String, String)> {
+        self.0.iter().map(|label| (label.name.to_string(), label.value.to_string())).collect()
+    }
+
     /// Writes the labels of the series `name`, with one more such as `le` if there is one.
     pub fn write(&self, out: &mut Vec<u8>, name: &str, extra: Option<(&str, &str)>) {
         let mut rest = &self.0[..];
