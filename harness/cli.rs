@@ -2,6 +2,7 @@
 
 mod exit;
 mod list;
+mod mock;
 mod output;
 mod run;
 mod runner_args;
@@ -39,6 +40,8 @@ enum Command {
     Run(run::Args),
     /// Lists cases and what they cover
     List(list::Args),
+    /// Serves one mock vendor, and prints what it stores
+    Mock(mock::Args),
     /// Runs the embedded pipeline on a Collector config
     Collector(byoo_sidecar::collector::Args),
     #[command(hide = true)]
@@ -51,6 +54,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(args),
         Command::List(args) => list::run(&args),
+        Command::Mock(args) => mock::run(&args),
         Command::Collector(args) => Ok(byoo_sidecar::collector::run(args)),
         Command::Janitor { folder } => {
             janitor::serve(&folder).map(|()| ExitCode::SUCCESS).map_err(Failure::from)

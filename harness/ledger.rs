@@ -3,6 +3,7 @@
 mod account;
 mod changes;
 mod progress;
+mod resources;
 mod statement;
 pub mod translation;
 
@@ -127,6 +128,8 @@ impl Ledger {
         let signal = record.signal();
         let identified = self.identify(record);
         if record.is_bookkeeping() {
+            let account = self.accounts[signal as usize].get();
+            account.inspect(|it| it.store_bookkeeping(record));
             return false;
         }
         if !at.signals.contains(&signal) {

@@ -10,6 +10,7 @@ use byoo_mocks::workloads::{ID_KEY, Reply, SERIES_KEY, Traffic};
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
 
+use super::resources::Resources;
 use super::statement::clip;
 use super::translation::{Difference, Limitation, Translation, translate};
 use super::{Changes, Group, Outcome, Statement};
@@ -17,6 +18,8 @@ use crate::record::{Counts, NotCarried};
 
 /// Past this many ways of being altered or turned away, the rest share the last.
 const MOST_NOTES: usize = 100;
+/// How many items, evenly spread, have their resource looked up where it is stored apart.
+const RESOURCE_SAMPLES: u64 = 1000;
 
 /// Follows one signal's items to the endpoint that is attached for it.
 pub struct Account {
@@ -43,6 +46,7 @@ struct State {
     unrepresentable: Ids,
     /// For an item that becomes several records, which of them have arrived.
     incomplete: HashMap<u32, Vec<bool>>,
+    resources: Resources,
     not_carried: BTreeMap<(&'static str, &'static str), u64>,
 }
 
@@ -144,6 +148,30 @@ impl Account {
         state.delivered.insert(id)
     }
 
+    /// Enters a record that an exporter made up, which may describe a resource.
+    pub(super) fn store_bookkeeping(&self, record: &Record) {
+        self.state.lock().resources.add(record);
+    }
+
+    /// A resource shares requests with its items, so it is only owed if all of those arrived.
+    fn check_resources(&self, state: &mut State) {
+        if !state.outstanding.is_empty() || !state.indeterminate.all.is_empty() {
+            return;
+        }
+        let step = state.delivered.len().div_ceil(RESOURCE_SAMPLES).max(1) as usize;
+        let mut checked = None;
+        for id in state.delivered.clone().iter().step_by(step) {
+            let origin = self.changes.apply(self.traffic.item(id)).origin;
+            if checked.as_ref() != Some(&origin) {
+                let differences = state.resources.differences(self.provider, &origin);
+                if !differences.is_empty() {
+                    state.alter(id, &differences);
+                }
+                checked = Some(origin);
+            }
+        }
+    }
+
     /// Notes that the vendor saw item `id` and did not keep it.
     pub(super) fn turn_away(&self, id: u32, refusal: &Refusal) {
         let state = &mut *self.state.lock();
@@ -177,6 +205,9 @@ impl Account {
         let state = &mut *self.state.lock();
         for id in state.outstanding.clone() {
             self.write_off_if_unrepresentable(id, state);
+        }
+        if self.signal() == Signal::Metrics {
+            self.check_resources(state);
         }
         let altered = &state.altered.all;
         let delivered = &state.delivered - altered - &state.refused.all;

@@ -1,13 +1,24 @@
 //! What each provider should store for an item. It is written from the vendors' formats, and
 //! shares no code with any exporter.
 
+mod azure;
+mod datadog;
+mod limitations;
 mod otlp;
+mod reading;
+mod remote_write;
+mod shape;
+mod splunk;
 
 use byoo_contract::Provider;
 use byoo_mocks::vendors::Record;
-use byoo_wire::otlp::Item;
+use byoo_wire::otlp::{Body, Item, Origin};
+
+pub use self::limitations::{Extent, TABLE as LIMITATIONS};
+pub use self::shape::Shape;
 
 /// What should become of one item.
+#[derive(Default)]
 pub struct Translation {
     /// The records that should be stored. With none, the item is not representable.
     pub records: Vec<Expected>,
@@ -28,6 +39,8 @@ pub struct Limitation {
 pub enum Expected {
     /// The item itself, whole.
     Otlp(Item),
+    /// A record in the vendor's own data model.
+    Native(Shape),
 }
 
 /// One way in which a stored record is not the expected one.
@@ -42,8 +55,40 @@ pub struct Difference {
 }
 
 /// What `provider` should store for `item`. `previous` is the point before it in its series.
-pub fn translate(_provider: Provider, item: &Item, _previous: Option<&Item>) -> Translation {
-    Translation { records: vec![Expected::Otlp(item.clone())], not_carried: Vec::new() }
+pub fn translate(provider: Provider, item: &Item, previous: Option<&Item>) -> Translation {
+    let mut out = Translation::default();
+    match (provider, &item.body) {
+        (Provider::AzureMonitor, _) => azure::translate(item, &mut out),
+        (Provider::Datadog, _) => datadog::translate(item, previous, &mut out),
+        (Provider::KratosThanos | Provider::Prometheus, Body::Point(point)) => {
+            remote_write::translate(&item.origin, point, &mut out);
+        }
+        (Provider::Splunk, Body::Log(log)) => splunk::translate(&item.origin, log, &mut out),
+        _ => out.records.push(Expected::Otlp(item.clone())),
+    }
+    out
+}
+
+/// The record in which `provider` should store a resource, if it keeps one apart from its items.
+pub fn translate_resource(provider: Provider, origin: &Origin) -> Option<Expected> {
+    let is_apart = matches!(provider, Provider::KratosThanos | Provider::Prometheus);
+    is_apart.then(|| remote_write::target_info(origin))?.map(Expected::Native)
+}
+
+impl Translation {
+    fn expect(&mut self, shape: Shape) {
+        self.records.push(Expected::Native(shape));
+    }
+
+    fn note(&mut self, limitation: Limitation) {
+        self.note_if(true, limitation);
+    }
+
+    fn note_if(&mut self, applies: bool, limitation: Limitation) {
+        if applies && !self.not_carried.contains(&limitation) {
+            self.not_carried.push(limitation);
+        }
+    }
 }
 
 impl Expected {
@@ -51,6 +96,7 @@ impl Expected {
     pub fn differences(&self, stored: &Record) -> Vec<Difference> {
         match self {
             Self::Otlp(item) => otlp::differences(item, stored),
+            Self::Native(shape) => shape.differences(stored),
         }
     }
 }

@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod cleanup;
+mod providers;
 mod run;
 #[path = "../support/mod.rs"]
 mod support;

@@ -65,10 +65,15 @@ impl Account {
         Arrival { signal, connection_signal, now: Instant::now() }
     }
 
+    pub fn log(&self, exchange: Exchange) {
+        self.sink.exchanged(&exchange);
+        self.exchanges.lock().push(exchange);
+    }
+
     /// Logs a connection that ended before any request.
     fn turned_away(&self, signal: Option<Signal>, fault: Option<Effect>, reason: String) {
         let refusal = Some(Refusal { reason, retryable: true });
-        self.exchanges.lock().push(Exchange { refusal, ..Exchange::new(signal, fault) });
+        self.log(Exchange { refusal, ..Exchange::new(signal, fault) });
     }
 
     fn flawed_tls(&self, flaw: BadCertificate) -> Result<Arc<ServerConfig>, PkiError> {

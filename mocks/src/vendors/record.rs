@@ -8,12 +8,16 @@ use byoo_wire::otlp::proto::number_data_point::Value as Number;
 use byoo_wire::otlp::{self, Body, Item, Point, value};
 use serde_json::{Map, Value};
 
+use super::Exchange;
+
 /// Hears of everything that a vendor decodes, before the sender gets its reply.
 pub trait Sink: Send + Sync {
     /// The vendor kept these.
     fn stored(&self, records: Vec<Record>);
     /// The vendor saw these and did not keep them.
     fn refused(&self, records: Vec<Record>, refusal: &Refusal);
+    /// The vendor logged this, whether or not it held any records.
+    fn exchanged(&self, _exchange: &Exchange) {}
 }
 
 /// Why a vendor did not keep something.

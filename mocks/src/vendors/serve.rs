@@ -45,7 +45,7 @@ pub(super) async fn handle(
     };
     let (response, exchange) = Visit { account: &account, peer: &peer, request }.serve(&body);
     let fault = exchange.fault;
-    account.exchanges.lock().push(exchange);
+    account.log(exchange);
     if let Some(Effect::SlowReply(wait)) = fault {
         tokio::time::sleep(wait).await;
     }

@@ -40,7 +40,15 @@ impl Recorded {
             } else {
                 (ID_KEY, id)
             };
-            item.attributes_mut().push(attribute(key, text(number.to_string())));
+            let marker = attribute(key, text(number.to_string()));
+            if let Body::Span(span) = &mut item.body {
+                // Azure Monitor stores an event as a record of its own.
+                for event in &mut span.events {
+                    event.attributes.retain(|it| it.key != ID_KEY);
+                    event.attributes.push(marker.clone());
+                }
+            }
+            item.attributes_mut().push(marker);
         }
         Self { signal, items, previous, points }
     }

@@ -80,7 +80,9 @@ fn set_status(span: &mut Span, code: StatusCode, message: &str) {
     span.status = Some(Status { code: code.into(), message: message.into() });
 }
 
-fn add_event(span: &mut Span, name: &str, attributes: Vec<KeyValue>) {
+fn add_event(span: &mut Span, name: &str, mut attributes: Vec<KeyValue>) {
+    // Azure Monitor stores an event as a record of its own, so it carries its span's marker.
+    attributes.extend(span.attributes.first().cloned());
     let time_unix_nano = span.start_time_unix_nano + 1_000_000;
     span.events.push(Event { time_unix_nano, name: name.into(), attributes, ..Event::default() });
 }
