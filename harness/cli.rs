@@ -4,8 +4,10 @@ mod exit;
 mod list;
 mod mock;
 mod output;
+mod report;
 mod run;
 mod runner_args;
+mod setup;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -44,6 +46,14 @@ enum Command {
     Mock(mock::Args),
     /// Runs the embedded pipeline on a Collector config
     Collector(byoo_sidecar::collector::Args),
+    /// Renders a saved record again
+    Report(report::Args),
+    /// Writes a starter scenario, and a schema for your editor
+    Init(setup::Init),
+    /// Prints a JSON Schema
+    Schema(setup::Schema),
+    /// Prints a completion script for a shell
+    Completions(setup::Completions),
     #[command(hide = true)]
     Janitor { folder: PathBuf },
 }
@@ -56,6 +66,10 @@ pub fn main() -> ExitCode {
         Command::List(args) => list::run(&args),
         Command::Mock(args) => mock::run(&args),
         Command::Collector(args) => Ok(byoo_sidecar::collector::run(args)),
+        Command::Report(args) => report::run(&args),
+        Command::Init(args) => setup::init(&args),
+        Command::Schema(args) => setup::schema(&args),
+        Command::Completions(args) => setup::completions(&args),
         Command::Janitor { folder } => {
             janitor::serve(&folder).map(|()| ExitCode::SUCCESS).map_err(Failure::from)
         }

@@ -11,9 +11,6 @@ use serde::{Deserialize, Serialize};
 
 pub use self::finding::Finding;
 
-/// The version of the record's JSON form.
-pub const FORMAT: u32 = 1;
-
 named_enum! {
     /// A judgement. Where there are several, the last in this order wins.
     #[derive(Default)]
@@ -31,8 +28,6 @@ named_enum! {
 /// One run of many cases.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RunRecord {
-    /// The version of this format.
-    pub format: u32,
     /// The worst of the cases' verdicts.
     pub verdict: Verdict,
     /// The seed that all content was drawn from.
@@ -87,10 +82,15 @@ pub struct CaseRecord {
 }
 
 impl CaseRecord {
+    /// The findings that are not known.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.known.is_none())
+    }
+
     /// Sets the verdict from the findings.
     pub fn judge(&mut self) {
-        let open = self.findings.iter().filter(|finding| finding.known.is_none());
-        self.verdict = open.map(|finding| finding.verdict).max().unwrap_or_default();
+        self.verdict =
+            self.open_findings().map(|finding| finding.verdict).max().unwrap_or_default();
     }
 }
 

@@ -1,3 +1,82 @@
-//! Renders a run record for people and for programs.
+//! Renders a record for people and for programs.
+//!
+//! The terminal has a layout of its own for each command. HTML, Markdown and JUnit are all drawn
+//! from one [`Document`](document::Document), so a command describes its result only once.
 
+mod chart;
+pub mod document;
+mod html;
+mod junit;
+mod markdown;
+mod run;
 pub mod terminal;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::document::Document;
+use crate::record::{RunRecord, Verdict};
+
+/// The version of the JSON form of a [`Report`]. Keys may be added without changing it.
+pub const FORMAT: u32 = 1;
+
+/// A command's result, as `--format json` prints it and `byoo report` reads it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format.
+    pub format: u32,
+    /// The result.
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+/// The record of one command.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "command", rename_all = "lowercase")]
+pub enum Record {
+    /// From `byoo run`.
+    Run(RunRecord),
+}
+
+impl From<Record> for Report {
+    fn from(record: Record) -> Self {
+        Self { format: FORMAT, record }
+    }
+}
+
+impl Report {
+    fn document(&self) -> Document {
+        match &self.record {
+            Record::Run(record) => run::document(record),
+        }
+    }
+
+    /// The verdict.
+    pub fn verdict(&self) -> Verdict {
+        match &self.record {
+            Record::Run(record) => record.verdict,
+        }
+    }
+
+    /// For a terminal, with colour codes.
+    pub fn text(&self) -> String {
+        match &self.record {
+            Record::Run(record) => terminal::run(record).to_string(),
+        }
+    }
+
+    /// One page that needs no other file.
+    pub fn html(&self) -> String {
+        html::page(&self.document())
+    }
+
+    /// A summary for a pull request.
+    pub fn markdown(&self) -> String {
+        markdown::summary(&self.document()).to_string()
+    }
+
+    /// JUnit XML, in which an inconclusive case is an error rather than a failure.
+    pub fn junit(&self) -> Result<String, quick_junit::SerializeError> {
+        junit::report(&self.document()).to_string()
+    }
+}

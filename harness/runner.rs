@@ -10,7 +10,7 @@ use futures::StreamExt;
 use parking_lot::Mutex;
 
 use crate::known::Known;
-use crate::record::{CaseRecord, FORMAT, Finding, RunRecord};
+use crate::record::{CaseRecord, Finding, RunRecord};
 use crate::scenario::Case;
 use crate::stage::{self, Performance};
 use crate::subject::Subject;
@@ -91,7 +91,6 @@ impl Runner {
             records[index] = performance.record;
         }
         RunRecord {
-            format: FORMAT,
             verdict: records
                 .iter()
                 .map(|case| case.verdict)
@@ -114,12 +113,14 @@ impl Runner {
     }
 
     fn replay(&self, case: &Case) -> String {
+        let in_file = [case.source.name(), "--case", &case.name];
+        self.command_for(if case.is_built_in { &in_file[2..] } else { &in_file })
+    }
+
+    /// The command that runs `selection` with this run's settings.
+    pub fn command_for(&self, selection: &[&str]) -> String {
         let (seed, subject) = (self.seed.to_string(), self.subject.to_string());
-        let mut words = vec!["byoo", "run"];
-        if !case.is_built_in {
-            words.extend([case.source.name(), "--case"]);
-        }
-        words.extend([&case.name, "--seed", &seed]);
+        let mut words = [&["byoo", "run"], selection, &["--seed", &seed]].concat();
         if self.subject != Subject::Embedded {
             words.extend(["--subject", &subject]);
         }

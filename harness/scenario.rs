@@ -14,7 +14,7 @@ use byoo_mocks::vendors::Variant;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use self::catalogue::{built_in, load};
+pub use self::catalogue::{built_in, from_source, load};
 pub use self::selection::{matches, select};
 pub use self::workload::{Amounts, Sending, Workload};
 use crate::checks::Check;

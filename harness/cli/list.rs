@@ -54,19 +54,25 @@ impl FromStr for Shard {
 }
 
 impl Selection {
-    /// The chosen cases. Choosing none is a mistake, never a pass.
+    /// The chosen cases.
     pub fn cases(&self) -> Result<Vec<Case>, Failure> {
+        self.narrow(scenario::select(&self.targets)?, |case| &case.name)
+    }
+
+    /// Applies `--case` and `--shard`. Choosing nothing is a mistake, never a pass.
+    pub fn narrow<T>(
+        &self,
+        all: impl IntoIterator<Item = T>,
+        name: impl Fn(&T) -> &str,
+    ) -> Result<Vec<T>, Failure> {
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
-        let mut cases = scenario::select(&self.targets)?;
-        cases.retain(|case| {
-            self.case.as_ref().is_none_or(|name| scenario::matches(name, &case.name))
-        });
-        let cases: Vec<_> = cases.into_iter().skip(index).step_by(count).collect();
-        if cases.is_empty() {
-            Err(Failure::bad_input("no case is left after `--case` and `--shard`"))
-        } else {
-            Ok(cases)
+        let is_named =
+            |it: &T| self.case.as_ref().is_none_or(|prefix| scenario::matches(prefix, name(it)));
+        let chosen: Vec<_> = all.into_iter().filter(is_named).skip(index).step_by(count).collect();
+        if chosen.is_empty() {
+            return Err(Failure::bad_input("no case is left after `--case` and `--shard`"));
         }
+        Ok(chosen)
     }
 }
 

@@ -24,11 +24,14 @@ impl Format {
     pub fn print(self, record: &impl Serialize, text: impl Display) -> Result<(), Failure> {
         match self {
             Self::Text => print(text),
-            Self::Json => {
-                print(serde_json::to_string_pretty(record).map_err(Failure::could_not_run)? + "\n")
-            }
+            Self::Json => print(json(record)?),
         }
     }
+}
+
+/// `value` as a JSON file.
+pub fn json(value: &impl Serialize) -> Result<String, Failure> {
+    Ok(serde_json::to_string_pretty(value).map_err(Failure::could_not_run)? + "\n")
 }
 
 /// Prints to standard output, in colour only on a terminal. A reader that has gone is no error.

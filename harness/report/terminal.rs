@@ -1,12 +1,11 @@
 //! The report for a terminal. It always has colour codes; the stream that prints it strips them
 //! when it is piped or `NO_COLOR` is set.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
 use anstyle::{AnsiColor, Style};
-use byoo_contract::{Provider, Signal};
 
+use super::run as totals;
 use crate::record::{CaseRecord, Counts, Finding, RunRecord, Verdict};
 
 /// The style of a heading.
@@ -47,7 +46,7 @@ pub fn run(run: &RunRecord) -> impl Display {
             writeln!(f, "{}", case(it))?;
         }
         let brief = open.iter().skip(MOST_CASES).map(|it| {
-            let first = it.findings.iter().find(|finding| finding.known.is_none());
+            let first = it.open_findings().next();
             format!(
                 "{} {}: {}",
                 badge(it.verdict, it.verdict),
@@ -56,11 +55,28 @@ pub fn run(run: &RunRecord) -> impl Display {
             )
         });
         section(f, "More that did not pass", brief)?;
-        known(f, run)?;
-        not_carried(f, run)?;
+        let known = totals::known_causes(run).into_iter();
+        section(
+            f,
+            "Known findings",
+            known.map(|(cause, cases)| format!("{} {FAINT}({cases}){FAINT:#}", inert(cause))),
+        )?;
+        section(f, "Known findings that have gone", totals::gone(run).map(|line| inert(&line)))?;
+        let not_carried =
+            totals::not_carried(run).into_iter().map(|((provider, name, reason), items)| {
+                format!("{provider}: {name} ({items}). {FAINT}{reason}{FAINT:#}")
+            });
+        section(f, "Not representable", not_carried)?;
         section(f, "Overlay", &run.overlay)?;
         matrix(f, run)?;
-        summary(f, run)
+        let (subject, seed, network) = (&run.subject, run.seed, totals::network(run));
+        writeln!(f, "{FAINT}subject {subject}, seed {seed}, network {network}{FAINT:#}")?;
+        writeln!(
+            f,
+            "{}: {}",
+            badge(run.verdict, run.verdict.as_str().to_uppercase()),
+            totals::summary(run)
+        )
     })
 }
 
@@ -69,7 +85,7 @@ pub fn case(case: &CaseRecord) -> impl Display {
     fmt::from_fn(move |f| {
         let verdict = badge(case.verdict, case.verdict.as_str().to_uppercase());
         writeln!(f, "{verdict} {HEADING}{}{HEADING:#}  {}", case.name, inert(&case.title))?;
-        let open: Vec<_> = case.findings.iter().filter(|it| it.known.is_none()).collect();
+        let open: Vec<_> = case.open_findings().collect();
         let mut last_place = None;
         for it in open.iter().take(MOST_FINDINGS) {
             if let Some(at) = it.at.as_ref().filter(|&at| last_place != Some(at)) {
@@ -130,55 +146,9 @@ pub fn section(
     writeln!(f)
 }
 
-fn known(f: &mut Formatter, run: &RunRecord) -> fmt::Result {
-    let mut causes = BTreeMap::<_, BTreeSet<_>>::new();
-    for case in &run.cases {
-        for cause in case.findings.iter().filter_map(|finding| finding.known.as_ref()) {
-            causes.entry(cause).or_default().insert(case.name.as_str());
-        }
-    }
-    let lines = causes.iter().map(|(cause, cases)| {
-        let more =
-            if cases.len() > 1 { format!(" and {} more", cases.len() - 1) } else { String::new() };
-        format!("{} {FAINT}({}{more}){FAINT:#}", inert(cause.trim()), cases.first().unwrap_or(&""))
-    });
-    section(f, "Known findings", lines)?;
-    let gone = run
-        .cases
-        .iter()
-        .flat_map(|case| case.gone.iter().map(|it| format!("{}: {}", case.name, inert(it.trim()))));
-    section(f, "Known findings that have gone", gone)
-}
-
-fn not_carried(f: &mut Formatter, run: &RunRecord) -> fmt::Result {
-    let mut totals = BTreeMap::<_, u64>::new();
-    for it in run.cases.iter().flat_map(|case| &case.not_carried) {
-        *totals.entry((it.provider, &it.name, &it.reason)).or_default() += it.items;
-    }
-    let lines = totals.iter().map(|((provider, name, reason), items)| {
-        format!("{provider}: {name} ({items}) {FAINT}{reason}{FAINT:#}")
-    });
-    section(f, "Not representable", lines)
-}
-
-/// For each provider and signal that was run: its worst verdict, how many cases passed, and of how many.
-pub fn cells(run: &RunRecord) -> BTreeMap<(Provider, Signal), (Verdict, usize, usize)> {
-    let mut cells = BTreeMap::<_, (Verdict, usize, usize)>::new();
-    for case in &run.cases {
-        for &cell in &case.cells {
-            let (worst, passed, all) = cells.entry(cell).or_default();
-            *worst = case.verdict.max(*worst);
-            *passed += usize::from(case.verdict == Verdict::Pass);
-            *all += 1;
-        }
-    }
-    cells
-}
-
 fn matrix(f: &mut Formatter, run: &RunRecord) -> fmt::Result {
-    let cells = cells(run);
-    let providers: BTreeSet<_> = cells.keys().map(|cell| cell.0).collect();
-    if providers.len() < 2 {
+    let rows = totals::matrix(run);
+    if rows.len() < 2 {
         return Ok(());
     }
     writeln!(
@@ -186,33 +156,16 @@ fn matrix(f: &mut Formatter, run: &RunRecord) -> fmt::Result {
         "{HEADING}{:16}{:>12}{:>12}{:>12}{HEADING:#}",
         "Cases passed", "logs", "metrics", "traces"
     )?;
-    for provider in providers {
-        write!(f, "  {provider:14}")?;
-        for &signal in Signal::ALL {
-            match cells.get(&(provider, signal)) {
-                Some(&(worst, passed, all)) => {
-                    write!(f, "{}", badge(worst, format!("{:>12}", format!("{passed}/{all}"))))?;
-                }
-                None => write!(f, "{FAINT}{:>12}{FAINT:#}", "-")?,
+    for row in rows {
+        write!(f, "  {:14}", row[0].text)?;
+        for cell in &row[1..] {
+            let text = format!("{:>12}", cell.text);
+            match cell.verdict {
+                Some(worst) => write!(f, "{}", badge(worst, text))?,
+                None => write!(f, "{FAINT}{text}{FAINT:#}")?,
             }
         }
         writeln!(f)?;
     }
     writeln!(f)
-}
-
-fn summary(f: &mut Formatter, run: &RunRecord) -> fmt::Result {
-    let cases = |verdict| run.cases.iter().filter(|case| case.verdict == verdict).count();
-    let delivered: u64 = run.cases.iter().map(|case| case.ledger.delivered).sum();
-    let network = if run.isolated { "only loopback" } else { "not isolated" };
-    writeln!(f, "{FAINT}subject {}, seed {}, network {network}{FAINT:#}", run.subject, run.seed)?;
-    writeln!(
-        f,
-        "{}: {} passed, {} failed, {} inconclusive; {delivered} items delivered in {:.1} s",
-        badge(run.verdict, run.verdict.as_str().to_uppercase()),
-        cases(Verdict::Pass),
-        cases(Verdict::Fail),
-        cases(Verdict::Inconclusive),
-        run.seconds,
-    )
 }

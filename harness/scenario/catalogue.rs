@@ -37,6 +37,13 @@ pub fn load(path: &Path) -> Result<Vec<Case>, Diagnostics> {
     Shelf::Disk.cases(paths)
 }
 
+/// The one case of a scenario that was made rather than read.
+pub fn from_source(name: &str, source: &Source) -> Result<Case, Diagnostics> {
+    let mut loaded = Loaded::default();
+    Shelf::Disk.expand(Path::new(name), source, &mut loaded)?;
+    loaded.cases.pop().filter(|_| loaded.mistakes.is_empty()).ok_or(loaded.mistakes.into())
+}
+
 fn is_yaml(path: &Path) -> bool {
     path.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
@@ -94,33 +101,33 @@ impl Shelf {
 
     fn load_file(self, path: &Path) -> Loaded {
         let mut loaded = Loaded::default();
-        if let Err(mistake) = self.expand(path, &mut loaded) {
+        let source = self.read(path, Source::YAML_LIMIT);
+        if let Err(mistake) = source.and_then(|it| self.expand(path, &it, &mut loaded)) {
             loaded.mistakes.push(mistake);
         }
         loaded
     }
 
-    fn expand(self, path: &Path, loaded: &mut Loaded) -> Result<(), Diagnostic> {
-        let source = self.read(path, Source::YAML_LIMIT)?;
-        let root = Node::parse(&source)?;
-        let combinations = matrix::combinations(&root, &source)?;
-        let template = root.get("case", &source).and_then(|it| it.text(&source));
+    fn expand(self, path: &Path, source: &Source, loaded: &mut Loaded) -> Result<(), Diagnostic> {
+        let root = Node::parse(source)?;
+        let combinations = matrix::combinations(&root, source)?;
+        let template = root.get("case", source).and_then(|it| it.text(source));
         let mut body = root.clone();
         if let Content::Map(entries) = &mut body.content {
-            entries.retain(|entry| entry.0.text(&source) != Some("matrix"));
+            entries.retain(|entry| entry.0.text(source) != Some("matrix"));
         }
-        loaded.mistakes.extend(matrix::unused_keys(&body, &combinations, &source));
+        loaded.mistakes.extend(matrix::unused_keys(&body, &combinations, source));
 
         let folder = path.parent().unwrap_or(Path::new(""));
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let mut files = Arc::new(BTreeMap::new());
         for combination in &combinations {
-            let Some(filled) = combination.fill(&body, &source) else { continue };
-            let (scenario, mistakes) = input::read::<Scenario>(&source, &filled);
+            let Some(filled) = combination.fill(&body, source) else { continue };
+            let (scenario, mistakes) = input::read::<Scenario>(source, &filled);
             let is_whole = mistakes.is_empty();
             loaded.mistakes.extend(mistakes);
             let Some(scenario) = scenario else { continue };
-            loaded.mistakes.extend(validate::mistakes(&scenario, &source, is_whole));
+            loaded.mistakes.extend(validate::mistakes(&scenario, source, is_whole));
             for reference in scenario.references() {
                 if !files.contains_key(&reference.value) {
                     let path = tidy(&folder.join(&reference.value));
@@ -128,7 +135,7 @@ impl Shelf {
                         Ok(file) => {
                             Arc::make_mut(&mut files).insert(reference.value.clone(), file);
                         }
-                        Err(mistake) => loaded.mistakes.push(mistake.at(&source, reference.span)),
+                        Err(mistake) => loaded.mistakes.push(mistake.at(source, reference.span)),
                     }
                     loaded.references.push(path);
                 }

@@ -55,8 +55,10 @@ impl<F: Copy> Section<F> {
             let kind = id.split('/').next().unwrap_or_default();
             let Some((_, factory)) = known.iter().find(|(names, _)| names.contains(&kind)) else {
                 let names: Vec<_> = known.iter().map(|(names, _)| names[0]).collect();
-                let problem =
-                    format!("`{kind}` is not implemented; these are: {}", names.join(", "));
+                let problem = format!(
+                    "unknown type: {kind:?} is not implemented; these are: {}",
+                    names.join(", ")
+                );
                 return Err(ConfigError::at(&id, problem).within(name));
             };
             Ok((id, (*factory, settings)))
