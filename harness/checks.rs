@@ -6,6 +6,7 @@ mod counters;
 mod delivered;
 mod retries;
 mod shutdown;
+mod sidecar;
 
 use std::sync::Arc;
 
@@ -34,6 +35,12 @@ pub enum Check {
     Counters(NoOptions),
     /// The subject exits cleanly, and in time, after SIGTERM.
     Shutdown(shutdown::Shutdown),
+    /// The subject printed this.
+    Printed(sidecar::Saying),
+    /// The renderer refuses the launch, so that no pod starts.
+    NotRendered(sidecar::Saying),
+    /// No request to a vendor is larger than this.
+    RequestSize(sidecar::RequestSize),
 }
 
 /// Written as `{}`.
@@ -56,6 +63,8 @@ pub struct History {
     pub exit: Option<Exit>,
     /// What the subject printed, without secrets.
     pub log: String,
+    /// Why the renderer wrote no config, if a check expects that.
+    pub render_refusal: Option<String>,
 }
 
 impl Check {
@@ -75,6 +84,9 @@ impl Check {
             Self::Attribute(check) => check.judge(&history.kept),
             Self::Retries(_) => retries::judge(&history.exchanges),
             Self::Counters(_) => counters::judge(history),
+            Self::Printed(check) => check.judge_log(&history.log),
+            Self::NotRendered(check) => check.judge_refusal(history.render_refusal.as_deref()),
+            Self::RequestSize(check) => check.judge(history),
             Self::Shutdown(check) => check.judge(history.exit.as_ref()),
         }
     }

@@ -4,10 +4,12 @@ mod exit;
 mod list;
 mod mock;
 mod output;
+mod render;
 mod report;
 mod run;
 mod runner_args;
 mod setup;
+mod sidecar;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,7 +19,7 @@ use tokio::runtime::Runtime;
 
 pub use self::exit::Failure;
 pub use self::runner_args::RunnerArgs;
-use crate::subject::janitor;
+use crate::subject::{container, janitor};
 
 /// Proves that a workload's telemetry reaches the tenant's backend, unchanged and alone.
 #[derive(Parser)]
@@ -44,6 +46,10 @@ enum Command {
     List(list::Args),
     /// Serves one mock vendor, and prints what it stores
     Mock(mock::Args),
+    /// Prints the Collector config of a sidecar
+    Render(render::Args),
+    /// Writes a sidecar's files and supervises its collector
+    Sidecar(Box<sidecar::Args>),
     /// Runs the embedded pipeline on a Collector config
     Collector(byoo_sidecar::collector::Args),
     /// Renders a saved record again
@@ -56,6 +62,8 @@ enum Command {
     Completions(setup::Completions),
     #[command(hide = true)]
     Janitor { folder: PathBuf },
+    #[command(hide = true)]
+    Container(container::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -65,6 +73,11 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::List(args) => list::run(&args),
         Command::Mock(args) => mock::run(&args),
+        Command::Render(args) => render::run(&args),
+        Command::Sidecar(args) => sidecar::run(*args),
+        Command::Container(args) => {
+            container::serve(args).map(ExitCode::from).map_err(Failure::could_not_run)
+        }
         Command::Collector(args) => Ok(byoo_sidecar::collector::run(args)),
         Command::Report(args) => report::run(&args),
         Command::Init(args) => setup::init(&args),

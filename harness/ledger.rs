@@ -2,8 +2,10 @@
 
 mod account;
 mod changes;
+mod chunks;
 mod progress;
 mod resources;
+mod sampling;
 mod statement;
 pub mod translation;
 
@@ -16,6 +18,7 @@ use parking_lot::{Mutex, RwLock};
 
 pub use self::account::Account;
 pub use self::changes::Changes;
+use self::chunks::Chunks;
 pub use self::progress::Progress;
 pub use self::statement::{Group, Outcome, Statement, clip, ranges};
 
@@ -51,6 +54,7 @@ pub trait Book: Send + Sync {
 #[derive(Default)]
 pub struct Ledger {
     accounts: [OnceLock<Arc<Account>>; 3],
+    chunks: OnceLock<Chunks>,
     books: RwLock<Vec<Arc<dyn Book>>>,
     unexpected: Mutex<BTreeMap<(String, String), Group>>,
     kept: Option<Mutex<Kept>>,
@@ -74,6 +78,9 @@ impl Ledger {
 
     /// Starts to follow a signal. A signal has one account, so a second is ignored.
     pub fn open(&self, account: Account) -> Arc<Account> {
+        if account.signal() == Signal::Logs && account.changes().chunked {
+            self.chunks.get_or_init(|| Chunks::new(&account.changes().attributes.insert));
+        }
         self.accounts[account.signal() as usize].get_or_init(|| Arc::new(account)).clone()
     }
 
@@ -107,6 +114,7 @@ impl Ledger {
     pub fn close(&self) -> Statement {
         let mut statement = Statement::default();
         self.accounts().for_each(|account| account.close(&mut statement));
+        self.chunks.get().inspect(|chunks| chunks.close(&mut statement));
         self.unexpected.lock().values().for_each(|group| statement.add(group.clone()));
         self.books.read().iter().for_each(|book| book.close(&mut statement));
         statement
@@ -171,7 +179,13 @@ struct Inbox {
 
 impl Sink for Inbox {
     fn stored(&self, records: Vec<Record>) {
-        let completed = records.iter().filter(|it| self.ledger.enter(&self.address, it)).count();
+        let enter = |record: &Record| self.ledger.enter(&self.address, record);
+        let completed = match self.ledger.chunks.get() {
+            Some(chunks) if self.address.signals.contains(&Signal::Logs) => {
+                records.iter().filter_map(|it| chunks.rejoin(it)).filter(enter).count()
+            }
+            _ => records.iter().filter(|it| enter(it)).count(),
+        };
         if let Some(mut kept) = self.ledger.kept.as_ref().map(Mutex::lock) {
             kept.overflowed |= kept.records.len() + records.len() > MOST_KEPT;
             if !kept.overflowed {

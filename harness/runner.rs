@@ -13,7 +13,7 @@ use crate::known::Known;
 use crate::record::{CaseRecord, Finding, RunRecord};
 use crate::scenario::Case;
 use crate::stage::{self, Performance};
-use crate::subject::Subject;
+use crate::subject::{Renderer, Subject};
 
 /// The seed of a run that is given none.
 pub const DEFAULT_SEED: u64 = 1;
@@ -23,6 +23,8 @@ pub const DEFAULT_SEED: u64 = 1;
 pub struct Runner {
     /// The collector under test.
     pub subject: Subject,
+    /// What writes each pod's config and secret files.
+    pub renderer: Renderer,
     /// The seed that all content is drawn from.
     pub seed: u64,
     /// The findings that are accepted.
@@ -120,9 +122,13 @@ impl Runner {
     /// The command that runs `selection` with this run's settings.
     pub fn command_for(&self, selection: &[&str]) -> String {
         let (seed, subject) = (self.seed.to_string(), self.subject.to_string());
+        let renderer = self.renderer.to_string();
         let mut words = [&["byoo", "run"], selection, &["--seed", &seed]].concat();
         if self.subject != Subject::Embedded {
             words.extend(["--subject", &subject]);
+        }
+        if self.renderer != Renderer::BuiltIn {
+            words.extend(["--renderer", &renderer]);
         }
         words.extend(self.replay_flags.iter().map(String::as_str));
         shlex::try_join(words).unwrap_or_default()

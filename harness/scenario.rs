@@ -43,7 +43,9 @@ pub struct Scenario {
     pub config: Option<Located<String>>,
     /// More environment variables for the sidecar.
     pub env: BTreeMap<String, String>,
-    /// What `config` is meant to change in each item.
+    /// Runs the subject under `byoo sidecar`, which rotates its secrets and restarts it.
+    pub supervised: bool,
+    /// What `config` or an option is meant to change in each item.
     pub changes: Changes,
     /// What happens during the run, in order.
     pub steps: Vec<Located<Step>>,
@@ -72,6 +74,9 @@ pub struct Telemetry {
     /// The credential that the vendor issues. The default is a generated one.
     #[schemars(with = "Option<serde_json::Value>")]
     pub secret: Option<SecretValue>,
+    /// Text that is registered after the credential or each of its fields, such as a line ending.
+    #[serde(default)]
+    pub secret_suffix: String,
     /// Registers a credential that the vendor did not issue.
     #[serde(default)]
     pub wrong_secret: bool,

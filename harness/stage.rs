@@ -26,16 +26,17 @@ use byoo_mocks::workloads::Sender;
 pub use self::control_plane::{ControlPlane, Deployment};
 pub use self::endpoint::Endpoint;
 pub use self::performance::Performance;
-pub use self::pod::Pod;
+pub use self::pod::{Pod, Supervision};
 pub use self::secrets::Secrets;
 pub use self::trouble::Trouble;
 pub use self::workload::Workload;
-use crate::checks::{self, History};
+use crate::checks::{self, Check, History};
 use crate::input::Span;
 use crate::ledger::{Account, Ledger};
 use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
+use crate::subject::RenderError;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
 const LOG_TAIL_LINES: usize = 12;
@@ -116,7 +117,14 @@ impl<'a> Stage<'a> {
     async fn play(&mut self) -> Result<History, Trouble> {
         let case = self.case;
         if !case.scenario.telemetry.is_empty() {
-            self.deploy().await?;
+            let expects_refusal =
+                case.scenario.expect.iter().any(|it| matches!(it.value, Check::NotRendered(_)));
+            match self.deploy().await {
+                Err(Trouble::NotRendered(RenderError::Refused(why))) if expects_refusal => {
+                    return Ok(History { render_refusal: Some(why), ..History::default() });
+                }
+                deployed => deployed?,
+            }
         }
         for step in &case.scenario.steps {
             step.take(self, step.span).await?;

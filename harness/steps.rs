@@ -3,6 +3,8 @@
 //! Steps run in order. The workload starts to send at the first `wait` or `send`, or else after
 //! the last step, so a fault that comes first is in place before any traffic.
 
+mod scrape;
+mod sidecar;
 mod wait;
 
 use byoo_contract::named_enum;
@@ -10,6 +12,7 @@ use byoo_mocks::vendors::Fault;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use self::sidecar::SecretsAction;
 use crate::input::{Diagnostic, Span};
 use crate::scenario::{Amounts, Scenario};
 use crate::stage::{Stage, Trouble};
@@ -28,6 +31,12 @@ pub enum Step {
     Send(Amounts),
     /// Acts on the subject as the kubelet would.
     Pod(PodAction),
+    /// Rotates, revokes or audits the endpoints' secrets.
+    Secrets(SecretsAction),
+    /// Kills the collector under its supervisor, which must restart it.
+    KillCollector,
+    /// Reads a metrics page inside the pod.
+    Scrape(scrape::Scrape),
 }
 
 named_enum! {
@@ -48,6 +57,11 @@ impl Step {
         if scenario.telemetry.is_empty() {
             return Some(Diagnostic::new("this step needs a workload, and so a `telemetry` entry"));
         }
+        if matches!(self, Self::Secrets(SecretsAction::Rotate) | Self::KillCollector)
+            && !scenario.supervised
+        {
+            return Some(Diagnostic::new("this step needs `supervised: true`"));
+        }
         let Self::Fault(fault) = self else { return None };
         let is_hit = scenario.telemetry.iter().any(|entry| {
             fault.provider.is_none_or(|provider| provider == entry.provider.value)
@@ -61,6 +75,8 @@ impl Step {
     /// Whether the step is an assertion of its own.
     pub fn asserts(&self) -> bool {
         match self {
+            Self::Secrets(action) => *action != SecretsAction::RevokeOld,
+            Self::KillCollector | Self::Scrape(_) => true,
             Self::Fault(_) | Self::Repair | Self::Wait(_) | Self::Send(_) | Self::Pod(_) => false,
         }
     }
@@ -72,6 +88,9 @@ impl Step {
             Self::Repair => stage.faults.iter().for_each(|fault| fault.handle.lift()),
             Self::Wait(wait) => wait.take(stage, span).await?,
             Self::Send(amounts) => stage.workload()?.send_more(*amounts).await,
+            Self::Secrets(action) => action.take(stage, span).await?,
+            Self::KillCollector => sidecar::kill_collector(stage, span).await?,
+            Self::Scrape(scrape) => scrape.take(stage, span).await?,
             Self::Pod(action) => {
                 stage.note(format!("pod: {action}"));
                 let pod = stage.pod.as_mut().ok_or(Trouble::NothingDeployed)?;

@@ -1,9 +1,11 @@
 //! The collector under test: a process of its own that is given `--config FILE`.
 
+pub mod container;
 pub mod janitor;
 mod output;
 pub mod overlay;
 mod process;
+mod renderer;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,7 @@ use std::str::FromStr;
 use tokio::process::Command;
 
 pub use self::process::{Exit, GRACE_PERIOD, Process};
+pub use self::renderer::{RenderError, Renderer};
 
 /// Tells the current executable to act as `byoo`, even if it is a test.
 pub const ROLE_VARIABLE: &str = "BYOO_AS_COMMAND";
@@ -24,11 +27,13 @@ pub enum Subject {
     Embedded,
     /// An OpenTelemetry Collector executable, or a script that ends in one.
     Collector(PathBuf),
+    /// A container image whose entry point is a Collector.
+    Image(container::Image),
 }
 
 /// Text that names no subject.
 #[derive(Debug, thiserror::Error)]
-#[error("a subject is `embedded` or `collector:PATH`")]
+#[error("a subject is `embedded`, `collector:PATH`, `image:REF` or `image:REF,entrypoint=PATH`")]
 pub struct UnknownSubject;
 
 impl FromStr for Subject {
@@ -38,6 +43,7 @@ impl FromStr for Subject {
         match text.split_once(':') {
             None if text.eq_ignore_ascii_case("embedded") => Ok(Self::Embedded),
             Some(("collector", path)) if !path.is_empty() => Ok(Self::Collector(path.into())),
+            Some(("image", image)) => image.parse().map(Self::Image).map_err(|_| UnknownSubject),
             _ => Err(UnknownSubject),
         }
     }
@@ -48,6 +54,7 @@ impl fmt::Display for Subject {
         match self {
             Self::Embedded => f.write_str("embedded"),
             Self::Collector(path) => write!(f, "collector:{}", path.display()),
+            Self::Image(image) => write!(f, "image:{image}"),
         }
     }
 }
@@ -58,6 +65,7 @@ impl Subject {
         let mut command = match self {
             Self::Embedded => own_command("collector")?,
             Self::Collector(path) => bare_command(path),
+            Self::Image(image) => image.command(config.parent().unwrap_or(config))?,
         };
         command.arg("--config").arg(config);
         Ok(command)

@@ -6,14 +6,17 @@ use std::path::PathBuf;
 use super::Failure;
 use crate::known::Known;
 use crate::runner::{DEFAULT_SEED, Runner};
-use crate::subject::Subject;
+use crate::subject::{Renderer, Subject, container};
 
 /// How scenarios are run.
 #[derive(Debug, Clone, clap::Args)]
 pub struct RunnerArgs {
-    /// The collector under test: `embedded`, or `collector:PATH`
+    /// The collector under test: `embedded`, `collector:PATH` or `image:REF[,entrypoint=PATH]`
     #[arg(long, env = "BYOO_SUBJECT", default_value_t)]
     subject: Subject,
+    /// A command that writes each pod's config and secret files, given the sidecar's flags
+    #[arg(long, env = "BYOO_RENDERER", value_name = "CMD")]
+    renderer: Option<Renderer>,
     /// Findings that are accepted: they are shown, but pass
     #[arg(long, env = "BYOO_KNOWN", value_name = "FILE")]
     known: Option<PathBuf>,
@@ -31,10 +34,14 @@ pub struct RunnerArgs {
 impl RunnerArgs {
     /// Reads the files that the flags name.
     pub fn into_runner(self) -> Result<Runner, Failure> {
-        let Self { subject, known, seed, jobs, keep } = self;
+        let Self { subject, renderer, known, seed, jobs, keep } = self;
         let replay_flags =
             known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
+        if matches!(subject, Subject::Image(_)) {
+            container::require_engine().map_err(Failure::could_not_run)?;
+        }
+        let renderer = renderer.unwrap_or_default();
         let known = known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
-        Ok(Runner { subject, seed, known, jobs, keep, replay_flags, ..Runner::default() })
+        Ok(Runner { subject, renderer, seed, known, jobs, keep, replay_flags, ..Runner::default() })
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use byoo_contract::{Provider, Signal};
 use byoo_mocks::vendors::{Record, Refusal};
 use byoo_mocks::workloads::{ID_KEY, Reply, SERIES_KEY, Traffic};
+use byoo_wire::otlp::Item;
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
 
@@ -20,6 +21,9 @@ use crate::record::{Counts, NotCarried};
 const MOST_NOTES: usize = 100;
 /// How many items, evenly spread, have their resource looked up where it is stored apart.
 const RESOURCE_SAMPLES: u64 = 1000;
+
+const SAMPLED_OUT: Limitation =
+    Limitation { name: "items that are sampled out", reason: "the scenario's sampler drops them" };
 
 /// Follows one signal's items to the endpoint that is attached for it.
 pub struct Account {
@@ -78,6 +82,11 @@ impl Account {
         self.traffic.signal()
     }
 
+    /// What the collector is meant to change in them.
+    pub(super) fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
     /// The items that may be sent.
     pub fn traffic(&self) -> &dyn Traffic {
         &*self.traffic
@@ -116,7 +125,10 @@ impl Account {
 
     fn expect(&self, id: u32) -> Translation {
         let sent = |id| self.changes.apply(self.traffic.item(id));
-        translate(self.provider, &sent(id), self.traffic.previous(id).map(sent).as_ref())
+        let Some(item) = sent(id) else {
+            return Translation { records: Vec::new(), not_carried: vec![SAMPLED_OUT] };
+        };
+        translate(self.provider, &item, self.traffic.previous(id).and_then(sent).as_ref())
     }
 
     /// Enters a stored record, and says whether that accounted for item `id`.
@@ -161,7 +173,9 @@ impl Account {
         let step = state.delivered.len().div_ceil(RESOURCE_SAMPLES).max(1) as usize;
         let mut checked = None;
         for id in state.delivered.clone().iter().step_by(step) {
-            let origin = self.changes.apply(self.traffic.item(id)).origin;
+            let Some(Item { origin, .. }) = self.changes.apply(self.traffic.item(id)) else {
+                continue;
+            };
             if checked.as_ref() != Some(&origin) {
                 let differences = state.resources.differences(self.provider, &origin);
                 if !differences.is_empty() {

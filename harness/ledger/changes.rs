@@ -9,6 +9,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::sampling::Sampling;
+
 /// The changes that are intended. The ledger calls any other change an alteration.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -17,6 +19,10 @@ pub struct Changes {
     pub attributes: Edits,
     /// To the attributes of each resource.
     pub resource: Edits,
+    /// A sampler keeps only some log records and spans, and marks those.
+    pub sampled: Option<Sampling>,
+    /// Large log records arrive in chunks, each with what `attributes` inserts.
+    pub chunked: bool,
 }
 
 /// Changes to one list of attributes.
@@ -32,13 +38,16 @@ pub struct Edits {
 }
 
 impl Changes {
-    /// The item as it should leave the collector.
-    pub fn apply(&self, mut item: Item) -> Item {
+    /// The item as it should leave the collector, unless it is sampled out.
+    pub fn apply(&self, mut item: Item) -> Option<Item> {
+        if let Some(sampling) = &self.sampled {
+            item = sampling.apply(item)?;
+        }
         self.attributes.apply(item.attributes_mut());
         if !self.resource.is_empty() {
             self.resource.apply(&mut Arc::make_mut(&mut item.origin).resource.attributes);
         }
-        item
+        Some(item)
     }
 }
 

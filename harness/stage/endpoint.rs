@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use byoo_api::model::TelemetryRequest;
+use byoo_contract::SecretValue;
 use byoo_mocks::vendors::{Vendor, VendorOptions};
 use uuid::Uuid;
 
@@ -18,6 +19,8 @@ pub struct Endpoint {
     pub vendor: Vendor,
     /// The id that the API gave it.
     pub id: Uuid,
+    /// The credentials that rotation has replaced.
+    pub retired: Vec<SecretValue>,
 }
 
 impl Endpoint {
@@ -44,6 +47,7 @@ impl Endpoint {
         let vendor = Vendor::open(options, &stage.gateway, stage.ledger.sink(address.clone()))?;
         let secret = if entry.wrong_secret { vendor.wrong_secret() } else { vendor.secret() };
         stage.secrets.add(&secret);
+        let secret = with_suffix(secret, &entry.secret_suffix);
         let request = TelemetryRequest {
             protocol: stage.case.scenario.workload.protocol,
             ..TelemetryRequest::new(
@@ -55,6 +59,14 @@ impl Endpoint {
             )
         };
         let id = stage.control.client().create_telemetry(&request).await?.telemetry_id;
-        Ok(Self { address, vendor, id })
+        Ok(Self { address, vendor, id, retired: Vec::new() })
     }
+}
+
+fn with_suffix(mut secret: SecretValue, suffix: &str) -> SecretValue {
+    match &mut secret {
+        SecretValue::Text(token) => token.push_str(suffix),
+        SecretValue::Fields(fields) => fields.values_mut().for_each(|it| it.push_str(suffix)),
+    }
+    secret
 }

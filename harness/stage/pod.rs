@@ -1,5 +1,8 @@
 //! Plays the kubelet for one pod: gives it an address and folders, and runs its sidecar.
 
+mod secret_files;
+mod supervision;
+
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -13,6 +16,8 @@ use regex::Regex;
 use tempfile::TempDir;
 use tokio::net::TcpStream;
 
+pub use self::secret_files::WrittenFile;
+pub use self::supervision::Supervision;
 use super::Trouble;
 use super::address::PodAddress;
 use super::control_plane::Deployment;
@@ -31,12 +36,20 @@ const START_POLL: Duration = Duration::from_millis(10);
 static LACKS: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"unknown type: \\?"(\w+)"#).ok());
 
+fn lacked(process: &Process) -> Option<String> {
+    Some(LACKS.as_ref()?.captures(&process.log())?[1].to_owned())
+}
+
 /// A deployed pod.
 pub struct Pod {
     /// The subject's processes, one for each start.
     processes: Vec<Process>,
     /// Whether a step has ended the last of them.
     was_ended: bool,
+    /// Whether those processes are `byoo sidecar`, with the subject as their child.
+    is_supervised: bool,
+    flags: Flags,
+    written: Vec<WrittenFile>,
     overlay: Overlay,
     patience: Patience,
     sidecar_env: Environment,
@@ -86,7 +99,8 @@ impl Pod {
         );
         std::fs::create_dir(mount("no-more-roots"))?;
 
-        byoo_renderer::prepare(&flags, &sidecar_env)?;
+        runner.renderer.prepare(&flags, &sidecar_env).await?;
+        let written = secret_files::survey(folder.path(), &flags)?;
         let config =
             match case.scenario.config.as_ref().and_then(|name| case.files.get(&name.value)) {
                 Some(own) => own.clone(),
@@ -108,6 +122,9 @@ impl Pod {
         Ok(Self {
             processes: Vec::new(),
             was_ended: false,
+            is_supervised: case.scenario.supervised,
+            flags,
+            written,
             patience: Patience::of(&overlay, &runner.subject),
             overlay,
             sidecar_env,
@@ -127,10 +144,7 @@ impl Pod {
                 self.overlay.do_without(kind);
             }
             let Err(trouble) = self.launch(runner).await else { return Ok(()) };
-            let log = self.processes.last().map(Process::log).unwrap_or_default();
-            let Some(lacked) =
-                LACKS.as_ref().and_then(|it| it.captures(&log)).map(|it| it[1].to_owned())
-            else {
+            let Some(lacked) = self.processes.last().and_then(lacked) else {
                 return Err(trouble);
             };
             if !self.overlay.do_without(&lacked) || !left_out.insert(lacked.clone()) {
@@ -147,7 +161,7 @@ impl Pod {
 
     async fn launch(&mut self, runner: &Runner) -> Result<(), Trouble> {
         std::fs::write(self.config_path(), serde_saphyr::to_string(&self.overlay.config)?)?;
-        let mut command = runner.subject.command(&self.config_path())?;
+        let mut command = self.command(&runner.subject)?;
         command.envs(&self.sidecar_env);
         let cannot_start =
             |cause| Trouble::CannotStart { subject: runner.subject.to_string(), cause };
@@ -157,7 +171,7 @@ impl Pod {
         for _ in 0..START_LIMIT.as_millis() / START_POLL.as_millis() {
             tokio::time::sleep(START_POLL).await;
             if let Some(process) = self.processes.last_mut()
-                && !process.is_running()
+                && (!process.is_running() || self.is_supervised && lacked(process).is_some())
             {
                 return Err(Trouble::ExitedEarly(process.stop().await?.status));
             }
@@ -169,7 +183,7 @@ impl Pod {
     }
 
     /// Whether its OTLP ports are open, and its health check, if it has one, passes.
-    async fn is_healthy(&self) -> bool {
+    pub async fn is_healthy(&self) -> bool {
         let protocols =
             self.overlay.components("receivers", &["otlp"]).next().map(|it| &it["protocols"]);
         for (protocol, port) in [("grpc", ports::OTLP_GRPC), ("http", ports::OTLP_HTTP)] {
@@ -246,6 +260,11 @@ impl Pod {
     /// The config that the subject runs, and what was changed in it.
     pub fn overlay(&self) -> &Overlay {
         &self.overlay
+    }
+
+    /// What the renderer wrote.
+    pub fn written_files(&self) -> &[WrittenFile] {
+        &self.written
     }
 
     /// The variables of the workload's container.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::record::Finding;
+use crate::subject::RenderError;
 
 /// Something that leaves a case without a verdict on the subject.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +25,9 @@ pub enum Trouble {
     /// The config needs a component that the subject lacks.
     #[error("the subject has no component `{0}`")]
     Unsupported(String),
+    /// The renderer wrote no config.
+    #[error(transparent)]
+    NotRendered(#[from] RenderError),
     /// The case ran past its limit.
     #[error("the case did not end within {0:?}; its `timeout` sets that limit")]
     TimedOut(Duration),
@@ -72,6 +76,7 @@ impl Trouble {
                 finding("did-not-start")
             }
             Self::Unsupported(component) => finding("unsupported").of_kind(component),
+            Self::NotRendered(_) => finding("not-rendered"),
             Self::TimedOut(_) => finding("timed-out"),
             Self::NothingDeployed | Self::Surroundings(_) => finding("could-not-run"),
         }

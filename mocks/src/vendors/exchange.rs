@@ -26,6 +26,8 @@ pub struct Exchange {
     pub body_hash: u64,
     /// The size of the body as sent.
     pub bytes: usize,
+    /// Its size once decompressed, which is what vendors limit.
+    pub plain_bytes: usize,
     /// The records in it, without an exporter's bookkeeping.
     pub items: usize,
     /// How many of those were stored.
@@ -43,6 +45,7 @@ impl Exchange {
             retry_after: None,
             body_hash: 0,
             bytes: 0,
+            plain_bytes: 0,
             items: 0,
             stored: 0,
         }

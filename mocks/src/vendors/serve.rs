@@ -92,7 +92,13 @@ impl Visit<'_> {
         let mut hasher = DefaultHasher::new();
         hasher.write(body);
         let (body_hash, bytes) = (hasher.finish(), body.len());
-        let mut exchange = Exchange { body_hash, bytes, items, ..Exchange::new(signal, fault) };
+        let mut exchange = Exchange {
+            body_hash,
+            bytes,
+            plain_bytes: decompressed,
+            items,
+            ..Exchange::new(signal, fault)
+        };
 
         let reconnects = fault.is_some_and(Effect::is_on_connections)
             && self.peer.admission.bad_certificate.is_none();
