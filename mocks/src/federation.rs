@@ -7,8 +7,8 @@ mod store;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
@@ -27,7 +27,7 @@ pub use store::Store;
 
 use crate::cluster::SharedCluster;
 
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 named_enum! {
     /// How a federation target answers.
@@ -54,16 +54,20 @@ pub enum QueryError {
     NoAnswer(#[from] reqwest::Error),
 }
 
-/// A store of a cluster's series, embedded or real, behind a front that can be made to fail.
+/// A front that can be made to fail, and the store of a cluster's series behind it.
 pub struct Federation {
-    cluster: SharedCluster,
-    monitors: Monitors,
-    backing: Backing,
+    store: OnceLock<Backing>,
     condition: Mutex<Condition>,
-    requests: AtomicUsize,
+    queries: AtomicUsize,
 }
 
-enum Backing {
+struct Backing {
+    cluster: SharedCluster,
+    monitors: Monitors,
+    server: Server,
+}
+
+enum Server {
     /// Scraped when first asked for, and again after each change.
     Embedded(Mutex<Option<Store>>),
     VictoriaMetrics {
@@ -73,19 +77,30 @@ enum Backing {
 }
 
 impl Federation {
-    /// A store in this process.
-    pub fn embedded(cluster: SharedCluster, monitors: Monitors) -> Arc<Self> {
-        Self::new(cluster, monitors, Backing::Embedded(Mutex::default()))
+    /// A target with no series, until it is given a store.
+    pub fn new(condition: Condition) -> Arc<Self> {
+        let (store, queries) = Default::default();
+        Arc::new(Self { store, condition: condition.into(), queries })
     }
 
-    /// The VictoriaMetrics at `url`, which must have been given [`Pages::scrape_config`].
-    pub fn victoria_metrics(pages: &Pages, client: reqwest::Client, url: String) -> Arc<Self> {
-        Self::new(pages.cluster.clone(), pages.monitors, Backing::VictoriaMetrics { client, url })
+    /// Answers from a store in this process, unless it has a store already.
+    pub fn embed(&self, cluster: SharedCluster, monitors: Monitors) {
+        self.store.get_or_init(|| Backing {
+            cluster,
+            monitors,
+            server: Server::Embedded(None.into()),
+        });
     }
 
-    fn new(cluster: SharedCluster, monitors: Monitors, backing: Backing) -> Arc<Self> {
-        let (condition, requests) = Default::default();
-        Arc::new(Self { cluster, monitors, backing, condition, requests })
+    /// Answers from the VictoriaMetrics at `url`, which was given [`Pages::scrape_config`], unless
+    /// it has a store already.
+    pub fn relay(&self, pages: &Pages, client: reqwest::Client, url: String) {
+        let (cluster, monitors) = (pages.cluster.clone(), pages.monitors);
+        self.store.get_or_init(|| Backing {
+            cluster,
+            monitors,
+            server: Server::VictoriaMetrics { client, url },
+        });
     }
 
     /// What the gateway should answer with at the target's address.
@@ -103,24 +118,25 @@ impl Federation {
         *self.condition.lock()
     }
 
-    /// How many requests the router has had.
-    pub fn requests(&self) -> usize {
-        self.requests.load(Ordering::Relaxed)
-    }
-
     /// The newest sample of each series that any selector matches, whatever the condition.
-    pub async fn query(&self, selectors: &[&str]) -> Result<String, QueryError> {
-        match &self.backing {
-            Backing::Embedded(store) => {
-                let (cluster, mut store) = (self.cluster.read(), store.lock());
+    pub async fn query(&self, selectors: &[impl AsRef<str>]) -> Result<String, QueryError> {
+        let Some(Backing { cluster, monitors, server }) = self.store.get() else {
+            return Ok(String::new());
+        };
+        let selectors: Vec<_> = selectors.iter().map(AsRef::as_ref).collect();
+        match server {
+            Server::Embedded(store) => {
+                let (cluster, mut store) = (cluster.read(), store.lock());
                 store.take_if(|store| store.revision() != cluster.revision());
-                store
-                    .get_or_insert_with(|| Store::scrape(&cluster, self.monitors))
-                    .federate(selectors)
+                store.get_or_insert_with(|| Store::scrape(&cluster, *monitors)).federate(&selectors)
             }
-            Backing::VictoriaMetrics { client, url } => {
-                let query: Vec<_> =
-                    selectors.iter().map(|selector| ("match[]", selector)).collect();
+            Server::VictoriaMetrics { client, url } => {
+                // It remembers which series a query found, and may miss new ones for 10 s. A
+                // condition that always holds makes each query a new one.
+                let novelty =
+                    format!("{{query!=\"{}\"}}", self.queries.fetch_add(1, Ordering::Relaxed));
+                let matches = selectors.into_iter().map(|selector| ("match[]", selector));
+                let query: Vec<_> = matches.chain([("extra_filters[]", &*novelty)]).collect();
                 let reply = client.get(format!("{url}/federate")).query(&query).send().await?;
                 let (status, text) = (reply.status(), reply.text().await?);
                 if status.is_success() { Ok(text) } else { Err(QueryError::Refused(text)) }
@@ -130,21 +146,29 @@ impl Federation {
 
     /// Returns once the store shows the cluster as it is now. The caller sets the deadline.
     pub async fn caught_up(&self) {
-        let Backing::VictoriaMetrics { client, url } = &self.backing else { return };
-        let now = Some(jiff::Timestamp::now().as_millisecond());
-        let wanted = self.monitors.scrapes(&self.cluster.read()).len();
+        let Some(Backing { cluster, monitors, server: Server::VictoriaMetrics { client, url } }) =
+            self.store.get()
+        else {
+            return;
+        };
+        let targets = monitors.scrapes(&cluster.read()).len();
         let flush = || client.get(format!("{url}/internal/force_flush")).send();
         let mut polls = tokio::time::interval(POLL_INTERVAL);
-        // New series become searchable only at a flush, and `up` is the last of each scrape. Errors
-        // mean that the server is still starting.
-        loop {
-            polls.tick().await;
-            let (Ok(_), Ok(page)) = (flush().await, self.query(&["up"]).await) else { continue };
-            let families = parse(&page, Format::Prometheus).unwrap_or_default();
-            let scrapes = families.iter().flat_map(|family| &family.samples);
-            let fresh = scrapes.filter(|up| up.value == 1.0 && up.timestamp_ms > now).count();
-            if fresh == wanted && flush().await.is_ok() {
-                return;
+        // The second scrape shows that all of the first is stored, its stale markers included.
+        for _ in 0..2 {
+            let now = Some(jiff::Timestamp::now().as_millisecond());
+            loop {
+                polls.tick().await;
+                // Samples become searchable at a flush. An error means that it is still starting.
+                let (Ok(_), Ok(page)) = (flush().await, self.query(&["up"]).await) else {
+                    continue;
+                };
+                let families = parse(&page, Format::Prometheus).unwrap_or_default();
+                let scrapes = families.iter().flat_map(|family| &family.samples);
+                if scrapes.filter(|up| up.value == 1.0 && up.timestamp_ms > now).count() == targets
+                {
+                    break;
+                }
             }
         }
     }
@@ -154,7 +178,6 @@ async fn federate(
     State(federation): State<Arc<Federation>>,
     Query(query): Query<Vec<(String, String)>>,
 ) -> Response {
-    federation.requests.fetch_add(1, Ordering::Relaxed);
     match federation.condition() {
         Condition::Healthy => {}
         Condition::Unreachable => return StatusCode::SERVICE_UNAVAILABLE.into_response(),

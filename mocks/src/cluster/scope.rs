@@ -87,15 +87,6 @@ impl Cluster {
         };
         is_theirs.then_some(id.tenant)
     }
-
-    /// The tenant that a pod of this name runs for, in any namespace but that of the tenant under
-    /// test's own pod of that name. It explains a series that arrived without its namespace.
-    pub fn neighbour_with_pod(&self, name: &str) -> Option<&super::Placement> {
-        let has_pod = |tenant: &&Tenant| tenant.pods.iter().any(|pod| pod.name == name);
-        let tenants = &self.tenants[..self.tenants.len() - 1];
-        let first = tenants.iter().position(|tenant| has_pod(&tenant))?;
-        (first != OWN_TENANT).then(|| &tenants[first].placement)
-    }
 }
 
 fn owns_object<'a>(tenant: &Tenant, label: &impl Fn(&str) -> &'a str) -> bool {
