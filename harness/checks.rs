@@ -4,19 +4,24 @@ mod attribute;
 mod bound;
 mod counters;
 mod delivered;
+mod metric;
+mod platform;
 mod retries;
 mod shutdown;
 mod sidecar;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use byoo_contract::platform_metrics::Source;
 use byoo_mocks::vendors::Exchange;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::bound::Bound;
 pub use self::counters::disagreements as counter_disagreements;
-use crate::ledger::{Address, Kept, Statement};
+use crate::ledger::platform::SourceReport;
+use crate::ledger::{Address, Kept, Ledger, Statement};
 use crate::record::Finding;
 use crate::scenario::Case;
 use crate::subject::Exit;
@@ -29,6 +34,10 @@ pub enum Check {
     Delivered(delivered::Delivered),
     /// Every stored record has, or lacks, an attribute.
     Attribute(attribute::Attribute),
+    /// The series of one metric, counted or summed as a query would.
+    Metric(metric::Metric),
+    /// Each source of platform metrics arrives, or is missing for a stated cause.
+    Platform(platform::Platform),
     /// Retries follow the protocol's own table and honour `Retry-After`.
     Retries(NoOptions),
     /// The subject's `otelcol_*` counters agree with the ledger.
@@ -55,6 +64,8 @@ pub struct History {
     pub statement: Statement,
     /// The stored records, if a check needs them.
     pub kept: Kept,
+    /// What became of each source of platform metrics.
+    pub platform: BTreeMap<Source, SourceReport>,
     /// What each vendor was asked, and what it answered.
     pub exchanges: Vec<(Arc<Address>, Vec<Exchange>)>,
     /// The subject's own metrics page just before it was stopped, if a check needs it.
@@ -70,7 +81,7 @@ pub struct History {
 impl Check {
     /// Whether it reads [`History::kept`].
     pub fn needs_records(&self) -> bool {
-        matches!(self, Self::Attribute(_))
+        matches!(self, Self::Attribute(_) | Self::Metric(_))
     }
 
     /// Whether it reads [`History::self_metrics`].
@@ -78,10 +89,17 @@ impl Check {
         matches!(self, Self::Counters(_))
     }
 
+    /// Whether it is about a scraped series, such as `otelcol_*`, that has yet to arrive.
+    pub fn is_waiting(&self, ledger: &Ledger) -> bool {
+        matches!(self, Self::Metric(check) if check.wants_series() && !ledger.has_kept(|it| check.selects(it)))
+    }
+
     fn judge(&self, history: &History) -> Vec<Finding> {
         match self {
             Self::Delivered(check) => check.judge(&history.statement),
             Self::Attribute(check) => check.judge(&history.kept),
+            Self::Metric(check) => check.judge(&history.kept),
+            Self::Platform(check) => check.judge(&history.platform),
             Self::Retries(_) => retries::judge(&history.exchanges),
             Self::Counters(_) => counters::judge(history),
             Self::Printed(check) => check.judge_log(&history.log),
@@ -98,6 +116,10 @@ pub fn judge(case: &Case, history: &History) -> Vec<Finding> {
     let mut findings = Vec::new();
     if !expect.iter().any(|check| matches!(check.value, Check::Delivered(_))) {
         findings.extend(history.statement.groups.iter().map(crate::ledger::Group::finding));
+    }
+    let names_sources = expect.iter().any(|check| matches!(check.value, Check::Platform(_)));
+    if case.scenario.watches_platform() && !names_sources {
+        findings.extend(platform::Platform::default().judge(&history.platform));
     }
     for check in expect {
         let place = |finding: Finding| finding.at(case.source.excerpt(check.span));

@@ -41,7 +41,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Runs scenarios against a collector
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Lists cases and what they cover
     List(list::Args),
     /// Serves one mock vendor, and prints what it stores
@@ -70,7 +70,7 @@ enum Command {
 pub fn main() -> ExitCode {
     byoo_wire::transport::install_crypto_provider();
     let outcome = match Cli::parse().command {
-        Command::Run(args) => run::run(args),
+        Command::Run(args) => run::run(*args),
         Command::List(args) => list::run(&args),
         Command::Mock(args) => mock::run(&args),
         Command::Render(args) => render::run(&args),

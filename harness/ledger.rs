@@ -3,6 +3,7 @@
 mod account;
 mod changes;
 mod chunks;
+pub mod platform;
 mod progress;
 mod resources;
 mod sampling;
@@ -118,6 +119,11 @@ impl Ledger {
         self.unexpected.lock().values().for_each(|group| statement.add(group.clone()));
         self.books.read().iter().for_each(|book| book.close(&mut statement));
         statement
+    }
+
+    /// Whether any record that was kept passes `test`.
+    pub fn has_kept(&self, test: impl Fn(&Record) -> bool) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.lock().records.iter().any(|it| test(&it.1)))
     }
 
     /// Takes the stored records, if they were kept.

@@ -17,6 +17,7 @@
 pub mod chaos;
 pub mod checks;
 pub mod cli;
+pub mod federation;
 pub mod input;
 pub mod known;
 pub mod ledger;

@@ -8,7 +8,9 @@ use std::time::Instant;
 
 use futures::StreamExt;
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 
+use crate::federation::StoreKind;
 use crate::known::Known;
 use crate::record::{CaseRecord, Finding, RunRecord};
 use crate::scenario::Case;
@@ -25,6 +27,8 @@ pub struct Runner {
     pub subject: Subject,
     /// What writes each pod's config and secret files.
     pub renderer: Renderer,
+    /// What serves `/federate`.
+    pub federation: StoreKind,
     /// The seed that all content is drawn from.
     pub seed: u64,
     /// The findings that are accepted.
@@ -37,8 +41,21 @@ pub struct Runner {
     pub observe_everything: bool,
     /// The flags, besides the subject and seed, that a replay needs.
     pub replay_flags: Vec<String>,
+    /// Limits the cases that scrape every second.
+    pub scrapers: Scrapers,
     /// Component types that the subject has been found to lack.
     pub lacks: Mutex<BTreeSet<String>>,
+}
+
+/// A scrape times out when the next is due, and is sent whether or not the last was answered. With
+/// too many at once none would ever finish, so the cases that wait for scrapes take turns.
+#[derive(Debug)]
+pub struct Scrapers(Semaphore);
+
+impl Default for Scrapers {
+    fn default() -> Self {
+        Self(Semaphore::new(4 * std::thread::available_parallelism().map_or(1, usize::from)))
+    }
 }
 
 impl Runner {
@@ -52,6 +69,11 @@ impl Runner {
 
     /// Runs one case, and gives its record with all that was observed.
     pub async fn perform(self: &Arc<Self>, case: &Case) -> Performance {
+        let _turn = if case.scenario.waits_for_scrapes() {
+            self.scrapers.0.acquire().await.ok()
+        } else {
+            None
+        };
         let began = Instant::now();
         let (runner, owned) = (self.clone(), case.clone());
         // A bug of ours is no verdict on the subject, and must not take the other cases with it.
@@ -129,6 +151,10 @@ impl Runner {
         }
         if self.renderer != Renderer::BuiltIn {
             words.extend(["--renderer", &renderer]);
+        }
+        let federation = self.federation.to_string();
+        if self.federation != StoreKind::Embedded {
+            words.extend(["--federation", &federation]);
         }
         words.extend(self.replay_flags.iter().map(String::as_str));
         shlex::try_join(words).unwrap_or_default()

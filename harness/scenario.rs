@@ -1,6 +1,7 @@
 //! Scenario files: what to deploy, what to do to it, and what must then be true.
 
 mod catalogue;
+mod cluster;
 mod matrix;
 mod selection;
 mod validate;
@@ -15,7 +16,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::catalogue::{built_in, from_source, load};
+pub use self::cluster::Cluster;
 pub use self::selection::{matches, select};
+pub use self::validate::MOST_REQUESTS;
 pub use self::workload::{Amounts, Sending, Workload};
 use crate::checks::Check;
 use crate::input::{Located, Source};
@@ -37,6 +40,8 @@ pub struct Scenario {
     pub case: Option<String>,
     /// What is deployed, and what it sends.
     pub workload: Workload,
+    /// The GPU cluster around it, and the store that its sidecar federates from.
+    pub cluster: Option<Located<Cluster>>,
     /// The endpoints to register and attach. With none, nothing is deployed.
     pub telemetry: Vec<Telemetry>,
     /// A collector config to run in place of the rendered one, relative to this file.
@@ -95,7 +100,8 @@ impl Telemetry {
 impl Scenario {
     /// The files that the scenario refers to, relative to its own.
     fn references(&self) -> impl Iterator<Item = &Located<String>> {
-        [&self.config, &self.workload.send.file].into_iter().flatten()
+        let pages = self.cluster.iter().flat_map(|it| it.pages.values()).map(|page| &page.file);
+        [&self.config, &self.workload.send.file].into_iter().flatten().chain(pages)
     }
 }
 

@@ -7,6 +7,7 @@ mod endpoint;
 mod enrichment;
 mod patience;
 mod performance;
+mod platform;
 mod pod;
 mod secrets;
 mod self_metrics;
@@ -18,14 +19,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use byoo_contract::Signal;
+use byoo_mocks::federation::Federation;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Fault, FaultHandle};
 use byoo_mocks::workloads::Sender;
 
+pub use self::address::PodAddress;
 pub use self::control_plane::{ControlPlane, Deployment};
 pub use self::endpoint::Endpoint;
 pub use self::performance::Performance;
+pub use self::platform::Platform;
 pub use self::pod::{Pod, Supervision};
 pub use self::secrets::Secrets;
 pub use self::trouble::Trouble;
@@ -58,6 +62,10 @@ pub struct Stage<'a> {
     pub control: ControlPlane,
     /// The registered endpoints.
     pub endpoints: Vec<Endpoint>,
+    /// The cluster around the pod, if its sidecar may scrape it.
+    pub platform: Option<Platform>,
+    /// The server at the cluster's federation address.
+    pub store: Arc<Federation>,
     /// The pod's only way out.
     pub gateway: Gateway,
     /// Where every item is followed.
@@ -96,6 +104,8 @@ impl<'a> Stage<'a> {
         let keep_records = runner.observe_everything
             || runner.keep.is_some()
             || case.scenario.expect.iter().any(|check| check.needs_records());
+        let gateway = Gateway::start(Arc::new(Authority::new()?)).await?;
+        let store = platform::open_store(&case.scenario, &gateway);
         Ok(Self {
             runner,
             case,
@@ -105,7 +115,9 @@ impl<'a> Stage<'a> {
             deployment: None,
             control: ControlPlane::start(&case.scenario).await?,
             endpoints: Vec::new(),
-            gateway: Gateway::start(Arc::new(Authority::new()?)).await?,
+            platform: None,
+            store,
+            gateway,
             ledger: Ledger::new(keep_records),
             faults: Vec::new(),
             secrets: Secrets::default(),
@@ -156,13 +168,14 @@ impl<'a> Stage<'a> {
             traffic::scripts(self.case, self.seed)?.into_iter().zip(self.case.cells())
         {
             let changes = enrichment::expected_changes(scenario, &deployment, signal);
+            if signal == Signal::Metrics {
+                self.open_platform(&deployment, provider, changes.clone()).await?;
+                self.ledger.add_book(Arc::new(self_metrics::SelfMetrics));
+            }
             openings.push((
                 self.ledger.open(Account::new(provider, script.traffic, changes)),
                 script.opening,
             ));
-            if signal == Signal::Metrics {
-                self.ledger.add_book(Arc::new(self_metrics::SelfMetrics));
-            }
         }
         let pod = Pod::prepare(self.runner, self.case, &deployment, &self.gateway).await?;
         let pod = self.pod.insert(pod);
@@ -209,6 +222,7 @@ impl<'a> Stage<'a> {
         let history = History {
             statement: self.ledger.close(),
             kept: self.ledger.take_records(),
+            platform: self.platform.as_ref().map(|it| it.book.report()).unwrap_or_default(),
             exchanges: self
                 .endpoints
                 .iter()

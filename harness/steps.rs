@@ -3,6 +3,7 @@
 //! Steps run in order. The workload starts to send at the first `wait` or `send`, or else after
 //! the last step, so a fault that comes first is in place before any traffic.
 
+mod cluster;
 mod scrape;
 mod sidecar;
 mod wait;
@@ -12,6 +13,7 @@ use byoo_mocks::vendors::Fault;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use self::cluster::Event;
 use self::sidecar::SecretsAction;
 use crate::input::{Diagnostic, Span};
 use crate::scenario::{Amounts, Scenario};
@@ -37,6 +39,8 @@ pub enum Step {
     KillCollector,
     /// Reads a metrics page inside the pod.
     Scrape(scrape::Scrape),
+    /// Changes the cluster around the workload.
+    Cluster(Event),
 }
 
 named_enum! {
@@ -62,6 +66,9 @@ impl Step {
         {
             return Some(Diagnostic::new("this step needs `supervised: true`"));
         }
+        if let Self::Cluster(event) = self {
+            return event.mistake(scenario);
+        }
         let Self::Fault(fault) = self else { return None };
         let is_hit = scenario.telemetry.iter().any(|entry| {
             fault.provider.is_none_or(|provider| provider == entry.provider.value)
@@ -77,7 +84,12 @@ impl Step {
         match self {
             Self::Secrets(action) => *action != SecretsAction::RevokeOld,
             Self::KillCollector | Self::Scrape(_) => true,
-            Self::Fault(_) | Self::Repair | Self::Wait(_) | Self::Send(_) | Self::Pod(_) => false,
+            Self::Fault(_)
+            | Self::Repair
+            | Self::Wait(_)
+            | Self::Send(_)
+            | Self::Cluster(_)
+            | Self::Pod(_) => false,
         }
     }
 
@@ -91,6 +103,7 @@ impl Step {
             Self::Secrets(action) => action.take(stage, span).await?,
             Self::KillCollector => sidecar::kill_collector(stage, span).await?,
             Self::Scrape(scrape) => scrape.take(stage, span).await?,
+            Self::Cluster(event) => event.take(stage, span).await?,
             Self::Pod(action) => {
                 stage.note(format!("pod: {action}"));
                 let pod = stage.pod.as_mut().ok_or(Trouble::NothingDeployed)?;

@@ -79,7 +79,8 @@ pub fn own_command(subcommand: &str) -> std::io::Result<Command> {
     Ok(command)
 }
 
-fn bare_command(program: &Path) -> Command {
+/// Runs `program` with a cleared environment.
+pub fn bare_command(program: &Path) -> Command {
     let mut command = Command::new(program);
     // A wrapper script needs to find its tools.
     command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));

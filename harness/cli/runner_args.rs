@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::Failure;
+use crate::federation::StoreKind;
 use crate::known::Known;
 use crate::runner::{DEFAULT_SEED, Runner};
 use crate::subject::{Renderer, Subject, container};
@@ -17,6 +18,9 @@ pub struct RunnerArgs {
     /// A command that writes each pod's config and secret files, given the sidecar's flags
     #[arg(long, env = "BYOO_RENDERER", value_name = "CMD")]
     renderer: Option<Renderer>,
+    /// What serves platform metrics: `embedded`, `victoria-metrics:PATH` or `image:REF`
+    #[arg(long, env = "BYOO_FEDERATION", default_value_t, value_name = "STORE")]
+    federation: StoreKind,
     /// Findings that are accepted: they are shown, but pass
     #[arg(long, env = "BYOO_KNOWN", value_name = "FILE")]
     known: Option<PathBuf>,
@@ -34,14 +38,24 @@ pub struct RunnerArgs {
 impl RunnerArgs {
     /// Reads the files that the flags name.
     pub fn into_runner(self) -> Result<Runner, Failure> {
-        let Self { subject, renderer, known, seed, jobs, keep } = self;
+        let Self { subject, renderer, federation, known, seed, jobs, keep } = self;
         let replay_flags =
             known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
-        if matches!(subject, Subject::Image(_)) {
+        if matches!(subject, Subject::Image(_)) || matches!(federation, StoreKind::Image(_)) {
             container::require_engine().map_err(Failure::could_not_run)?;
         }
         let renderer = renderer.unwrap_or_default();
         let known = known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
-        Ok(Runner { subject, renderer, seed, known, jobs, keep, replay_flags, ..Runner::default() })
+        Ok(Runner {
+            subject,
+            renderer,
+            federation,
+            seed,
+            known,
+            jobs,
+            keep,
+            replay_flags,
+            ..Runner::default()
+        })
     }
 }

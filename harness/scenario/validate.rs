@@ -12,7 +12,7 @@ use crate::steps::Step;
 /// The most items of one signal that one key may ask for.
 const MOST_ITEMS: u32 = 1_000_000_000;
 /// The SDK's telemetry is kept in memory, so there is less of it.
-const MOST_REQUESTS: u32 = 100_000;
+pub const MOST_REQUESTS: u32 = 100_000;
 const LONGEST_BODY: ByteSize = ByteSize::mib(16);
 
 type Found = Vec<(Diagnostic, Span)>;
@@ -25,6 +25,7 @@ pub fn mistakes(scenario: &Scenario, source: &Source, is_whole: bool) -> Vec<Dia
     sending(scenario, &mut found);
     if is_whole {
         traffic_has_endpoints(scenario, &mut found);
+        found.extend(super::cluster::mistakes(scenario));
         let steps = scenario.steps.iter().filter_map(|it| Some((it.mistake(scenario)?, it.span)));
         found.extend(steps);
         if scenario.expect.is_empty() && !scenario.steps.iter().any(|step| step.asserts()) {
@@ -41,7 +42,12 @@ pub fn mistakes_in_references(case: &Case) -> Vec<Diagnostic> {
     let recording =
         case.scenario.workload.send.file.as_ref().and_then(|name| case.files.get(&name.value));
     let in_config = config.and_then(|file| input::Node::parse(file).err());
-    in_config.into_iter().chain(recording.and_then(|file| traffic::recording(file).err())).collect()
+    let in_recording = recording.and_then(|file| traffic::recording(file).err());
+    in_config
+        .into_iter()
+        .chain(in_recording)
+        .chain(super::cluster::mistakes_in_pages(case))
+        .collect()
 }
 
 fn telemetry(scenario: &Scenario, found: &mut Found) {
@@ -73,18 +79,21 @@ fn sending(scenario: &Scenario, found: &mut Found) {
     found.extend(
         send.counts().filter(|it| it.value > MOST_ITEMS).map(|it| (over(&MOST_ITEMS), it.span)),
     );
-    let requests = send.requests.iter().filter(|it| it.value > MOST_REQUESTS);
+    let requests = send.requests.iter().chain(&send.sessions).filter(|it| it.value > MOST_REQUESTS);
     found.extend(requests.map(|it| (over(&MOST_REQUESTS), it.span)));
     let body = send.body_size.iter().filter(|it| it.value > LONGEST_BODY);
     found.extend(body.map(|it| (over(&LONGEST_BODY), it.span)));
 
     let generated =
         send.counts().map(|it| it.span).chain(send.kinds.iter().map(|it| it.span)).next();
-    let sources =
-        [generated, send.requests.as_ref().map(|it| it.span), send.file.as_ref().map(|it| it.span)];
+    let [requests, sessions] =
+        [&send.requests, &send.sessions].map(|it| it.as_ref().map(|it| it.span));
+    let sources = [generated, requests, sessions, send.file.as_ref().map(|it| it.span)];
     if let Some(span) = sources.into_iter().flatten().nth(1) {
         found.push((
-            Diagnostic::new("a workload sends generated items, `requests` or a `file`, not two"),
+            Diagnostic::new(
+                "a workload sends generated items, `requests`, `sessions` or a `file`, not two",
+            ),
             span,
         ));
     }

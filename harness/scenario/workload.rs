@@ -11,6 +11,8 @@ use serde::Deserialize;
 
 use crate::input::Located;
 
+const DEFAULT_REQUESTS: u32 = 20;
+
 /// What is deployed, and what it sends.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -27,7 +29,7 @@ pub struct Workload {
     pub send: Sending,
 }
 
-/// A workload's telemetry: generated items, or `requests`, or a `file`.
+/// A workload's telemetry: generated items, `requests`, `sessions` or a `file`.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sending {
@@ -46,6 +48,8 @@ pub struct Sending {
     pub body_size: Option<Located<ByteSize>>,
     /// How many inference requests to serve, instrumented with the OpenTelemetry SDK.
     pub requests: Option<Located<u32>>,
+    /// How many streaming sessions to report, as the Omniverse Portal does.
+    pub sessions: Option<Located<u32>>,
     /// OTLP/JSON export requests to replay, relative to the scenario.
     pub file: Option<Located<String>>,
     /// The most items in one export request. The default is 500.
@@ -92,6 +96,13 @@ impl Sending {
     /// The keys that ask for generated items.
     pub fn counts(&self) -> impl Iterator<Item = &Located<u32>> {
         [&self.logs, &self.spans, &self.points, &self.items].into_iter().flatten()
+    }
+
+    /// How many inference requests the workload opens with, if it is one that serves them.
+    pub fn requests_served(&self) -> Option<u32> {
+        let sends_other =
+            self.counts().next().is_some() || self.sessions.is_some() || self.file.is_some();
+        (!sends_other).then(|| self.requests.as_deref().copied().unwrap_or(DEFAULT_REQUESTS))
     }
 
     /// How many items to generate.

@@ -72,6 +72,7 @@ impl Stage<'_> {
         };
         self.wait_until(|stage| {
             stage.ledger.is_settled()
+                && !stage.case.scenario.expect.iter().any(|check| check.is_waiting(&stage.ledger))
                 && (stage.faults.is_empty()
                     || !stage.endpoints.iter().any(|it| awaits_retry(it.vendor.exchanges())))
         })
@@ -110,6 +111,7 @@ impl Stage<'_> {
         let waits = exchanges
             .filter(invites_retry)
             .map(|it| patience.retry.max(it.retry_after.unwrap_or_default()));
-        patience.flush + waits.max().unwrap_or_default()
+        let first_scrape = self.platform.as_ref().map(|it| it.patience).unwrap_or_default();
+        first_scrape + patience.flush + waits.max().unwrap_or_default()
     }
 }

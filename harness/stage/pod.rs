@@ -22,6 +22,7 @@ use super::Trouble;
 use super::address::PodAddress;
 use super::control_plane::Deployment;
 use super::patience::Patience;
+use super::platform;
 use crate::input::{self, Source};
 use crate::record::Finding;
 use crate::runner::Runner;
@@ -108,7 +109,8 @@ impl Pod {
             };
         let mut overlay = Overlay::new(input::parse(&config)?);
         overlay.fit_to(address.ip(), &runner.subject);
-        if runner.observe_everything {
+        platform::mount_service_account(&mut overlay, &mount("service-account"), gateway)?;
+        if runner.observe_everything || case.scenario.waits_for_scrapes() {
             overlay.hasten_scrapes();
         }
 

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use byoo_contract::Signal;
-use byoo_mocks::workloads::{Generated, Recorded, Traffic, serve_requests};
+use byoo_mocks::workloads::{Generated, Recorded, Traffic, serve_requests, stream_sessions};
+use byoo_wire::otlp::value::{attribute, text};
 use byoo_wire::otlp::{self, Body, Item, Point};
 use serde_json::value::RawValue;
 
 use super::Trouble;
 use crate::input::{Diagnostic, Source, Span};
 use crate::scenario::Case;
-use crate::steps::Step;
-
-const DEFAULT_REQUESTS: u32 = 20;
+use crate::steps::{Event, Step};
 
 /// The items of one signal.
 pub struct Script {
@@ -45,14 +44,37 @@ pub fn scripts(case: &Case, seed: u64) -> Result<Vec<Script>, Trouble> {
         };
         return signals.map(script).collect();
     }
-    let items = match sending.file.as_ref().and_then(|name| case.files.get(&name.value)) {
-        Some(file) => brought_up_to(now, recording(file)?),
-        None => {
-            serve_requests(sending.requests.as_deref().copied().unwrap_or(DEFAULT_REQUESTS), seed)?
-        }
+    let file = sending.file.as_ref().and_then(|name| case.files.get(&name.value));
+    let mut items = match (file, &sending.sessions) {
+        (Some(file), _) => brought_up_to(now, recording(file)?),
+        (_, Some(sessions)) => stream_sessions(sessions.value, seed)?,
+        _ => serve_requests(sending.requests_served().unwrap_or(0), seed)?,
     };
-    let traffic = signals.map(|signal| Recorded::new(signal, &items));
-    Ok(traffic.map(|it| Script { opening: it.count(), traffic: Arc::new(it) }).collect())
+    let opening = items.len();
+    for step in &case.scenario.steps {
+        if let Step::Cluster(Event::Burst(requests)) = step.value {
+            items.extend(burst(requests, burst_seed(seed, step.span))?);
+        }
+    }
+    let script = |signal| Script {
+        opening: items[..opening].iter().filter(|it| it.signal() == signal).count() as u32,
+        traffic: Arc::new(Recorded::new(signal, &items)),
+    };
+    Ok(signals.map(script).collect())
+}
+
+/// The seed of the burst that the step at `span` asks for.
+pub fn burst_seed(case_seed: u64, span: Span) -> u64 {
+    case_seed ^ span.end as u64
+}
+
+/// The telemetry of a burst. Its metrics count from zero, so they are series of their own.
+pub fn burst(requests: u32, seed: u64) -> Result<Vec<Item>, Trouble> {
+    let mut items = serve_requests(requests, seed)?;
+    for item in &mut items {
+        item.attributes_mut().push(attribute("burst", text(format!("{seed:x}"))));
+    }
+    Ok(items)
 }
 
 /// Reads OTLP/JSON export requests, one after another, as the Collector's file exporter writes them.

@@ -34,6 +34,9 @@ pub enum Trouble {
     /// A step needs a pod that is not there.
     #[error("no workload is deployed")]
     NothingDeployed,
+    /// A real federation target failed.
+    #[error("the federation target {0}")]
+    Store(String),
     /// A part of the harness, or of the system around the subject, failed.
     #[error("{0}")]
     Surroundings(Box<dyn std::error::Error + Send + Sync>),
@@ -55,6 +58,10 @@ from_surroundings!(
     byoo_agent::values::ValuesError,
     byoo_api::ClientError,
     byoo_api::StartError,
+    byoo_mocks::cluster::LastPod,
+    byoo_mocks::cluster::SavedPageError,
+    byoo_mocks::cluster::SpecError,
+    byoo_mocks::federation::QueryError,
     byoo_mocks::pki::PkiError,
     byoo_mocks::vendors::VendorError,
     byoo_mocks::workloads::SdkError,
@@ -78,7 +85,9 @@ impl Trouble {
             Self::Unsupported(component) => finding("unsupported").of_kind(component),
             Self::NotRendered(_) => finding("not-rendered"),
             Self::TimedOut(_) => finding("timed-out"),
-            Self::NothingDeployed | Self::Surroundings(_) => finding("could-not-run"),
+            Self::NothingDeployed | Self::Store(_) | Self::Surroundings(_) => {
+                finding("could-not-run")
+            }
         }
     }
 }

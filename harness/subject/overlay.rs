@@ -146,6 +146,24 @@ impl Overlay {
         });
     }
 
+    /// Outside a pod, discovery has to be told where the Kubernetes API and its credentials are.
+    pub fn discover_nodes_at(&mut self, server: &str, service_account: &str) {
+        self.edit_scrape_jobs("node discovery names the simulated Kubernetes API", |job| {
+            let all = job.get_mut("kubernetes_sd_configs").and_then(Value::as_array_mut);
+            let in_cluster = all.into_iter().flatten().filter(|it| it["api_server"].is_null());
+            in_cluster.fold(false, |any, it| {
+                any | set(it, &["api_server"], server.into())
+                    | set(it, &["bearer_token_file"], format!("{service_account}/token").into())
+                    | set(
+                        it,
+                        &["tls_config", "ca_file"],
+                        format!("{service_account}/ca.crt").into(),
+                    )
+                    | set(it, &["proxy_from_environment"], true.into())
+            })
+        });
+    }
+
     /// For a case that waits for scraped series.
     pub fn hasten_scrapes(&mut self) {
         const CHANGE: &str = "scrapes start at once and repeat every second";

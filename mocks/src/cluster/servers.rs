@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::{Query, Request};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
@@ -15,6 +17,7 @@ use byoo_wire::exposition::Format;
 use futures::{StreamExt, stream};
 use http::StatusCode;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::{OWN_TENANT, SharedCluster, Target};
@@ -22,6 +25,9 @@ use crate::gateway::Gateway;
 
 /// The Kubernetes API's name inside the cluster. It listens on port 443.
 pub const KUBERNETES_HOST: &str = "kubernetes.default.svc.cluster.local";
+
+/// How old the timestamps on an unchanged page may grow, as between cAdvisor's own readings.
+const REFRESH: Duration = Duration::from_secs(15);
 
 /// Has `gateway` answer for the exporters' cluster names and for the Kubernetes API, which takes
 /// `token` as the service account's.
@@ -52,8 +58,17 @@ impl Target {
     /// A handler that answers with this page as it is at the time.
     pub fn serve(self, cluster: &SharedCluster) -> MethodRouter {
         let cluster = cluster.clone();
+        let kept: Arc<Mutex<Option<(u64, Instant, Bytes)>>> = Arc::default();
         get(async move || {
-            ([(CONTENT_TYPE, Format::Prometheus.content_type())], cluster.read().page(&self))
+            let (cluster, mut kept) = (cluster.read(), kept.lock());
+            kept.take_if(|(revision, at, _)| {
+                *revision != cluster.revision() || at.elapsed() > REFRESH
+            });
+            let write = || (cluster.revision(), Instant::now(), cluster.page(&self).into());
+            (
+                [(CONTENT_TYPE, Format::Prometheus.content_type())],
+                kept.get_or_insert_with(write).2.clone(),
+            )
         })
     }
 }

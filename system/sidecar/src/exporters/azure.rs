@@ -35,22 +35,34 @@ const FORMAT: Format = Format {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
+    #[serde(default)]
     connection_string: String,
+    /// The older setting. It is used only without a connection string, with the global endpoint.
+    #[serde(default)]
+    instrumentation_key: String,
     #[serde(default)]
     spaneventsenabled: bool,
 }
 
 pub fn build(settings: &Node, _: Signal) -> Result<Exporter, ConfigError> {
     const SETTING: &str = "connection_string";
-    let settings: Settings = settings.read()?;
+    let mut settings: Settings = settings.read()?;
+    // The Collector's exporter also prefers this variable to either setting.
+    let from_environment = std::env::var("APPLICATIONINSIGHTS_CONNECTION_STRING").ok();
+    if let Some(preferred) = from_environment.filter(|it| !it.is_empty()) {
+        settings.connection_string = preferred;
+    }
     let part = |name: &str| {
         let pairs = settings.connection_string.split(';').filter_map(|pair| pair.split_once('='));
         let value = pairs.filter(|(key, _)| key.trim() == name).map(|it| it.1.trim()).next_back();
         let value = value.filter(|value| !value.is_empty());
         value.ok_or_else(|| ConfigError::at(SETTING, format_args!("{name} is required")))
     };
-    let key = Key::new(part("InstrumentationKey")?);
-    let mut url = endpoint(SETTING, part("IngestionEndpoint")?)?;
+    let (key, url) = match (&*settings.connection_string, &*settings.instrumentation_key) {
+        ("", key) if !key.is_empty() => (key, "https://dc.services.visualstudio.com/"),
+        _ => (part("InstrumentationKey")?, part("IngestionEndpoint")?),
+    };
+    let (key, mut url) = (Key::new(key), endpoint(SETTING, url)?);
     url.set_path(&format!("{}/v2.1/track", url.path().trim_end_matches('/')));
     Ok(Exporter {
         encoder: Box::new(Translator { key: key.clone(), all_events: settings.spaneventsenabled }),

@@ -1,0 +1,103 @@
+//! Asks a federation target why a source's series cannot reach a sidecar.
+
+use std::collections::BTreeSet;
+
+use byoo_contract::named_enum;
+use byoo_contract::platform_metrics::Source;
+use byoo_mocks::cluster::Placement;
+use byoo_mocks::federation::{Condition, Federation, QueryError};
+use byoo_wire::exposition::{Format, parse};
+
+named_enum! {
+    /// What keeps a whole source from a tenant. None of these is the collector's fault.
+    pub enum Cause {
+        /// The operator has not turned federation on.
+        FederationOff = "federation-off",
+        /// The target does not answer with a metrics page.
+        Unreachable = "unreachable",
+        /// The target has none of the source's series.
+        NotScraped = "not-scraped",
+        /// It has them under the job names of observability stack 1.0.0.
+        OldStack = "stack-1.0.0",
+        /// It has them under some other job name.
+        OtherJob = "other-job",
+        /// It has DCGM's workload labels without the `exported_` prefix.
+        NoExportedPrefix = "no-exported-prefix",
+    }
+}
+
+/// A cause, with what was seen and what would mend it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Diagnosis {
+    /// The cause.
+    pub cause: Cause,
+    /// The evidence, as a clause.
+    pub detail: String,
+}
+
+impl Diagnosis {
+    /// A diagnosis.
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, detail: detail.into() }
+    }
+}
+
+/// Finds what keeps `source` from a sidecar, if anything, from the target's own answers.
+pub async fn diagnose(
+    target: &Federation,
+    source: Source,
+    placement: &Placement,
+) -> Result<Option<Diagnosis>, QueryError> {
+    if target.condition() != Condition::Healthy {
+        return Ok(Some(Diagnosis::new(
+            Cause::Unreachable,
+            "the federation target does not answer with a metrics page",
+        )));
+    }
+    let page = target.query(&witnesses(source, placement)).await?;
+    let families =
+        parse(&page, Format::Prometheus).map_err(|error| QueryError::Refused(error.to_string()))?;
+    let samples = || families.iter().flat_map(|family| &family.samples);
+    let (jobs, wanted): (BTreeSet<_>, _) =
+        (samples().filter_map(|it| it.label("job")).collect(), source.stored_job());
+    let Some(job) = jobs.first() else {
+        return Ok(Some(Diagnosis::new(
+            Cause::NotScraped,
+            format!("the federation target has none; scrape them as job `{wanted}`"),
+        )));
+    };
+    let stored_as = format!("they are stored as job `{job}`, not `{wanted}`");
+    Ok(if !jobs.contains(wanted) && job.contains("/nvcf-default-monitors-") {
+        Some(Diagnosis::new(
+            Cause::OldStack,
+            format!("{stored_as}, as observability stack 1.0.0 does; upgrade it to 1.1.0"),
+        ))
+    } else if !jobs.contains(wanted) {
+        Some(Diagnosis::new(Cause::OtherJob, stored_as))
+    } else if source == Source::Dcgm && samples().all(|it| it.label("exported_pod").is_none()) {
+        let detail =
+            "they are stored with `pod`, not `exported_pod`; scrape DCGM without `honorLabels`";
+        Some(Diagnosis::new(Cause::NoExportedPrefix, detail))
+    } else {
+        None
+    })
+}
+
+/// Selectors for the source's series in the workload's namespace, under any job.
+fn witnesses(source: Source, placement: &Placement) -> Vec<String> {
+    let family = match source {
+        Source::Worker => "nvc[ft]_worker_service_",
+        Source::Nvca => "nvca_instance_type_",
+        Source::Cadvisor => "container_",
+        Source::KubeState => "kube_",
+        Source::Dcgm => "DCGM_",
+    };
+    let namespace = if source == Source::Nvca { "nvca-system" } else { placement.pod_namespace() };
+    let prefixes: &[_] = if source == Source::Dcgm { &["", "exported_"] } else { &[""] };
+    prefixes
+        .iter()
+        .map(|prefix| {
+            format!(r#"{{__name__=~"{family}[A-Za-z_]+", {prefix}namespace={namespace:?}}}"#)
+        })
+        .collect()
+}
