@@ -1,6 +1,8 @@
 //! The command line. Each command has a file of its own.
 
+mod api_key;
 mod exit;
+mod function;
 mod list;
 mod mock;
 mod output;
@@ -10,6 +12,10 @@ mod run;
 mod runner_args;
 mod setup;
 mod sidecar;
+mod task;
+mod telemetry;
+mod tenant;
+mod up;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -50,6 +56,16 @@ enum Command {
     Render(render::Args),
     /// Writes a sidecar's files and supervises its collector
     Sidecar(Box<sidecar::Args>),
+    /// Keeps the whole system running, with mock vendors
+    Up(up::Args),
+    /// Registers and manages telemetry endpoints
+    Telemetry(telemetry::Args),
+    /// Creates, deploys and shows functions
+    Function(function::Args),
+    /// Creates and shows tasks
+    Task(task::Args),
+    /// Generates API keys
+    ApiKey(api_key::Args),
     /// Runs the embedded pipeline on a Collector config
     Collector(byoo_sidecar::collector::Args),
     /// Renders a saved record again
@@ -78,6 +94,11 @@ pub fn main() -> ExitCode {
         Command::Container(args) => {
             container::serve(args).map(ExitCode::from).map_err(Failure::could_not_run)
         }
+        Command::Up(args) => up::run(args),
+        Command::Telemetry(args) => telemetry::run(args),
+        Command::Function(args) => function::run(args),
+        Command::Task(args) => task::run(args),
+        Command::ApiKey(args) => api_key::run(args),
         Command::Collector(args) => Ok(byoo_sidecar::collector::run(args)),
         Command::Report(args) => report::run(&args),
         Command::Init(args) => setup::init(&args),

@@ -3,6 +3,7 @@
 mod account;
 mod changes;
 mod chunks;
+mod container_logs;
 pub mod platform;
 mod progress;
 mod resources;
@@ -20,6 +21,7 @@ use parking_lot::{Mutex, RwLock};
 pub use self::account::Account;
 pub use self::changes::Changes;
 use self::chunks::Chunks;
+pub use self::container_logs::{ContainerLogs, Lines};
 pub use self::progress::Progress;
 pub use self::statement::{Group, Outcome, Statement, clip, ranges};
 

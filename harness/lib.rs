@@ -25,6 +25,7 @@ pub mod record;
 pub mod report;
 pub mod runner;
 pub mod scenario;
+mod secret_file;
 pub mod stage;
 pub mod steps;
 pub mod subject;

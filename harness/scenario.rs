@@ -10,6 +10,7 @@ mod workload;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use byoo_agent::values::Values;
 use byoo_contract::{Period, Provider, SecretValue, Signal};
 use byoo_mocks::vendors::Variant;
 use schemars::JsonSchema;
@@ -38,6 +39,10 @@ pub struct Scenario {
     pub matrix: Option<serde::de::IgnoredAny>,
     /// Names each case within its folder, such as `$provider/$signal`.
     pub case: Option<String>,
+    /// The Helm values of the `stack`, or of a standalone `operator`.
+    pub values: Option<Located<Values>>,
+    /// The only registries that the node can pull sidecar images from. The default is any.
+    pub registries: Option<Vec<String>>,
     /// What is deployed, and what it sends.
     pub workload: Workload,
     /// The GPU cluster around it, and the store that its sidecar federates from.

@@ -5,6 +5,8 @@ mod address;
 mod control_plane;
 mod endpoint;
 mod enrichment;
+mod images;
+mod node_logs;
 mod patience;
 mod performance;
 mod platform;
@@ -26,8 +28,10 @@ use byoo_mocks::vendors::{Fault, FaultHandle};
 use byoo_mocks::workloads::Sender;
 
 pub use self::address::PodAddress;
-pub use self::control_plane::{ControlPlane, Deployment};
+pub use self::control_plane::{ControlPlane, Deployment, Facts};
 pub use self::endpoint::Endpoint;
+pub use self::enrichment::expected_changes;
+pub use self::node_logs::NodeLogs;
 pub use self::performance::Performance;
 pub use self::platform::Platform;
 pub use self::pod::{Pod, Supervision};
@@ -40,6 +44,7 @@ use crate::ledger::{Account, Ledger};
 use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
+use crate::steps::{Project, Variables};
 use crate::subject::RenderError;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
@@ -76,6 +81,10 @@ pub struct Stage<'a> {
     pub secrets: Secrets,
     /// What steps have found.
     pub findings: Vec<Finding>,
+    /// What `{{name}}` stands for in a call.
+    pub variables: Variables,
+    /// The operator's tracing backends.
+    pub lightstep: Vec<Project>,
     events: Vec<Event>,
 }
 
@@ -113,7 +122,7 @@ impl<'a> Stage<'a> {
             pod: None,
             workload: None,
             deployment: None,
-            control: ControlPlane::start(&case.scenario).await?,
+            control: ControlPlane::start(&case.scenario, &gateway).await?,
             endpoints: Vec::new(),
             platform: None,
             store,
@@ -122,6 +131,8 @@ impl<'a> Stage<'a> {
             faults: Vec::new(),
             secrets: Secrets::default(),
             findings: Vec::new(),
+            variables: Variables::default(),
+            lightstep: Vec::new(),
             events: Vec::new(),
         })
     }
@@ -135,6 +146,11 @@ impl<'a> Stage<'a> {
                 Err(Trouble::NotRendered(RenderError::Refused(why))) if expects_refusal => {
                     return Ok(History { render_refusal: Some(why), ..History::default() });
                 }
+                Ok(()) if case.scenario.workload.fails_to_start => {
+                    let message = "the workload started, and should not have";
+                    self.findings.push(Finding::fail("deployed", message));
+                }
+                Err(Trouble::NotDeployed(_)) if case.scenario.workload.fails_to_start => {}
                 deployed => deployed?,
             }
         }
@@ -162,7 +178,8 @@ impl<'a> Stage<'a> {
             let endpoint = Endpoint::register(entry, position, self).await?;
             self.endpoints.push(endpoint);
         }
-        let deployment = self.control.deploy(&scenario.workload, &self.endpoints).await?;
+        let deployment =
+            self.control.deploy(scenario, &self.endpoints, &mut self.variables).await?;
         let mut openings = Vec::new();
         for (script, (provider, signal)) in
             traffic::scripts(self.case, self.seed)?.into_iter().zip(self.case.cells())

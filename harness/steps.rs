@@ -3,9 +3,14 @@
 //! Steps run in order. The workload starts to send at the first `wait` or `send`, or else after
 //! the last step, so a fault that comes first is in place before any traffic.
 
+mod call;
 mod cluster;
+mod install_fails;
+mod lightstep;
+mod print;
 mod scrape;
 mod sidecar;
+mod stored_earlier;
 mod wait;
 
 use byoo_contract::named_enum;
@@ -13,7 +18,9 @@ use byoo_mocks::vendors::Fault;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use self::call::{Callee, Variables, undefined_variables};
 pub use self::cluster::Event;
+pub use self::lightstep::Project;
 use self::sidecar::SecretsAction;
 use crate::input::{Diagnostic, Span};
 use crate::scenario::{Amounts, Scenario};
@@ -41,6 +48,16 @@ pub enum Step {
     Scrape(scrape::Scrape),
     /// Changes the cluster around the workload.
     Cluster(Event),
+    /// Has the workload's containers write to their standard output.
+    Print(print::Print),
+    /// Calls the API, the agent or the operator, and checks the reply.
+    Call(Box<call::Call>),
+    /// Puts an endpoint in the API's database as a release without today's rules did.
+    StoredEarlier(stored_earlier::StoredEarlier),
+    /// Opens the operator's tracing backend, or waits for a span of the agent's there.
+    Lightstep(lightstep::Lightstep),
+    /// Checks that Helm values are refused.
+    InstallFails(install_fails::InstallFails),
 }
 
 named_enum! {
@@ -58,6 +75,12 @@ named_enum! {
 impl Step {
     /// What is wrong with this step in `scenario`, if anything.
     pub fn mistake(&self, scenario: &Scenario) -> Option<Diagnostic> {
+        match self {
+            Self::Call(call) => return call.mistake(),
+            Self::StoredEarlier(_) | Self::Lightstep(_) | Self::InstallFails(_) => return None,
+            Self::Print(print) if !scenario.telemetry.is_empty() => return print.mistake(scenario),
+            _ => {}
+        }
         if scenario.telemetry.is_empty() {
             return Some(Diagnostic::new("this step needs a workload, and so a `telemetry` entry"));
         }
@@ -83,13 +106,16 @@ impl Step {
     pub fn asserts(&self) -> bool {
         match self {
             Self::Secrets(action) => *action != SecretsAction::RevokeOld,
-            Self::KillCollector | Self::Scrape(_) => true,
+            Self::KillCollector | Self::Scrape(_) | Self::Call(_) | Self::InstallFails(_) => true,
+            Self::Lightstep(step) => matches!(step, lightstep::Lightstep::Receives { .. }),
             Self::Fault(_)
             | Self::Repair
             | Self::Wait(_)
             | Self::Send(_)
             | Self::Cluster(_)
-            | Self::Pod(_) => false,
+            | Self::Pod(_)
+            | Self::Print(_)
+            | Self::StoredEarlier(_) => false,
         }
     }
 
@@ -104,6 +130,15 @@ impl Step {
             Self::KillCollector => sidecar::kill_collector(stage, span).await?,
             Self::Scrape(scrape) => scrape.take(stage, span).await?,
             Self::Cluster(event) => event.take(stage, span).await?,
+            Self::Print(print) => print.take(stage).await?,
+            Self::Call(call) => call.take(stage, span).await?,
+            Self::StoredEarlier(stored) => stored.take(stage).await?,
+            Self::Lightstep(step) => step.take(stage, span).await?,
+            Self::InstallFails(step) => {
+                stage
+                    .findings
+                    .extend(step.judge().map(|it| it.at(stage.case.source.excerpt(span))));
+            }
             Self::Pod(action) => {
                 stage.note(format!("pod: {action}"));
                 let pod = stage.pod.as_mut().ok_or(Trouble::NothingDeployed)?;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use byoo_contract::{Provider, SecretValue, Signal};
+use byoo_contract::{Provider, Signal};
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{
     Exchange, Fault, Record, Refusal, Sink, Variant, Vendor, VendorError, VendorOptions,
@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Failure;
 use crate::input::{self, Source};
+use crate::secret_file;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -68,7 +69,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         provider,
         signals: args.signals.clone(),
         variant: args.credential,
-        secret: args.secret.secret_file.as_deref().map(read_secret).transpose()?,
+        secret: args.secret.secret_file.as_deref().map(secret_file::read).transpose()?,
         ..VendorOptions::default()
     };
     super::runtime()?.block_on(serve(args, options, faults))
@@ -93,11 +94,10 @@ async fn serve(
     }
     let secret = vendor.secret();
     if let Some(path) = &args.secret.write_secret {
-        let json = || serde_json::to_string_pretty(&secret).unwrap_or_default();
-        write_privately(path, &secret.text().map_or_else(json, String::from))?;
+        secret_file::write(path, &secret)?;
     }
     if let Some(path) = &args.write_ca {
-        write_privately(
+        secret_file::replace(
             path,
             &secret.field("caFile").map_or_else(|| authority.ca_pem(), String::from),
         )?;
@@ -135,24 +135,4 @@ impl Sink for Printer {
                 .ok();
         }
     }
-}
-
-fn read_secret(path: &Path) -> Result<SecretValue, Failure> {
-    let source = Source::read(path, Source::YAML_LIMIT)?;
-    match source.text().trim() {
-        // The parser's own message could quote the file.
-        object if object.starts_with('{') => serde_json::from_str(object).map_err(|_| {
-            Failure::bad_input(format!("{} is not a JSON object of strings", source.name()))
-        }),
-        token => Ok(SecretValue::Text(token.into())),
-    }
-}
-
-fn write_privately(path: &Path, text: &str) -> Result<(), Failure> {
-    use std::os::unix::fs::OpenOptionsExt;
-    let file =
-        std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
-        Failure::could_not_run(format!("cannot write {}: {error}", path.display()))
-    })
 }

@@ -28,6 +28,9 @@ pub fn mistakes(scenario: &Scenario, source: &Source, is_whole: bool) -> Vec<Dia
         found.extend(super::cluster::mistakes(scenario));
         let steps = scenario.steps.iter().filter_map(|it| Some((it.mistake(scenario)?, it.span)));
         found.extend(steps);
+        found.extend(crate::steps::undefined_variables(scenario));
+        let values = scenario.values.iter().filter_map(|it| Some((it.check().err()?, it.span)));
+        found.extend(values.map(|(error, span)| (Diagnostic::new(error.to_string()), span)));
         if scenario.expect.is_empty() && !scenario.steps.iter().any(|step| step.asserts()) {
             let mistake = Diagnostic::new("this scenario expects nothing");
             found.push((mistake.with_help("add `expect: [delivered: {}]`"), Span::default()));

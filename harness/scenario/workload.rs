@@ -27,6 +27,8 @@ pub struct Workload {
     pub protocol: Protocol,
     /// Its telemetry. The default is that of 20 inference requests.
     pub send: Sending,
+    /// The cluster must reject it or fail to start it. `call` steps can then read why.
+    pub fails_to_start: bool,
 }
 
 /// A workload's telemetry: generated items, `requests`, `sessions` or a `file`.

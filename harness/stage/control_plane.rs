@@ -2,25 +2,31 @@
 
 use std::time::Duration;
 
-use byoo_agent::values::Values;
 use byoo_agent::{Agent, Cluster, Launch};
-use byoo_api::model::{DeploymentRequest, FunctionRequest, TaskRequest, TelemetryIds};
-use byoo_api::{Client, Server};
+use byoo_api::model::{
+    DeploymentRequest, FunctionRequest, FunctionVersion, TaskRequest, TelemetryIds,
+};
+use byoo_api::{Client, ClientError, Server};
 use byoo_contract::launch::WorkloadKind;
+use byoo_mocks::gateway::Gateway;
+use byoo_wire::transport::Transport;
+use http::Method;
 use tokio::sync::mpsc::UnboundedReceiver;
+use uuid::Uuid;
 
-use super::{Endpoint, Trouble};
-use crate::scenario::{Scenario, Workload};
+use super::{Endpoint, Trouble, images};
+use crate::scenario::Scenario;
+use crate::steps::{Callee, Variables};
 
-const LAUNCH_LIMIT: Duration = Duration::from_secs(30);
+const REJECTION_POLL: Duration = Duration::from_millis(100);
 
 /// A running API and agent.
 pub struct ControlPlane {
-    _agent: Agent,
+    agent: Agent,
     launches: UnboundedReceiver<Launch>,
     cluster: Cluster,
     client: Client,
-    _api: Server,
+    api: Server,
 }
 
 /// A workload that the agent has accepted.
@@ -43,17 +49,26 @@ pub struct Facts {
     pub cluster: Cluster,
 }
 
+/// What the tenant asks the API about.
+#[derive(Clone, Copy)]
+enum Created {
+    Function(FunctionVersion),
+    Task(Uuid),
+}
+
 impl ControlPlane {
-    /// Starts both, as `scenario` configures them.
-    pub async fn start(scenario: &Scenario) -> Result<Self, Trouble> {
-        let api = Server::start(byoo_api::Config::default()).await?;
+    /// Starts both, as `scenario` configures them. The agent's only way out is `gateway`.
+    pub async fn start(scenario: &Scenario, gateway: &Gateway) -> Result<Self, Trouble> {
+        let values = scenario.values.as_deref().cloned().unwrap_or_default();
+        let api = Server::start(values.api_config()?).await?;
         let cluster = Cluster { backend: scenario.workload.backend, ..Cluster::default() };
         let config = byoo_agent::Config {
             cluster: cluster.clone(),
-            ..byoo_agent::Config::new(Values::default().settings()?)
+            transport: Transport::through(&gateway.proxy_url(), gateway.authority().ca_pem()),
+            ..byoo_agent::Config::new(values.settings()?)
         };
         let (agent, launches) = Agent::start(api.agent_client(), config).await?;
-        Ok(Self { _agent: agent, launches, cluster, client: api.client(), _api: api })
+        Ok(Self { agent, launches, cluster, client: api.client(), api })
     }
 
     /// The tenant's client.
@@ -61,40 +76,84 @@ impl ControlPlane {
         &self.client
     }
 
-    /// Creates a function or task with `endpoints` attached, and waits for the agent to launch it.
+    /// The API.
+    pub fn api(&self) -> &Server {
+        &self.api
+    }
+
+    /// A request for `path`. The API gets `token`, or by default the one that holds every scope.
+    pub fn request(
+        &self,
+        to: Callee,
+        method: Method,
+        path: &str,
+        token: Option<&str>,
+    ) -> reqwest::RequestBuilder {
+        let (url, token) = match to {
+            Callee::Api => (self.api.url(), token.unwrap_or(self.api.token())),
+            Callee::Agent => (self.agent.url(), ""),
+            Callee::Operator => (self.agent.operator_url(), ""),
+        };
+        let request = self.client.http().request(method, format!("{url}{path}"));
+        if token.is_empty() { request } else { request.bearer_auth(token) }
+    }
+
+    /// Creates a function or task with `endpoints` attached, and waits until the agent has launched
+    /// it and the node has its images. Its ids go into `variables` even if that fails.
     pub async fn deploy(
         &mut self,
-        workload: &Workload,
+        scenario: &Scenario,
         endpoints: &[Endpoint],
+        variables: &mut Variables,
     ) -> Result<Deployment, Trouble> {
         let mut ids = TelemetryIds::default();
         for endpoint in endpoints {
             endpoint.address.signals.iter().for_each(|&signal| ids.attach(signal, endpoint.id));
         }
-        let (account, function, task) = match workload.kind {
+        let shape = scenario.workload.shape;
+        let (created, account, function, task) = match scenario.workload.kind {
             WorkloadKind::Function => {
-                let request = FunctionRequest::new("inference", workload.shape, ids);
-                let function = self.client.create_function(&request).await?;
+                let function = self
+                    .client
+                    .create_function(&FunctionRequest::new("inference", shape, ids))
+                    .await?;
                 self.client.deploy(function.version(), &DeploymentRequest::default()).await?;
-                (
-                    function.nca_id,
-                    Some((function.id.to_string(), function.version_id.to_string())),
-                    None,
-                )
+                let ids = (function.id.to_string(), function.version_id.to_string());
+                (Created::Function(function.version()), function.nca_id, Some(ids), None)
             }
             WorkloadKind::Task => {
-                let task = self
-                    .client
-                    .create_task(&TaskRequest::new("training", workload.shape, ids))
-                    .await?;
-                (task.nca_id, None, Some(task.id.to_string()))
+                let task =
+                    self.client.create_task(&TaskRequest::new("training", shape, ids)).await?;
+                (Created::Task(task.id), task.nca_id, None, Some(task.id.to_string()))
             }
         };
-        let launch = tokio::time::timeout(LAUNCH_LIMIT, self.launches.recv()).await;
-        let launch = launch.ok().flatten().ok_or(Trouble::NothingDeployed)?;
-        Ok(Deployment {
-            launch,
-            facts: Facts { account, function, task, cluster: self.cluster.clone() },
-        })
+        let facts = Facts { account, function, task, cluster: self.cluster.clone() };
+        variables.describe(&facts);
+        let launch = tokio::select! {
+            launch = self.launches.recv() => launch.ok_or(Trouble::NothingDeployed)?,
+            reason = rejection(&self.client, created) => return Err(Trouble::NotDeployed(reason?)),
+        };
+        if let Some(reason) =
+            scenario.registries.as_ref().and_then(|it| images::pull_failure(&launch.manifest, it))
+        {
+            launch.failed(&reason).await?;
+            return Err(Trouble::NotDeployed(reason));
+        }
+        variables.set("instance", launch.manifest.instance_id.clone());
+        Ok(Deployment { launch, facts })
+    }
+}
+
+/// Waits, perhaps for ever, for the API to say why a workload failed.
+async fn rejection(client: &Client, created: Created) -> Result<String, ClientError> {
+    loop {
+        tokio::time::sleep(REJECTION_POLL).await;
+        let health = match created {
+            Created::Function(version) => client.deployment(version).await?.health_info.pop(),
+            Created::Task(id) => client.task(id).await?.health_info,
+        };
+        if let Some(health) = health {
+            return Ok(health.error);
+        }
     }
 }

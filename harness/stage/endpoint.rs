@@ -59,6 +59,7 @@ impl Endpoint {
             )
         };
         let id = stage.control.client().create_telemetry(&request).await?.telemetry_id;
+        stage.variables.set(&address.name, id.to_string());
         Ok(Self { address, vendor, id, retired: Vec::new() })
     }
 }

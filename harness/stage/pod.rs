@@ -269,6 +269,11 @@ impl Pod {
         &self.written
     }
 
+    /// The pod's address.
+    pub fn ip(&self) -> std::net::IpAddr {
+        self.address.ip()
+    }
+
     /// The variables of the workload's container.
     pub fn workload_env(&self) -> &Environment {
         &self.workload_env

@@ -31,6 +31,9 @@ pub enum Trouble {
     /// The case ran past its limit.
     #[error("the case did not end within {0:?}; its `timeout` sets that limit")]
     TimedOut(Duration),
+    /// The cluster rejected the workload, or could not pull its images.
+    #[error("the workload did not start: {0}")]
+    NotDeployed(String),
     /// A step needs a pod that is not there.
     #[error("no workload is deployed")]
     NothingDeployed,
@@ -55,6 +58,8 @@ macro_rules! from_surroundings {
 from_surroundings!(
     std::io::Error,
     byoo_agent::StartError,
+    byoo_agent::forwarder::ForwardError,
+    byoo_api::Problem,
     byoo_agent::values::ValuesError,
     byoo_api::ClientError,
     byoo_api::StartError,
@@ -84,6 +89,7 @@ impl Trouble {
             }
             Self::Unsupported(component) => finding("unsupported").of_kind(component),
             Self::NotRendered(_) => finding("not-rendered"),
+            Self::NotDeployed(_) => Finding::fail("not-deployed", self.to_string()),
             Self::TimedOut(_) => finding("timed-out"),
             Self::NothingDeployed | Self::Store(_) | Self::Surroundings(_) => {
                 finding("could-not-run")

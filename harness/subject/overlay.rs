@@ -46,7 +46,7 @@ fn type_of(id: &str) -> &str {
 }
 
 /// Puts `value` at `path`, making mappings on the way. Returns whether that changed anything.
-fn set(settings: &mut Value, path: &[&str], value: Value) -> bool {
+pub(crate) fn set(settings: &mut Value, path: &[&str], value: Value) -> bool {
     let slot = path.iter().fold(settings, |parent, &key| {
         if !parent.is_object() {
             *parent = Map::new().into();

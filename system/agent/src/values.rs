@@ -74,6 +74,11 @@ impl Values {
         yaml::read(text).map(Self::Operator)
     }
 
+    /// Whether they can be installed.
+    pub fn check(&self) -> Result<(), ValuesError> {
+        self.api_config().and(self.settings()).map(drop)
+    }
+
     /// What the agent runs with.
     pub fn settings(&self) -> Result<Settings, ValuesError> {
         match self {

@@ -5,14 +5,15 @@ use std::time::Duration;
 use byoo_wire::transport::{describe, install_crypto_provider};
 use http::{HeaderValue, Method, StatusCode, header};
 use reqwest::{RequestBuilder, Response, Url};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use crate::Problem;
 use crate::model::{
     Assignments, Deployment, DeploymentReply, DeploymentRequest, Function, FunctionReply,
-    FunctionRequest, FunctionVersion, Key, KeyRequest, Progress, Secret, SecretUpdate, Task,
-    TaskReply, TaskRequest, TelemetriesReply, Telemetry, TelemetryReply, TelemetryRequest,
+    FunctionVersion, Key, KeyRequest, Progress, Secret, SecretUpdate, Task, TaskReply,
+    TelemetriesReply, Telemetry, TelemetryReply, TelemetryRequest,
 };
 
 const TIMEOUT: Duration = Duration::from_mins(1);
@@ -78,6 +79,11 @@ impl Client {
         &self.url
     }
 
+    /// The connections underneath, which add no credential.
+    pub fn http(&self) -> &reqwest::Client {
+        &self.http
+    }
+
     /// An authenticated request for any route.
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.http
@@ -113,8 +119,8 @@ impl Client {
         send(request.json(&SecretUpdate { secret })).await.map(drop)
     }
 
-    /// Creates a function with its first version.
-    pub async fn create_function(&self, request: &FunctionRequest) -> Outcome<Function> {
+    /// Creates a function from a [`FunctionRequest`](crate::model::FunctionRequest) or its JSON.
+    pub async fn create_function(&self, request: &impl Serialize) -> Outcome<Function> {
         Ok(read::<FunctionReply>(self.request(Method::POST, "/v2/nvcf/functions").json(request))
             .await?
             .function)
@@ -151,8 +157,8 @@ impl Client {
         self.delete(&function_path("/deployments", version)).await
     }
 
-    /// Creates a task, which also queues it.
-    pub async fn create_task(&self, request: &TaskRequest) -> Outcome<Task> {
+    /// Creates and queues a task from a [`TaskRequest`](crate::model::TaskRequest) or its JSON.
+    pub async fn create_task(&self, request: &impl Serialize) -> Outcome<Task> {
         Ok(read::<TaskReply>(self.request(Method::POST, TASKS).json(request)).await?.task)
     }
 

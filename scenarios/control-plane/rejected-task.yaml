@@ -1,0 +1,30 @@
+name: a task with endpoints is rejected on a cluster without BYOObservability
+covers: [gates.values, troubleshooting.rejection]
+values:
+  operator:
+    selfManaged: { featureGateValues: [BYOOFluentBit, -UseFunctionTranslator] }
+steps:
+  - stored_earlier: { name: hec, provider: SPLUNK, types: [LOGS] }
+  - call:
+      post: /v1/nvct/tasks
+      body:
+        name: training
+        containerImage: i
+        gpuSpecification: { gpu: H100, instanceType: small }
+        resultHandlingStrategy: NONE
+        telemetries: { logsTelemetryId: "{{hec}}" }
+      save: { task: /task/id }
+  - call:
+      get: "/v1/nvct/tasks/{{task}}"
+      eventually: true
+      reply:
+        task:
+          status: ERRORED
+          healthInfo:
+            icmsRequestId: null
+            error: >-
+              Bring Your Own Observability (BYOO) is disabled on this cluster: the task requests
+              telemetries, but these NVCA feature flags are not enabled: BYOObservability. Enable them
+              on the cluster, or deploy without telemetries.
+  - call: { to: agent, get: /pods, reply: { instances: [] } }
+  - call: { to: agent, get: /logs, contains: ['"level":"warning"', '"msg":"WorkloadRejected","workload_id":"{{task}}"'] }
