@@ -2,8 +2,11 @@
 #![cfg(test)]
 
 mod bad_input;
+mod chaos;
 mod cleanup;
 mod providers;
+mod reports;
 mod run;
+mod setup;
 #[path = "../support/mod.rs"]
 mod support;
