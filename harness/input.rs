@@ -44,7 +44,7 @@ mod tests {
     #[test]
     fn every_mistake_is_reported_once_with_its_place() {
         let text = "- provider: SPLNK\n  cuont: 1\n- provder: DATADOG\n- count: many\n- count: 1\n";
-        insta::assert_snapshot!(entries(text).unwrap_err().join("\n"), @"");
+        insta::assert_snapshot!(entries(text).unwrap_err().join("\n"));
     }
 
     #[test]

@@ -14,6 +14,7 @@ The workload and the options come from the NVCF_*, NVCT_* and BYOO_* variables.
 Example:
   byoo sidecar --byoo-accounts-secrets accounts.json --byoo-secrets-folder secrets \\
     --otel-config-path config.yaml --telemetries \"$(base64 < telemetries.json)\"")]
+#[group(skip)]
 pub struct Args {
     #[command(flatten)]
     sidecar: supervisor::Args,

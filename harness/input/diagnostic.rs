@@ -22,10 +22,8 @@ impl Diagnostic {
     pub fn unknown(what: &str, given: &str, choices: &[impl AsRef<str>]) -> Self {
         let listed = choices.iter().map(AsRef::as_ref).collect::<Vec<_>>();
         let help = match nearest(given, listed.iter().copied()) {
-            Some(near) if listed.len() > 1 => {
-                format!("did you mean `{near}`? The choices are {}", listed.join(", "))
-            }
-            Some(only) => format!("the only choice is `{only}`"),
+            Some(near) if likeness(given, near) > 0.8 => format!("did you mean `{near}`?"),
+            Some(near) => format!("the nearest is `{near}`, of {}", listed.join(", ")),
             None => "there are no choices here".to_owned(),
         };
         Self::new(format!("unknown {what} `{given}`")).with_help(help)
@@ -99,7 +97,11 @@ impl fmt::Display for Diagnostics {
 
 /// The choice that is spelled most like `given`.
 pub fn nearest<'a>(given: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let given = given.chars().take(100).collect::<String>().to_lowercase();
-    let likeness = |choice: &str| strsim::jaro_winkler(&given, &choice.to_lowercase());
-    choices.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    choices.into_iter().max_by(|a, b| likeness(given, a).total_cmp(&likeness(given, b)))
+}
+
+/// From 0 to 1.
+fn likeness(given: &str, choice: &str) -> f64 {
+    let given: String = given.chars().take(100).collect();
+    strsim::jaro_winkler(&given.to_lowercase(), &choice.to_lowercase())
 }

@@ -99,6 +99,18 @@ impl de::Error for Mistake {
         Self::new(Diagnostic::new(message.to_string()), false)
     }
 
+    fn invalid_type(found: de::Unexpected, expected: &dyn de::Expected) -> Self {
+        // Serde names Rust's types.
+        let expected = expected.to_string();
+        let expected = match expected.trim_start_matches("a nonzero ") {
+            "u16" | "u32" | "u64" | "usize" | "i64" => "a whole number",
+            "f64" => "a number",
+            name if name.starts_with("struct ") => "keys and values",
+            _ => &expected,
+        };
+        Self::custom(format_args!("expected {expected}, not {found}"))
+    }
+
     fn unknown_variant(given: &str, choices: &'static [&'static str]) -> Self {
         Self::new(Diagnostic::unknown("value", given, choices), false)
     }
