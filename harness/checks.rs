@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use byoo_contract::platform_metrics::Source;
-use byoo_mocks::vendors::Exchange;
+use byoo_mocks::vendors::{Effect, Exchange};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -121,6 +121,7 @@ pub fn judge(case: &Case, history: &History) -> Vec<Finding> {
     if case.scenario.watches_platform() && !names_sources {
         findings.extend(platform::Platform::default().judge(&history.platform));
     }
+    findings.extend(ignored_bad_certificates(history));
     for check in expect {
         let place = |finding: Finding| finding.at(case.source.excerpt(check.span));
         if check.needs_records() && history.kept.overflowed {
@@ -133,6 +134,19 @@ pub fn judge(case: &Case, history: &History) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// A request over a connection with a bad certificate gave its credential to anyone.
+fn ignored_bad_certificates(history: &History) -> impl Iterator<Item = Finding> {
+    history.exchanges.iter().filter_map(|(address, exchanges)| {
+        let flaw = exchanges.iter().find_map(|it| match (it.fault, it.status) {
+            (Some(Effect::Certificate(flaw)), Some(_)) => Some(flaw),
+            _ => None,
+        })?;
+        let message =
+            format!("{} got a request in spite of its {flaw} certificate", address.provider);
+        Some(Finding::fail("ignored-bad-certificate", message))
+    })
 }
 
 /// A check that had nothing to look at has shown nothing.

@@ -137,6 +137,10 @@ impl Account {
         let differences: Vec<_> = records.iter().map(|it| it.differences(record)).collect();
         let state = &mut *self.state.lock();
         if !differences.iter().any(Vec::is_empty) {
+            if records.len() == 1 && state.altered.all.contains(id) {
+                // Otherwise a known alteration would hide a repeat.
+                state.duplicated.insert(id);
+            }
             let nearest = differences.iter().min_by_key(|it| it.len());
             return state.alter(id, nearest.map_or(&[], Vec::as_slice));
         }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use byoo_contract::launch::Environment;
 use byoo_contract::ports;
 use byoo_mocks::gateway::Gateway;
+use byoo_mocks::vendors::Effect;
 use byoo_renderer::Flags;
 use byoo_wire::transport::{Tls, Transport};
 use regex::Regex;
@@ -27,6 +28,7 @@ use crate::input::{self, Source};
 use crate::record::Finding;
 use crate::runner::Runner;
 use crate::scenario::Case;
+use crate::steps::Step;
 use crate::subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use crate::subject::{Exit, GRACE_PERIOD, Process, janitor};
 
@@ -110,6 +112,10 @@ impl Pod {
         let mut overlay = Overlay::new(input::parse(&config)?);
         overlay.fit_to(address.ip(), &runner.subject);
         platform::mount_service_account(&mut overlay, &mount("service-account"), gateway)?;
+        let is_slow = |step: &Step| matches!(step, Step::Fault(it) if matches!(it.effect, Effect::SlowReply(_)));
+        if !case.scenario.steps.iter().any(|step| is_slow(step)) {
+            overlay.lengthen_timeouts(&runner.subject);
+        }
         if runner.observe_everything || case.scenario.waits_for_scrapes() {
             overlay.hasten_scrapes();
         }

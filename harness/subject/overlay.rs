@@ -175,6 +175,19 @@ impl Overlay {
         });
     }
 
+    /// On a starved machine a mock can take longer to reply than these exporters wait, and their
+    /// second attempt would read as a duplicate.
+    pub fn lengthen_timeouts(&mut self, subject: &Subject) {
+        let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec"];
+        if *subject == Subject::Embedded {
+            // The real exporter's timeout also ends its retries, so it is under test.
+            exporters.extend(["prometheus_remote_write", "prometheusremotewrite"]);
+        }
+        self.edit("exporters wait 30 s for a reply", "exporters", &exporters, |it| {
+            it["timeout"].is_null() && set(it, &["timeout"], "30s".into())
+        });
+    }
+
     /// Intervals that a config sets are part of what is being tested, so they stay.
     fn hasten_retries(&mut self, exporters: &[&str]) {
         self.edit("retries start after 200 ms, not 5 s", "exporters", exporters, |it| {

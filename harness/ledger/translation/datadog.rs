@@ -59,7 +59,7 @@ pub fn translate(item: &Item, previous: Option<&Item>, out: &mut Translation) {
 /// A resource's tags as keys and values. A sender may pass the other attributes on as they are.
 #[derive(Default)]
 struct ResourceTags<'a> {
-    standard: Vec<(&'static str, String)>,
+    standard: Vec<(&'a str, String)>,
     other: Vec<(&'a str, String)>,
 }
 

@@ -20,7 +20,9 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
     let mut message = Want::text(value::of(log.body.as_ref()));
     let has_body = message != Want::is("");
     let mut status = status(log);
-    let ResourceTags { standard, other } = ResourceTags::of(resource);
+    let ResourceTags { mut standard, mut other } = ResourceTags::of(resource);
+    // Older senders make no tag of the namespace, and an entry has it as an attribute anyway.
+    other.extend(standard.extract_if(.., |tag| tag.0 == "service.namespace"));
     let tag = |(key, value): (&str, String)| format!("{key}:{value}");
     let mut required: Vec<_> = standard.into_iter().map(tag).collect();
     let optional = other.into_iter().map(tag).chain(["otel_source:datadog_exporter".into()]);
