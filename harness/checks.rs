@@ -5,6 +5,7 @@ mod bound;
 mod counters;
 mod delivered;
 mod metric;
+mod performance;
 mod platform;
 mod retries;
 mod shutdown;
@@ -44,6 +45,10 @@ pub enum Check {
     Counters(NoOptions),
     /// The subject exits cleanly, and in time, after SIGTERM.
     Shutdown(shutdown::Shutdown),
+    /// Measures the case, and holds its figures to floors and ceilings.
+    Performance(Box<performance::Performance>),
+    /// Holds its figures to multiples of those of `byoo bench --baseline`.
+    Relative(performance::Relative),
     /// The subject printed this.
     Printed(sidecar::Saying),
     /// The renderer refuses the launch, so that no pod starts.
@@ -70,6 +75,8 @@ pub struct History {
     pub exchanges: Vec<(Arc<Address>, Vec<Exchange>)>,
     /// The subject's own metrics page just before it was stopped, if a check needs it.
     pub self_metrics: Option<String>,
+    /// What the case cost, if a check needs that.
+    pub measured: Option<crate::bench::Measurement>,
     /// How the subject ended.
     pub exit: Option<Exit>,
     /// What the subject printed, without secrets.
@@ -100,6 +107,8 @@ impl Check {
             Self::Attribute(check) => check.judge(&history.kept),
             Self::Metric(check) => check.judge(&history.kept),
             Self::Platform(check) => check.judge(&history.platform),
+            Self::Performance(check) => check.judge(history.measured.as_ref()),
+            Self::Relative(check) => check.judge(None),
             Self::Retries(_) => retries::judge(&history.exchanges),
             Self::Counters(_) => counters::judge(history),
             Self::Printed(check) => check.judge_log(&history.log),

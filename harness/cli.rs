@@ -1,6 +1,7 @@
 //! The command line. Each command has a file of its own.
 
 mod api_key;
+mod bench;
 mod exit;
 mod function;
 mod list;
@@ -50,6 +51,8 @@ enum Command {
     Run(Box<run::Args>),
     /// Lists cases and what they cover
     List(list::Args),
+    /// Measures a collector's throughput, latency and cost
+    Bench(bench::Args),
     /// Serves one mock vendor, and prints what it stores
     Mock(mock::Args),
     /// Prints the Collector config of a sidecar
@@ -87,6 +90,7 @@ pub fn main() -> ExitCode {
     byoo_wire::transport::install_crypto_provider();
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(*args),
+        Command::Bench(args) => bench::run(&args),
         Command::List(args) => list::run(&args),
         Command::Mock(args) => mock::run(&args),
         Command::Render(args) => render::run(&args),

@@ -187,6 +187,12 @@ struct Inbox {
 
 impl Sink for Inbox {
     fn stored(&self, records: Vec<Record>) {
+        if let Some(stopwatch) = self.ledger.progress.stopwatch() {
+            let now = std::time::Instant::now();
+            // The items of a request share their times, so a sample says as much as all of them.
+            let sample = records.iter().step_by(16).filter_map(|it| self.ledger.identify(it));
+            sample.for_each(|(account, id)| stopwatch.arrived(account.signal(), id, now));
+        }
         let enter = |record: &Record| self.ledger.enter(&self.address, record);
         let completed = match self.ledger.chunks.get() {
             Some(chunks) if self.address.signals.contains(&Signal::Logs) => {

@@ -14,6 +14,7 @@
 //! [`report`] is rendered from the resulting [`record`]. Only [`test_scenarios`] and
 //! [`act_as_command`] are a stable interface.
 
+pub mod bench;
 pub mod chaos;
 pub mod checks;
 pub mod cli;

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::Finding;
+use crate::bench::{Comparison, Measurement};
 
 named_enum! {
     /// A judgement. Where there are several, the last in this order wins.
@@ -79,6 +80,12 @@ pub struct CaseRecord {
     pub timeline: Vec<Moment>,
     /// When its faults and other steps took effect.
     pub events: Vec<Event>,
+    /// What it cost, if it was measured.
+    #[serde(flatten)]
+    pub measured: Option<Measurement>,
+    /// How that compares with a baseline, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compared: Option<Comparison>,
 }
 
 impl CaseRecord {

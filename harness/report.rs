@@ -3,6 +3,7 @@
 //! The terminal has a layout of its own for each command. HTML, Markdown and JUnit are all drawn
 //! from one [`Document`](document::Document), so a command describes its result only once.
 
+mod bench;
 mod chart;
 pub mod document;
 mod html;
@@ -36,6 +37,8 @@ pub struct Report {
 pub enum Record {
     /// From `byoo run`.
     Run(RunRecord),
+    /// From `byoo bench`.
+    Bench(RunRecord),
 }
 
 impl From<Record> for Report {
@@ -48,20 +51,21 @@ impl Report {
     fn document(&self) -> Document {
         match &self.record {
             Record::Run(record) => run::document(record),
+            Record::Bench(record) => Document { command: "bench", ..run::document(record) },
         }
     }
 
     /// The verdict.
     pub fn verdict(&self) -> Verdict {
         match &self.record {
-            Record::Run(record) => record.verdict,
+            Record::Run(record) | Record::Bench(record) => record.verdict,
         }
     }
 
     /// For a terminal, with colour codes.
     pub fn text(&self) -> String {
         match &self.record {
-            Record::Run(record) => terminal::run(record).to_string(),
+            Record::Run(record) | Record::Bench(record) => terminal::run(record).to_string(),
         }
     }
 

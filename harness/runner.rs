@@ -114,6 +114,11 @@ impl Runner {
             on_done(&performance);
             records[index] = performance.record;
         }
+        self.record_of(records, began)
+    }
+
+    /// The record of a run that `began` then and had these cases.
+    pub fn record_of(&self, records: Vec<CaseRecord>, began: Instant) -> RunRecord {
         RunRecord {
             verdict: records
                 .iter()

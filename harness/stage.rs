@@ -38,6 +38,7 @@ pub use self::pod::{Pod, Supervision};
 pub use self::secrets::Secrets;
 pub use self::trouble::Trouble;
 pub use self::workload::Workload;
+use crate::bench::Gauge;
 use crate::checks::{self, Check, History};
 use crate::input::Span;
 use crate::ledger::{Account, Ledger};
@@ -98,6 +99,7 @@ pub struct Injected {
 
 /// Plays `case` to its end. Whatever goes wrong becomes a finding.
 pub async fn perform(runner: &Runner, case: &Case) -> Performance {
+    let _turn = Gauge::take_turn(case).await;
     let mut stage = match Stage::new(runner, case).await {
         Ok(stage) => stage,
         Err(trouble) => return Performance::of_only(trouble.finding()),
@@ -154,6 +156,7 @@ impl<'a> Stage<'a> {
                 deployed => deployed?,
             }
         }
+        let gauge = Gauge::on(self);
         for step in &case.scenario.steps {
             step.take(self, step.span).await?;
         }
@@ -161,6 +164,7 @@ impl<'a> Stage<'a> {
             workload.finish().await;
         }
         self.settle().await;
+        let measured = gauge.and_then(|gauge| gauge.finish(self));
         let self_metrics = self.read_self_metrics().await;
         // Only now can late duplicates and leaks no longer arrive.
         let exit = match &mut self.pod {
@@ -168,7 +172,7 @@ impl<'a> Stage<'a> {
             None => None,
         };
         self.gateway.drain().await;
-        Ok(History { self_metrics, exit, ..History::default() })
+        Ok(History { self_metrics, measured, exit, ..History::default() })
     }
 
     /// The tenant's path: register, attach, deploy. Then the kubelet's: start the pod.
@@ -274,6 +278,7 @@ impl<'a> Stage<'a> {
         let tail = &lines[lines.len().saturating_sub(LOG_TAIL_LINES)..];
         let record = CaseRecord {
             ledger: history.statement.counts,
+            measured: history.measured,
             findings,
             not_carried: history.statement.not_carried.clone(),
             overlay: self.pod.as_ref().map(|pod| pod.overlay().applied.clone()).unwrap_or_default(),

@@ -1,9 +1,11 @@
 //! Running totals of a case, for waits and for its timeline.
 
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use crate::bench::Stopwatch;
 use crate::record::Moment;
 
 /// When a timeline grows past this, it drops every other moment.
@@ -13,6 +15,7 @@ const MOST_MOMENTS: usize = 200;
 pub struct Progress {
     began: Instant,
     state: Mutex<State>,
+    stopwatch: OnceLock<Stopwatch>,
 }
 
 struct State {
@@ -28,7 +31,7 @@ impl Default for Progress {
             timeline: Vec::new(),
             spacing: Duration::from_millis(1),
         };
-        Self { began: Instant::now(), state: Mutex::new(state) }
+        Self { began: Instant::now(), state: Mutex::new(state), stopwatch: OnceLock::new() }
     }
 }
 
@@ -48,6 +51,16 @@ impl Progress {
             *timeline = timeline.iter().copied().step_by(2).collect();
             *spacing *= 2;
         }
+    }
+
+    /// Times each item from now on.
+    pub fn start_stopwatch(&self) {
+        self.stopwatch.get_or_init(Stopwatch::default);
+    }
+
+    /// The times of the items, if the case is measured.
+    pub fn stopwatch(&self) -> Option<&Stopwatch> {
+        self.stopwatch.get()
     }
 
     /// The totals so far.

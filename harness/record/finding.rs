@@ -55,6 +55,13 @@ impl Finding {
         Self { verdict: Verdict::Inconclusive, ..Self::fail(outcome, message) }
     }
 
+    /// A measurement that could not be taken.
+    pub fn not_measured() -> Self {
+        let why = "nothing was measured: that needs delivered items, a subject that is never \
+                   restarted, and Linux's /proc";
+        Self::inconclusive("not-measured", why)
+    }
+
     /// Names the kind of item.
     #[must_use]
     pub fn of_kind(self, kind: impl Into<String>) -> Self {

@@ -25,6 +25,7 @@ pub fn document(run: &RunRecord) -> Document {
     };
     document.add("Failed", entries(Verdict::Fail));
     document.add("Inconclusive", entries(Verdict::Inconclusive));
+    super::bench::add_to(&mut document, run);
     document.add(
         "Cases passed, by provider and signal",
         Body::Table(vec!["Provider", "Logs", "Metrics", "Traces"], matrix(run)),

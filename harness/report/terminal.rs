@@ -69,6 +69,7 @@ pub fn run(run: &RunRecord) -> impl Display {
         section(f, "Not representable", not_carried)?;
         section(f, "Overlay", &run.overlay)?;
         matrix(f, run)?;
+        section(f, "Measured", super::bench::lines(run).iter().map(|line| inert(line)))?;
         let (subject, seed, network) = (&run.subject, run.seed, totals::network(run));
         writeln!(f, "{FAINT}subject {subject}, seed {seed}, network {network}{FAINT:#}")?;
         writeln!(

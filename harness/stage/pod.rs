@@ -49,6 +49,8 @@ pub struct Pod {
     processes: Vec<Process>,
     /// Whether a step has ended the last of them.
     was_ended: bool,
+    /// How long the last of them took to become healthy.
+    start_up: Duration,
     /// Whether those processes are `byoo sidecar`, with the subject as their child.
     is_supervised: bool,
     flags: Flags,
@@ -130,6 +132,7 @@ impl Pod {
         Ok(Self {
             processes: Vec::new(),
             was_ended: false,
+            start_up: Duration::ZERO,
             is_supervised: case.scenario.supervised,
             flags,
             written,
@@ -175,6 +178,7 @@ impl Pod {
             |cause| Trouble::CannotStart { subject: runner.subject.to_string(), cause };
         self.processes.push(Process::spawn(command).map_err(cannot_start)?);
         self.was_ended = false;
+        let began = std::time::Instant::now();
         // Counted in polls, so that a starved machine gets longer.
         for _ in 0..START_LIMIT.as_millis() / START_POLL.as_millis() {
             tokio::time::sleep(START_POLL).await;
@@ -184,6 +188,7 @@ impl Pod {
                 return Err(Trouble::ExitedEarly(process.stop().await?.status));
             }
             if self.is_healthy().await {
+                self.start_up = began.elapsed();
                 return Ok(());
             }
         }
@@ -253,6 +258,11 @@ impl Pod {
             ));
         }
         Ok(Some(exit))
+    }
+
+    /// The subject's process group, the pod's folder, and how long the subject took to start.
+    pub fn last_start(&self) -> Option<(u32, PathBuf, Duration)> {
+        Some((self.processes.last()?.id(), self.folder.path().into(), self.start_up))
     }
 
     /// Whether the subject has yet to exit.

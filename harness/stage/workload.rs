@@ -15,6 +15,10 @@ use crate::scenario::{Amounts, Sending};
 const DEFAULT_BATCH: u32 = 500;
 /// A paced workload sends at least this many requests a second.
 const PACED_REQUESTS: u32 = 20;
+/// How many items a measured workload may be ahead of the vendors: a few batches of each signal.
+const MOST_AHEAD: u64 = 25_000;
+/// With no arrival for this long, the subject is what holds the items up.
+const STALL: Duration = Duration::from_secs(1);
 
 /// A running workload. Each signal is sent in order, beside the others.
 pub struct Workload {
@@ -84,20 +88,43 @@ impl Workload {
 impl Lane {
     async fn send(self) {
         let (began, signal) = (Instant::now(), self.account.signal());
+        let due_at = |id: u32| match self.rate {
+            Some(rate) => began + Duration::from_secs((id - self.due.start).into()) / rate,
+            None => Instant::now(),
+        };
         for first in self.due.clone().step_by(self.batch as usize) {
-            if let Some(rate) = self.rate {
-                tokio::time::sleep_until(
-                    began + Duration::from_secs((first - self.due.start).into()) / rate,
-                )
-                .await;
-            }
             let ids = first..first.saturating_add(self.batch).min(self.due.end);
+            let due = due_at(first);
+            if due > Instant::now() {
+                tokio::time::sleep_until(due).await;
+            }
+            if let Some(stopwatch) = self.progress.stopwatch() {
+                stopwatch.due(signal, first, due.into_std());
+                self.let_vendors_catch_up().await;
+            }
             let request =
                 encode_items(signal, ids.clone().map(|id| self.account.traffic().item(id)));
             self.account.attempt(ids.clone());
             let reply = self.sender.send(signal, request).await;
             self.account.answer(ids.clone(), &reply);
             self.progress.add(ids.len() as u64, 0);
+            if let Some(stopwatch) = self.progress.stopwatch() {
+                stopwatch.answered(due_at(ids.end).into_std());
+            }
+        }
+    }
+
+    /// Verifying costs more than sending. Left to run ahead, the workload would fill the subject's
+    /// queue with the harness's own backlog, and that would be measured as the subject's memory.
+    /// A subject that has stalled is not waited for.
+    async fn let_vendors_catch_up(&self) {
+        let is_moving =
+            |stopwatch: &crate::bench::Stopwatch| stopwatch.had_an_arrival_within(STALL);
+        while let now = self.progress.now()
+            && now.sent > now.stored + MOST_AHEAD
+            && self.progress.stopwatch().is_some_and(is_moving)
+        {
+            tokio::time::sleep(Duration::from_millis(2)).await;
         }
     }
 }

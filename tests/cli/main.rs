@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod bench;
 mod chaos;
 mod cleanup;
 mod providers;
