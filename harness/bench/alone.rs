@@ -62,12 +62,12 @@ async fn play(case: &Case, seed: u64) -> Result<CaseRecord, Trouble> {
         openings.push((ledger.open(account), script.opening));
     }
     let serving = axum::serve(listener, router.layer(DefaultBodyLimit::disable()));
-    let _server = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
+    let _stops_on_drop = AbortOnDropHandle::new(tokio::spawn(serving.into_future()));
 
-    let send = &case.scenario.workload.send;
+    let load = &case.scenario.workload.send;
     let sender = Sender::from_env(&environment, Encoding::Protobuf, false)?;
-    let gauge = Gauge::new(None, ledger.progress(), send.rate.is_some());
-    Workload::new(sender, send, ledger.progress(), openings).finish().await;
+    let gauge = Gauge::new(None, ledger.progress(), load.rate.is_some());
+    Workload::new(sender, load, ledger.progress(), openings).finish().await;
     let statement = ledger.close();
     let measured = gauge
         .and_then(|it| it.finish_with(wire_bytes.load(Relaxed), || statement.counts.delivered));
