@@ -20,8 +20,8 @@ fn a_failing_schedule_shrinks_to_one_fault_that_fails_the_same_way() {
             .exits(1)
             .json()
     };
-    let drawn = run(&["--chaos", "12", "--case", "chaos/CASE"]);
-    let file = "chaos-CASE-seed-1.yaml";
+    let drawn = run(&["--chaos", "12", "--case", "chaos/0"]);
+    let file = "chaos-0-seed-1.yaml";
     assert!(drawn["cases"][0]["replay"].as_str().unwrap().contains(file));
 
     let minimal = folder.read(file);
