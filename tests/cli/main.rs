@@ -8,6 +8,8 @@ mod cleanup;
 mod providers;
 mod reports;
 mod run;
+mod security;
 mod setup;
+mod sidecar;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,6 +2,10 @@
 //! runs these where loopback is the only network.
 #![cfg(test)]
 
+mod image;
+mod pod_files;
 #[path = "../support/mod.rs"]
 mod support;
+mod upstream;
+mod validation;
 mod wrapped_collector;

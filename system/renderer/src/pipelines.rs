@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 use crate::config::{Config, Pipeline};
 use crate::providers::Exporter;
-use crate::scrape;
 use crate::service::pod_address;
 use crate::settings::{Chunking, Settings};
 use crate::text::literal;
@@ -35,7 +34,6 @@ pub(crate) fn add(
         }
         Signal::Metrics => {
             receivers.push("prometheus");
-            config.receivers.insert("prometheus".into(), scrape::receiver(settings));
             if let Some(filter) = &settings.options.subset_filter {
                 add_metric_subset(config, filter);
             }

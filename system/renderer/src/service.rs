@@ -4,6 +4,7 @@ use byoo_contract::ports;
 use serde_json::{Value, json};
 
 use crate::config::{Components, Config, Service};
+use crate::scrape;
 use crate::settings::{Identity, Settings};
 use crate::text::literal;
 
@@ -14,7 +15,7 @@ pub(crate) fn pod_address(port: u16) -> String {
     format!("{POD_IP}:{port}")
 }
 
-/// A configuration with the OTLP receiver, health and self-telemetry, and no pipeline yet.
+/// A configuration with its receivers, health and self-telemetry, and no pipeline yet.
 pub(crate) fn base(settings: &Settings) -> Config {
     let otlp = json!({ "protocols": {
         "grpc": { "endpoint": pod_address(ports::OTLP_GRPC) },
@@ -26,7 +27,8 @@ pub(crate) fn base(settings: &Settings) -> Config {
     });
     let extensions = [("healthcheckv2".to_owned(), health()), ("cgroup_runtime".into(), cgroup)];
     Config {
-        receivers: [("otlp".into(), otlp)].into(),
+        receivers: [("otlp".into(), otlp), ("prometheus".into(), scrape::receiver(settings))]
+            .into(),
         exporters: Components::new(),
         processors: Components::new(),
         service: Service {

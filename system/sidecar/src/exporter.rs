@@ -186,8 +186,20 @@ pub enum Verdict {
     },
 }
 
-/// Reads the setting `key` as an `http` or `https` URL.
+/// Stands for the scheme that an endpoint lacks. Nothing can be sent to it.
+pub(crate) const NO_SCHEME: &str = "no-scheme";
+
+/// Reads the setting `key` as a vendor's URL. As in the Collector, one without a scheme fails each
+/// export rather than the start, so that it does not take the other signals with it.
 pub fn endpoint(key: &str, text: &str) -> Result<Url, ConfigError> {
+    let lacks_scheme =
+        !text.is_empty() && Url::parse(text) == Err(url::ParseError::RelativeUrlWithoutBase);
+    let marked = Url::parse(&format!("{NO_SCHEME}://{text}")).ok().filter(|_| lacks_scheme);
+    marked.map_or_else(|| http_url(key, text), Ok)
+}
+
+/// Reads the setting `key` as an `http` or `https` URL.
+pub fn http_url(key: &str, text: &str) -> Result<Url, ConfigError> {
     let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| ConfigError::at(key, "expected an http or https URL"))
 }

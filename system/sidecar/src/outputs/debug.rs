@@ -29,7 +29,12 @@ pub fn build(settings: &Node, _: Signal) -> Result<Box<dyn Sink>, ConfigError> {
 
 impl Sink for Debug {
     fn take(&self, Batch { signal, bytes, items }: &Batch) -> usize {
-        tracing::info!(signal = signal.lowercase(), items, "Exported a batch");
+        // The Collector's own words, which people search its log for.
+        match signal {
+            Signal::Logs => tracing::info!("log records" = items, "Logs"),
+            Signal::Metrics => tracing::info!("data points" = items, "Metrics"),
+            Signal::Traces => tracing::info!(spans = items, "Traces"),
+        }
         if !matches!(self.verbosity, Verbosity::Basic) {
             tracing::info!(
                 "{}",

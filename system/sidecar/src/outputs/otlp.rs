@@ -232,7 +232,8 @@ impl Grpc {
 fn classify(status: &Status) -> Verdict {
     let after = grpc::retry_delay(status);
     // Only the message tells a size limit from a quota, which halving would only hammer.
-    let about_size = ["large", "size"].iter().any(|word| status.message().to_lowercase().contains(word));
+    let about_size =
+        ["large", "size"].iter().any(|word| status.message().to_lowercase().contains(word));
     // A status with a source is our own account of a failed connection, and safe to log.
     let detail = if status.source().is_some() { status.message() } else { "from the destination" };
     let reason = format!("gRPC {:?}: {detail}", status.code()).into();

@@ -10,7 +10,7 @@ use http::header::{HOST, USER_AGENT};
 
 use super::Shared;
 use crate::config::ConfigError;
-use crate::exporter::{Call, Request, Response, Vendor, Verdict};
+use crate::exporter::{Call, NO_SCHEME, Request, Response, Vendor, Verdict};
 use crate::outputs::otlp::Grpc;
 
 const AGENT: &str = concat!("byoo-collector/", env!("CARGO_PKG_VERSION"));
@@ -86,6 +86,9 @@ impl Link {
     }
 
     async fn call(&self, client: &reqwest::Client, call: Call) -> Result<Response, String> {
+        if call.url.scheme() == NO_SCHEME {
+            return Err("the endpoint does not start with http:// or https://".into());
+        }
         let request = client.request(call.method, call.url).headers(call.headers);
         let request = request.headers(self.headers.clone()).body(call.body).timeout(self.timeout);
         // A URL may hold a credential.

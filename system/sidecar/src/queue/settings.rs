@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::retry;
 use crate::config::{ConfigError, Node, read_file};
-use crate::exporter::{Defaults, endpoint, secret_header};
+use crate::exporter::{Defaults, http_url, secret_header};
 use crate::extensions::Extension;
 use crate::processors::batch::Policy;
 use crate::splice::Size;
@@ -126,7 +126,7 @@ impl Shared {
             headers.insert(name, value.clone());
         }
         let proxy_url: Option<String> = node.take_as("proxy_url")?;
-        proxy_url.as_ref().map(|url| endpoint("proxy_url", url)).transpose()?;
+        proxy_url.as_ref().map(|url| http_url("proxy_url", url)).transpose()?;
 
         let queue = node.take_as::<Option<QueueSettings>>("remote_write_queue")?;
         let queue = queue.or(node.take_as("sending_queue")?).unwrap_or_default();

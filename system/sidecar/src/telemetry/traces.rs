@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use super::Pairs;
 use crate::config::{ConfigError, Node};
-use crate::exporter::endpoint;
+use crate::exporter::http_url;
 use crate::queue::header_map;
 
 /// The OpenTelemetry SDK's defaults.
@@ -77,7 +77,7 @@ fn destination(mut node: Node) -> Result<(String, HeaderMap), ConfigError> {
     node.take_as::<Option<Protocol>>("protocol")?;
     let url: String = node.take_as("endpoint")?;
     let url = if url.contains("://") { url } else { format!("https://{url}") };
-    endpoint("endpoint", &url)?;
+    http_url("endpoint", &url)?;
     let headers = header_map(Pairs::take(&mut node, "headers")?)?;
     node.finish().map(|()| (url, headers))
 }

@@ -45,7 +45,7 @@ fn whatever_is_wrong_or_not_implemented_is_named() {
         ("log.body ==", "Len(log.body) ==", "filter::log_conditions::0: `Len` is"),
         ("[batch]", "[batch/2]", "processors::batch/2: `service` uses it, but it is not defined"),
         ("service:", "connectors: {a: }\nservice:", "the setting `connectors` is"),
-        ("https://vendor.test", "vendor.test", "endpoint: expected an http or https URL"),
+        ("https://vendor.test", "ftp://vendor.test", "endpoint: expected an http or https URL"),
         ("token", r#""hunter2\n""#, "headers::authorization: a header cannot hold a line break"),
         ("queue_size: 10", "queue_size: hunter2", "queue_size: expected usize"),
         ("token", "'${file:/nonexistent}'", "cannot read /nonexistent"),
