@@ -54,7 +54,7 @@ const CONTAINER: &[(&str, &str)] = &[
     ("k8s.statefulset.name", "kube_stateful_set"),
 ];
 
-const CUSTOM_CONTAINER_PREFIX: &str = "datadog.container.tag.";
+pub const CUSTOM_CONTAINER_PREFIX: &str = "datadog.container.tag.";
 
 /// Attributes that already have the name of one of the Datadog Agent's own tags.
 const KEPT: &str = "architecture availability-zone chronos_job chronos_job_owner cluster_name \
@@ -129,6 +129,11 @@ pub fn container_tags<'a>(resource: &Attributes<'a>) -> IndexMap<&'a str, Cow<'a
         }
     }
     tags
+}
+
+/// Whether `key` is already the name of a container's tag.
+pub fn is_container_tag(key: &str) -> bool {
+    key.starts_with(CUSTOM_CONTAINER_PREFIX) || CONTAINER.iter().any(|(_, tag)| *tag == key)
 }
 
 /// The host that `attributes` name, if they do.

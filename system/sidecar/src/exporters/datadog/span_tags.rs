@@ -7,6 +7,7 @@ use byoo_wire::otlp::proto::status::StatusCode;
 use byoo_wire::protobuf::Writer;
 
 use super::naming::{Conventions, normalise_tag};
+use super::resource::is_container_tag;
 use crate::exporters::translate::{
     Attributes, Event, Keys, Prepared, Scope, Span, Value, cut, json,
 };
@@ -41,7 +42,9 @@ impl<'a> SpanTags<'a> {
         {
             of_scope.add(key, |out, key| write_meta(out, key, &value.text()));
         }
-        for (key, value) in attributes.iter().filter_map(|(key, it)| Some((rename(key)?, it))) {
+        // A container's tags are sent once, for the whole process.
+        let own = attributes.iter().filter(|(key, _)| !is_container_tag(key));
+        for (key, value) in own.filter_map(|(key, it)| Some((rename(key)?, it))) {
             resource.add(key, |out, key| write_meta(out, key, &value.text()));
         }
         Self { scope: of_scope, resource, meta: Keys::default(), metrics: Keys::default() }
@@ -148,10 +151,9 @@ fn rename(key: &str) -> Option<Cow<'_, str>> {
 }
 
 pub fn write_meta(out: &mut Vec<u8>, key: &str, text: &str) {
-    let text = if key == "http.url" { without_credentials(text) } else { text.into() };
     out.put_message(META, |out| {
         out.put_bytes(1, &*elide(key, LONGEST_KEY));
-        out.put_bytes(2, &*elide(&text, LONGEST_VALUE));
+        out.put_bytes(2, &*elide(text, LONGEST_VALUE));
     });
 }
 
@@ -164,14 +166,6 @@ pub fn write_metric(out: &mut Vec<u8>, key: &str, number: f64) {
 
 fn elide(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() > limit { format!("{}...", cut(text, limit)).into() } else { text.into() }
-}
-
-fn without_credentials(url: &str) -> Cow<'_, str> {
-    let stripped = url.split_once("://").and_then(|(scheme, rest)| {
-        let authority = rest.split(['/', '?', '#']).next()?;
-        Some(format!("{scheme}://{}", &rest[authority.rfind('@')? + 1..]))
-    });
-    stripped.map_or(url.into(), Cow::Owned)
 }
 
 /// A JSON array with an object for each of `items`, or nothing if there are none.

@@ -13,6 +13,8 @@ use crate::exporters::translate::{Attributes, HashMap, Packer, Resource, Span, r
 
 /// A trace larger than this goes in several chunks, so that no request has to pass its limit.
 const CHUNK_BYTES: usize = 256 * 1024;
+/// A `TracerPayload` is closed once it is this large. A request can be cut only between two.
+const PAYLOAD_BYTES: usize = 16 * 1024;
 
 /// Says that the trace was kept by the OTLP ingest's sampler, which keeps everything.
 const DECISION: (&str, &str) = ("_dd.p.dm", "-9");
@@ -45,9 +47,11 @@ pub fn translate(batch: &[u8], default_host: &str, packer: &mut Packer) {
         let mut drafts = draft(&resource, &mut encoded, packer);
         drafts.sort_by_key(|draft| draft.trace_id);
         let process = describe_process(&resource.attributes, default_host);
+        let mut payload = Payload { process, chunks: Vec::new(), spans: 0, packer };
         for trace in drafts.chunk_by(|a, b| a.trace_id == b.trace_id) {
-            pack_trace(trace, &encoded, &process, packer);
+            payload.add_trace(trace, &encoded);
         }
+        payload.flush();
     }
 }
 
@@ -82,45 +86,52 @@ fn draft<'a>(resource: &Resource<'a>, out: &mut Vec<u8>, packer: &mut Packer) ->
     drafts
 }
 
-fn pack_trace(trace: &[Draft<'_>], encoded: &[u8], process: &[u8], packer: &mut Packer) {
-    let services: HashMap<u64, &str> = trace.iter().map(|it| (it.id, &*it.service)).collect();
-    let parent_service = |span: &Draft<'_>| services.get(&span.parent_id).copied();
-    let root = trace.iter().rposition(|span| span.parent_id == 0);
-    let root = root.or_else(|| trace.iter().position(|span| parent_service(span).is_none()));
-    let write_span = |out: &mut Vec<u8>, index: usize| {
-        let span = &trace[index];
-        out.extend_from_slice(&encoded[span.encoded.clone()]);
-        if index == 0 {
-            write_meta(out, DECISION.0, DECISION.1);
+/// The chunks of one process that wait to be packed.
+struct Payload<'a> {
+    process: Vec<u8>,
+    chunks: Vec<u8>,
+    spans: usize,
+    packer: &'a mut Packer,
+}
+
+impl Payload<'_> {
+    fn add_trace(&mut self, trace: &[Draft<'_>], encoded: &[u8]) {
+        let services: HashMap<u64, &str> = trace.iter().map(|it| (it.id, &*it.service)).collect();
+        let mut rest = trace.iter().enumerate().peekable();
+        while rest.peek().is_some() {
+            let limit = self.chunks.len() + CHUNK_BYTES;
+            self.chunks.put_message_near(6, 512, |out| {
+                out.put_varint(1, 1); // The priority that means "keep".
+                write_pair(out, 4, DECISION);
+                write_pair(out, 4, ("_dd.otlp_sr", "1.00"));
+                while let Some((index, span)) = rest.next_if(|_| out.len() < limit) {
+                    self.spans += 1;
+                    out.put_message_near(3, 512, |out| {
+                        out.extend_from_slice(&encoded[span.encoded.clone()]);
+                        if index == 0 {
+                            write_meta(out, DECISION.0, DECISION.1);
+                        }
+                        if services.get(&span.parent_id) != Some(&&*span.service) {
+                            write_metric(out, "_top_level", 1.0);
+                        }
+                    });
+                }
+            });
+            if self.chunks.len() >= PAYLOAD_BYTES {
+                self.flush();
+            }
         }
-        if Some(index) == root {
-            write_metric(out, "_sampling_priority_rate_v1", 1.0);
-        }
-        if parent_service(span) != Some(&span.service) {
-            write_metric(out, "_top_level", 1.0);
-        }
-    };
-    let mut first = 0;
-    while first < trace.len() {
-        let (mut end, mut size) = (first, 0);
-        while end < trace.len() && size < CHUNK_BYTES {
-            size += trace[end].encoded.len();
-            end += 1;
-        }
-        packer.push(end - first, |out| {
-            out.put_message_near(5, size, |out| {
-                out.extend_from_slice(process);
-                out.put_message_near(6, size, |out| {
-                    out.put_varint(1, 1); // The priority that means "keep".
-                    write_pair(out, 4, DECISION);
-                    write_pair(out, 4, ("_dd.otlp_sr", "1.00"));
-                    for index in first..end {
-                        out.put_message_near(3, 512, |out| write_span(out, index));
-                    }
+    }
+
+    fn flush(&mut self) {
+        if self.spans > 0 {
+            self.packer.push(std::mem::take(&mut self.spans), |out| {
+                out.put_message_near(5, self.chunks.len(), |out| {
+                    out.extend_from_slice(&self.process);
+                    out.append(&mut self.chunks);
                 });
             });
-        });
-        first = end;
+        }
     }
 }
 
@@ -142,7 +153,14 @@ fn describe_process(attributes: &Attributes<'_>, default_host: &str) -> Vec<u8> 
             out.put_bytes(field, &*text);
         }
     }
-    let container = resource::container_tags(attributes);
+    let mut container = resource::container_tags(attributes);
+    for (key, value) in
+        attributes.iter().filter(|(key, it)| resource::is_container_tag(key) && !it.is_blank())
+    {
+        container
+            .entry(key.trim_start_matches(resource::CUSTOM_CONTAINER_PREFIX))
+            .or_insert(value.text());
+    }
     if !container.is_empty() {
         let tags: Vec<_> = container.iter().map(|(key, value)| format!("{key}:{value}")).collect();
         write_pair(&mut out, 7, ("_dd.tags.container", &tags.join(",")));
