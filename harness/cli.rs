@@ -7,6 +7,7 @@ mod function;
 mod list;
 mod mock;
 mod output;
+mod probe;
 mod render;
 mod report;
 mod run;
@@ -69,6 +70,8 @@ enum Command {
     Task(task::Args),
     /// Generates API keys
     ApiKey(api_key::Args),
+    /// Grades a live endpoint: whether BYOO works with it, and what to fix
+    Probe(Box<probe::Args>),
     /// Runs the embedded pipeline on a Collector config
     Collector(byoo_sidecar::collector::Args),
     /// Renders a saved record again
@@ -103,6 +106,7 @@ pub fn main() -> ExitCode {
         Command::Function(args) => function::run(args),
         Command::Task(args) => task::run(args),
         Command::ApiKey(args) => api_key::run(args),
+        Command::Probe(args) => probe::run(&args),
         Command::Collector(args) => Ok(byoo_sidecar::collector::run(args)),
         Command::Report(args) => report::run(&args),
         Command::Init(args) => setup::init(&args),

@@ -22,6 +22,7 @@ pub mod federation;
 pub mod input;
 pub mod known;
 pub mod ledger;
+pub mod probe;
 pub mod record;
 pub mod report;
 pub mod runner;

@@ -9,6 +9,7 @@ pub mod document;
 mod html;
 mod junit;
 mod markdown;
+mod probe;
 mod run;
 pub mod terminal;
 
@@ -16,6 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::document::Document;
+use crate::probe::record::ProbeRecord;
 use crate::record::{RunRecord, Verdict};
 
 /// The version of the JSON form of a [`Report`]. Keys may be added without changing it.
@@ -39,6 +41,8 @@ pub enum Record {
     Run(RunRecord),
     /// From `byoo bench`.
     Bench(RunRecord),
+    /// From `byoo probe`.
+    Probe(ProbeRecord),
 }
 
 impl From<Record> for Report {
@@ -52,6 +56,7 @@ impl Report {
         match &self.record {
             Record::Run(record) => run::document(record),
             Record::Bench(record) => Document { command: "bench", ..run::document(record) },
+            Record::Probe(record) => probe::document(record),
         }
     }
 
@@ -59,6 +64,7 @@ impl Report {
     pub fn verdict(&self) -> Verdict {
         match &self.record {
             Record::Run(record) | Record::Bench(record) => record.verdict,
+            Record::Probe(record) => record.verdict,
         }
     }
 
@@ -66,6 +72,7 @@ impl Report {
     pub fn text(&self) -> String {
         match &self.record {
             Record::Run(record) | Record::Bench(record) => terminal::run(record).to_string(),
+            Record::Probe(record) => probe::text(record).to_string(),
         }
     }
 

@@ -1,0 +1,244 @@
+//! The items that a probe sends: marked as a probe's, enriched as BYOO would, and numbered.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use byoo_contract::Signal;
+use byoo_mocks::workloads::{
+    Generated, ID_KEY, Kinds, SERIES_KEY, Traffic, UnknownKind, kind_names,
+};
+use byoo_wire::otlp::proto::number_data_point::Value::AsDouble;
+use byoo_wire::otlp::value::{self, Value, any, attribute, text};
+use byoo_wire::otlp::{Body, Item, Origin, Point};
+
+/// The attribute that holds the run's marker.
+pub const MARKER_KEY: &str = "byoo_probe";
+/// The name of the service, the host, and whatever else BYOO would name.
+pub const NAME: &str = "byoo-probe";
+
+/// The most items in one of BYOO's batches.
+pub const BATCH: u32 = 8192;
+/// BYOO's default size of a log chunk, and how many fit in one of its requests.
+const CHUNK_BYTES: usize = 262_144;
+const CHUNKS: i64 = 3;
+
+const ENRICHED: [&str; 7] = [
+    "nca_id",
+    "cloud_provider",
+    "instance_id",
+    "host.id",
+    "function_id",
+    "function_version_id",
+    "cloud_region",
+];
+
+/// The ids of the items that go out together.
+pub type Lot = Range<u32>;
+
+#[derive(Clone)]
+struct Entry {
+    item: Item,
+    kind: &'static str,
+}
+
+/// One signal's items.
+#[derive(Clone)]
+pub struct Stock {
+    signal: Signal,
+    marker: String,
+    /// It is random, so that the ids of another signal or another run cannot pass for these.
+    first_id: u32,
+    kinds: Vec<&'static str>,
+    generated: Arc<Generated>,
+    origin: Arc<Origin>,
+    entries: Vec<Entry>,
+    points: HashMap<(u32, u64), u32>,
+}
+
+impl Stock {
+    pub fn new(signal: Signal, marker: &str) -> Result<Self, UnknownKind> {
+        let (kinds, now) = (kind_names(signal), jiff::Timestamp::now().as_second() as u64);
+        // With four points for each kind, each kind is one series.
+        let generated =
+            Generated::new(signal, 4 * kinds.len() as u32, &Kinds::Every, rand::random(), now)?;
+        let mut origin = Origin::clone(&generated.item(0).origin);
+        origin.resource.attributes =
+            [("service.name", NAME), ("host.name", NAME), (MARKER_KEY, marker)]
+                .map(|(key, value)| attribute(key, text(value)))
+                .into();
+        Ok(Self {
+            signal,
+            marker: marker.into(),
+            first_id: rand::random_range(1000..4000) * 1_000_000 + signal as u32 * 100_000,
+            kinds,
+            generated: Arc::new(generated),
+            origin: Arc::new(origin),
+            entries: Vec::new(),
+            points: HashMap::new(),
+        })
+    }
+
+    pub fn marker(&self) -> &str {
+        &self.marker
+    }
+
+    pub fn kinds(&self) -> &[&'static str] {
+        &self.kinds
+    }
+
+    pub fn items(&self, lot: Lot) -> impl Iterator<Item = Item> {
+        lot.map(|id| self.item(id))
+    }
+
+    /// One everyday item.
+    pub fn one(&mut self) -> Lot {
+        self.lot(|stock| stock.add_kind(0, 1))
+    }
+
+    /// An item of each of these kinds. A series gets two points, so that it has a difference.
+    pub fn of_kinds(&mut self, names: &[&str]) -> Lot {
+        let count = if self.signal == Signal::Metrics { 2 } else { 1 };
+        let kinds: Vec<_> =
+            (0..self.kinds.len()).filter(|&it| names.contains(&self.kinds[it])).collect();
+        self.lot(|stock| kinds.into_iter().for_each(|kind| stock.add_kind(kind, count)))
+    }
+
+    /// BYOO's largest batch, of everyday items. Points are spread over so many `series`.
+    pub fn batch(&mut self, series: u32) -> Lot {
+        if self.signal != Signal::Metrics {
+            return self.lot(|stock| stock.add_kind(0, BATCH));
+        }
+        self.lot(|stock| {
+            for _ in 0..series {
+                let first = stock.count();
+                for seconds_back in (0..u64::from(BATCH / series)).rev() {
+                    let mut item = stock.generate(0, 0);
+                    if let Body::Point(it) = &mut item.body
+                        && let Point::Gauge(point) = &mut it.point
+                    {
+                        point.time_unix_nano -= seconds_back * 1_000_000_000;
+                        point.start_time_unix_nano = 0;
+                        point.value = Some(AsDouble(f64::from(rand::random::<u16>()) / 8.0));
+                    }
+                    stock.add(item, "batch", first);
+                }
+            }
+        })
+    }
+
+    /// The chunks of one long log record.
+    pub fn chunks(&mut self) -> Lot {
+        let id = format!("{:032x}", rand::random::<u128>());
+        let body: String =
+            "a long line from byoo probe ".chars().cycle().take(CHUNK_BYTES).collect();
+        self.lot(|stock| {
+            for index in 0..CHUNKS {
+                let mut item = stock.generate(0, 0);
+                let facts = [
+                    ("id", text(&id)),
+                    ("index", Value::IntValue(index)),
+                    ("count", Value::IntValue(CHUNKS)),
+                    ("offset_bytes", Value::IntValue(index * CHUNK_BYTES as i64)),
+                    ("original_size_bytes", Value::IntValue(CHUNKS * CHUNK_BYTES as i64)),
+                    ("final", Value::BoolValue(index == CHUNKS - 1)),
+                ];
+                if let Body::Log(log) = &mut item.body {
+                    log.body = Some(any(text(&body)));
+                    log.attributes
+                        .extend(facts.map(|(key, it)| attribute(format!("log.chunk.{key}"), it)));
+                }
+                stock.add(item, "chunk", 0);
+            }
+        })
+    }
+
+    fn lot(&mut self, fill: impl FnOnce(&mut Self)) -> Lot {
+        let first = self.count();
+        fill(self);
+        first..self.count()
+    }
+
+    fn add_kind(&mut self, kind: usize, count: u32) {
+        let series = self.count();
+        for steps_back in (0..count).rev() {
+            self.add(self.generate(kind, steps_back), self.kinds[kind], series);
+        }
+    }
+
+    /// A new log record or span, or the point that is `steps_back` from its series' newest.
+    fn generate(&self, kind: usize, steps_back: u32) -> Item {
+        let round = match self.signal {
+            Signal::Metrics => 3 - steps_back,
+            Signal::Logs | Signal::Traces => self.entries.len() as u32,
+        };
+        self.generated.item(round * self.kinds.len() as u32 + kind as u32)
+    }
+
+    fn add(&mut self, mut item: Item, kind: &'static str, series: u32) {
+        let id = self.count();
+        let (key, number) = if let Body::Point(point) = &mut item.body {
+            let metric = Arc::make_mut(&mut point.metric);
+            metric.name = format!("{MARKER_KEY}.{}", kind.replace('-', "_"));
+            self.points.insert((series, item.time_unix_nano() / 1_000_000_000), id);
+            (SERIES_KEY, series)
+        } else {
+            (ID_KEY, id)
+        };
+        if let Body::Span(span) = &mut item.body {
+            // A store that keeps events apart from their span would list its id twice.
+            span.events.iter_mut().for_each(|event| event.attributes.retain(|it| it.key != ID_KEY));
+        }
+        item.origin = self.origin.clone();
+        let attributes = item.attributes_mut();
+        attributes.retain(|it| it.key != key);
+        let marks =
+            [(key, &*number.to_string()), (MARKER_KEY, &self.marker), ("origin", "nvcf-byoo")];
+        let added = marks.into_iter().chain(ENRICHED.map(|key| (key, NAME)));
+        attributes.extend(added.map(|(key, value)| attribute(key, text(value))));
+        self.entries.push(Entry { item, kind });
+    }
+
+    fn entry(&self, id: u32) -> &Entry {
+        &self.entries[(id - self.first_id) as usize]
+    }
+
+    /// `id`, if it is that of a log record or span here.
+    pub fn record_id(&self, id: u32) -> Option<u32> {
+        (self.signal != Signal::Metrics && (self.first_id..self.count()).contains(&id))
+            .then_some(id)
+    }
+
+    /// The number by which item `id` shows in a request: its own, or its series'.
+    pub fn mark(&self, id: u32) -> u32 {
+        let series = value::find(self.entry(id).item.attributes(), SERIES_KEY);
+        value::to_text(series).parse().unwrap_or(id)
+    }
+}
+
+impl Traffic for Stock {
+    fn signal(&self) -> Signal {
+        self.signal
+    }
+
+    fn count(&self) -> u32 {
+        self.first_id + self.entries.len() as u32
+    }
+
+    fn item(&self, id: u32) -> Item {
+        self.entry(id).item.clone()
+    }
+
+    fn kind(&self, id: u32) -> Cow<'_, str> {
+        self.entry(id).kind.into()
+    }
+
+    fn previous(&self, id: u32) -> Option<u32> {
+        (self.mark(id) < id).then(|| id - 1)
+    }
+
+    fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32> {
+        self.points.get(&(series, unix_seconds)).copied()
+    }
+}

@@ -1,0 +1,116 @@
+//! `byoo probe`: its files, flags, output and exit codes.
+
+use std::sync::Arc;
+
+use byoo_contract::{Provider, SecretValue};
+use byoo_mocks::pki::Authority;
+use byoo_mocks::vendors::{Record, Refusal, Sink, Vendor, VendorOptions};
+use tokio::runtime::Runtime;
+
+use crate::support::{Folder, Outcome};
+
+const TOKEN: &str = "a-token-for-tests";
+
+struct Nowhere;
+
+impl Sink for Nowhere {
+    fn stored(&self, _: Vec<Record>) {}
+    fn refused(&self, _: Vec<Record>, _: &Refusal) {}
+}
+
+fn splunk() -> (Vendor, Runtime) {
+    let secret = Some(SecretValue::Text(TOKEN.into()));
+    let options = VendorOptions { provider: Provider::Splunk, secret, ..VendorOptions::default() };
+    let (address, authority) = (([127, 0, 0, 1], 0).into(), Arc::new(Authority::new().unwrap()));
+    let runtime = Runtime::new().unwrap();
+    let vendor = runtime.block_on(Vendor::listen(options, address, authority, Arc::new(Nowhere)));
+    (vendor.unwrap(), runtime)
+}
+
+fn probe(provider: &str, endpoint: &str, secret: &str, flags: &str) -> Outcome {
+    let folder = Folder::new();
+    folder.write("secret", secret);
+    let mut args =
+        vec!["probe", "--provider", provider, "--endpoint", endpoint, "--secret-file", "secret"];
+    args.extend(flags.split_whitespace());
+    let outcome = folder.byoo(&args);
+    assert!(!format!("{}{}", outcome.stdout, outcome.stderr).contains(TOKEN));
+    outcome
+}
+
+/// Leaves first contact and its reply.
+const BRIEF: &str = "--skip traffic.kinds,traffic.batch,traffic.chunks,request --skip auth.missing,auth.wrong,reply.partial --timeout 1m";
+
+#[test]
+fn a_secret_works_however_its_file_was_saved() {
+    let (vendor, _runtime) = splunk();
+    for secret in [format!("\u{feff}{TOKEN}\r\n\r\n"), format!(" {TOKEN}\n")] {
+        let outcome =
+            probe("splunk", vendor.endpoint(), &secret, &format!("{BRIEF} --format json"));
+        let record = outcome.exits(0).json();
+        assert_eq!([&record["verdict"], &record["lanes"][0]["works"]], ["pass", "pass"]);
+        assert!(record["lanes"][0]["ledger"].is_null());
+    }
+    let strict = probe("SPLUNK", vendor.endpoint(), TOKEN, &format!("{BRIEF} --fail-on should"));
+    strict.exits(1).says(&["url.encrypted (SHOULD)", "Storage was not checked"]);
+}
+
+#[test]
+fn a_failure_shows_the_exchange_the_consequence_and_the_fix() {
+    let (vendor, _runtime) = splunk();
+    let report =
+        probe("SPLUNK", vendor.endpoint(), "another-token", "--timeout 1m").exits(1).stdout;
+    let varying = regex::Regex::new(r":\d{4,5}|\d+ B|[\d.]+ s|probe[0-9a-f]{12}").unwrap();
+    insta::assert_snapshot!(varying.replace_all(&report, "…"), @r#"
+    SPLUNK http://127.0.0.1…/services/collector
+
+    fail auth.accepted (MUST) for logs
+      rule    The credential is accepted
+      found   it got HTTP 403
+      sent    POST http://127.0.0.1…/services/collector (application/json, gzip, …): one item
+      got     HTTP 403 application/json: {"text":"Invalid token","code":4}
+      effect  BYOO drops every batch. Nothing arrives.
+      fix     Check the secret, and that it may write this signal.
+      source  NVIDIA's BYOO guide, and the Collector configuration that BYOO renders
+
+    host       signal   works with BYOO  conforms  checks
+    127.0.0.1  logs     no               unknown   5 passed, 1 failed, 18 open
+
+    Storage was not checked for logs: see --readback-cmd and --query-url.
+    fail: 1 request, … in …, marked byoo_probe=…
+    "#);
+}
+
+#[test]
+fn a_dry_run_names_each_of_datadogs_hosts() {
+    let flags =
+        "--dry-run --skip traffic.batch --connect-to api.datadog.test=http://staging.test/dd";
+    probe("DATADOG", "datadog.test", TOKEN, flags).exits(0).says(&[
+        "POST https://http-intake.logs.datadog.test/api/v2/logs",
+        "POST http://staging.test/dd/api/beta/sketches",
+        "POST https://trace.agent.datadog.test/api/v0.2/traces",
+        "Nothing was sent",
+    ]);
+}
+
+#[test]
+fn bad_input_is_named_before_anything_is_sent() {
+    let broken_json = format!("{{\"apiKey\": {TOKEN}}}");
+    let bad_pem = r#"{"clientCert": "a", "clientKey": "b"}"#;
+    for (provider, secret, flags, words) in [
+        ("SPLUNK", TOKEN, "--type METRICS", "SPLUNK does not take METRICS"),
+        ("SPLUNK", TOKEN, "--skip auth.wrng", "did you mean `auth.wrong`"),
+        ("SPLUNK", TOKEN, "--connect-to b.test=http://c.test", "BYOO sends to a.test"),
+        ("SPLUNK", TOKEN, "--query-url http://c.test", "reads only metrics"),
+        ("SPLUNK", TOKEN, "--ca-file secret", "not valid PEM"),
+        ("SPLUNK", " \n", "", "non-empty string"),
+        ("GRAFANA_CLOUD", TOKEN, "", "must be a JSON object"),
+        ("GRAFANA_CLOUD", &broken_json, "", "no JSON object"),
+        ("KRATOS", bad_pem, "", "give --type"),
+        ("PROMETHEUS", bad_pem, "", "not valid PEM"),
+    ] {
+        probe(provider, "https://a.test", secret, &format!("--dry-run {flags}"))
+            .exits(2)
+            .says(&[words]);
+    }
+}
