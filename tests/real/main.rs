@@ -2,8 +2,12 @@
 //! runs these where loopback is the only network.
 #![cfg(test)]
 
+mod backend;
+mod exporters;
 mod image;
+mod parity;
 mod pod_files;
+mod probe;
 #[path = "../support/mod.rs"]
 mod support;
 mod upstream;
