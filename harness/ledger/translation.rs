@@ -9,6 +9,8 @@ mod reading;
 mod remote_write;
 mod shape;
 mod splunk;
+#[cfg(test)]
+mod tests;
 
 use byoo_contract::Provider;
 use byoo_mocks::vendors::Record;

@@ -56,6 +56,7 @@ table! {
     remote_write "PROMETHEUS, KRATOS_THANOS" {
         DELTA: Item, "delta sums and histograms", "a sample is a running total";
         COARSE_SCALE: Item, "exponential histograms with a scale below -4", "a native histogram's schema is from -4 to 8";
+        NAMELESS: Item, "points whose name, or an attribute's, has no ASCII letter or digit", "nothing would be left of it but underscores";
         FINE_SCALE: Part, "resolution above scale 8", "a native histogram's schema is from -4 to 8";
         EXTREMES: Part, "a histogram's minimum and maximum", "no series holds them";
         EMPTY_LABEL: Part, "attributes with an empty value", "an empty label is the same as none";

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::Translation;
 use super::limitations::remote_write::{
-    COARSE_SCALE, COLLIDING_LABELS, DELTA, EMPTY_LABEL, EXTREMES, FINE_SCALE, SHARED_KEY,
+    COARSE_SCALE, COLLIDING_LABELS, DELTA, EMPTY_LABEL, EXTREMES, FINE_SCALE, NAMELESS, SHARED_KEY,
     WIDE_INTEGER,
 };
 use super::reading::{self, MILLISECOND, pairs, text};
@@ -32,13 +32,18 @@ pub fn translate(origin: &Origin, whole: &MetricPoint, out: &mut Translation) {
     if matches!(point, Point::ExponentialHistogram(it) if it.scale < *SCHEMAS.start()) {
         return out.note(COARSE_SCALE);
     }
+    let keys = pairs(point.attributes()).filter(|(_, it)| !value::to_text(*it).is_empty());
+    let name = names::metric(whole);
+    let mut spelled = keys.map(|(key, _)| key).chain([name.as_str()]);
+    if spelled.any(|it| !it.contains(|c: char| c.is_ascii_alphanumeric())) {
+        return out.note(NAMELESS);
+    }
     let mut series = Shape::new(NativeKind::PrometheusSample, point.time_unix_nano(), MILLISECOND);
     series.field("exemplars", if has_exemplars(point) { Want::Anything } else { Want::Nothing });
     add_labels(&mut series, point.attributes().iter(), out);
     add_job(&mut series, origin, out);
     add_scope(&mut series, origin);
 
-    let name = names::metric(whole);
     let number = |it| if point.is_stale() { Want::is(Native::STALE) } else { Want::number(it) };
     let sample = |out: &mut Translation, suffix, label: Option<(&'static str, f64)>, value| {
         let mut it = series.clone();
@@ -80,7 +85,7 @@ pub fn translate(origin: &Origin, whole: &MetricPoint, out: &mut Translation) {
         Point::ExponentialHistogram(it) => {
             out.note_if(it.min.or(it.max).is_some(), EXTREMES);
             out.note_if(it.scale > *SCHEMAS.end(), FINE_SCALE);
-            series.field("name", Want::is(name));
+            series.field("name", Want::is(name.as_str()));
             series.field("histogram", native_histogram(it, point.is_stale()));
             out.expect(series);
         }

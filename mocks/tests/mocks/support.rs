@@ -226,7 +226,7 @@ impl Call {
 
 fn folder(provider: Provider) -> PathBuf {
     let provider = if provider == Provider::KratosThanos { Provider::Prometheus } else { provider };
-    [crate::CAPTURES, &provider.as_str().to_lowercase()].iter().collect()
+    [super::CAPTURES, &provider.as_str().to_lowercase()].iter().collect()
 }
 
 /// Every request that Collector 0.164 made to `provider`.
