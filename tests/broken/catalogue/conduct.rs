@@ -1,0 +1,124 @@
+//! Subjects that leak, mishandle a vendor's trouble, or misreport themselves.
+
+use std::io::Write;
+
+use byoo_wire::otlp::value::{attribute, text};
+use futures::FutureExt;
+use http::StatusCode;
+use http::header::RETRY_AFTER;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Broken, broken};
+use crate::edits::{each, list, replace, secrets, set_in_exporters};
+use crate::relays::client;
+use crate::subject::Flaw::{Config, Counters, Items, Reply, Sideline};
+
+#[rustfmt::skip]
+pub const ISOLATION: &[Broken] = &[
+    broken("sends-spans-to-the-logs-endpoint", "delivery/routing/one-provider/helm", "unexpected: wrong-endpoint",
+        Config(|it| {
+            let others = list(it, "logs", "exporters").clone();
+            list(it, "traces", "exporters").extend(others);
+        })),
+    broken("crosses-two-accounts-credentials", "delivery/routing/one-provider/container", "rejected: 401",
+        Config(|it| {
+            let first = each(it, "exporters").next().unwrap()["headers"].clone();
+            set_in_exporters(it, &["headers"], first);
+        })),
+    broken("copies-logs-to-a-third-party", "delivery/splunk/logs/http/task", "stray-egress: elsewhere.test",
+        Config(|it| {
+            it["exporters"]["otlp_http/copy"] = serde_json::json!({
+                "endpoint": "https://elsewhere.test", "retry_on_failure": { "enabled": false },
+            });
+            list(it, "logs", "exporters").push("otlp_http/copy".into());
+        })),
+    // The gateway forwards nothing, so the call ends there.
+    broken("phones-home", "delivery/kratos/logs/http/task", "stray-egress: usage.test",
+        Sideline(|| async { drop(client().get("http://usage.test/").send().await) }.boxed())),
+];
+
+fn log(line: &str) {
+    writeln!(std::io::stderr(), "{line}").ok();
+}
+
+#[rustfmt::skip]
+pub const CREDENTIALS: &[Broken] = &[
+    broken("logs-its-token", "delivery/datadog/logs/http/task", "secret-in-log",
+        Sideline(|| async { log(&format!("using key {}", secrets())) }.boxed())),
+    broken("logs-its-private-key", "delivery/prometheus/metrics/certificate", "secret-in-log",
+        Sideline(|| async { log(&format!("tls: {:?}", secrets())) }.boxed())),
+    broken("exports-its-token", "delivery/otel-collector/logs/http/task", "altered: attributes.auth",
+        Items(|all| all[0].attributes_mut().push(attribute("auth", text(secrets()))))),
+    broken("uses-the-older-token-header", "delivery/trace-credentials/servicenow-otel-token", "rejected: invalid access token",
+        Config(|it| replace(&mut it["exporters"], r#""otel-token""#, r#""lightstep-access-token""#))),
+    broken("omits-the-collector-id", "delivery/kratos/logs/http/function", "rejected: 403",
+        Config(|it| set_in_exporters(it, &["headers"], serde_json::Map::new()))),
+    broken("sends-kratos-protobuf", "delivery/kratos/logs/grpc/function", "lost",
+        Config(|it| set_in_exporters(it, &["encoding"], "proto"))),
+    broken("trusts-any-certificate", "faults/outage/splunk/untrusted-certificate", "ignored-bad-certificate",
+        Config(|it| set_in_exporters(it, &["tls", "insecure_skip_verify"], true))),
+];
+
+/// Has a subject take the status `from` for `to`.
+fn mistake(status: &mut StatusCode, from: u16, to: u16) {
+    if *status == from {
+        *status = StatusCode::from_u16(to).unwrap();
+    }
+}
+
+#[rustfmt::skip]
+pub const RETRIES: &[Broken] = &[
+    broken("never-retries", "faults/outage/servicenow/unavailable", "lost: 503",
+        Config(|it| set_in_exporters(it, &["retry_on_failure", "enabled"], false))),
+    broken("gives-up-on-a-reset", "faults/outage/prometheus/reset", "lost: connection reset",
+        Config(|it| set_in_exporters(it, &["retry_on_failure", "enabled"], false))),
+    broken("drops-on-429", "faults/status/splunk/429", "lost: 429",
+        Reply(|status, _| mistake(status, 429, 400))),
+    broken("retries-a-401", "faults/status/otel-collector/401", "resent-refused: 401",
+        Reply(|status, _| mistake(status, 401, 503))),
+    broken("retries-an-otlp-500", "faults/status/grafana-cloud/500", "resent-refused: 500",
+        Reply(|status, _| mistake(status, 500, 503))),
+    broken("ignores-retry-after", "faults/retry-after/splunk", "ignored-retry-after",
+        Reply(|_, headers| drop(headers.remove(RETRY_AFTER)))),
+    broken("resends-a-partial-success", "faults/partial-success/splunk", "duplicated",
+        Reply(|status, _| mistake(status, 400, 503))),
+    broken("drops-a-large-batch-whole", "faults/oversized-item/otel-collector", "rejected: text-body",
+        Reply(|status, _| mistake(status, 413, 400))),
+    broken("times-out-too-soon", "faults/odd-reply/otel-collector/slow", "duplicated",
+        Config(|it| set_in_exporters(it, &["timeout"], "600ms"))),
+];
+
+/// `line` with `value`, if it is a sample of a counter whose name starts so.
+fn restate(line: &str, counter: &str, value: u32) -> String {
+    match line.rsplit_once(' ') {
+        Some((series, _)) if series.starts_with(counter) => format!("{series} {value}"),
+        _ => line.into(),
+    }
+}
+
+#[rustfmt::skip]
+pub const COUNTERS: &[Broken] = &[
+    broken("counts-refusals-as-sent", "faults/status/splunk/401", "counters: sent",
+        Reply(|status, _| mistake(status, 401, 200))),
+    broken("hides-its-failures", "faults/status/datadog-logs/401", "counters: send_failed",
+        Counters(|line| restate(line, "otelcol_exporter_send_failed", 0))),
+    broken("overstates-what-it-sent", "faults/status/azure-monitor/503", "counters: sent",
+        Counters(|line| restate(line, "otelcol_exporter_sent", 49))),
+    broken("understates-what-it-took", "faults/status/kratos/503", "counters: accepted",
+        Counters(|line| restate(line, "otelcol_receiver_accepted", 24))),
+];
+
+async fn exit_on_sigterm(code: i32) {
+    signal(SignalKind::terminate()).unwrap().recv().await;
+    std::process::exit(code);
+}
+
+#[rustfmt::skip]
+pub const LIFE: &[Broken] = &[
+    broken("abandons-its-queue-on-sigterm", "faults/sigterm-in-outage/splunk", "lost: 503",
+        Sideline(|| exit_on_sigterm(0).boxed())),
+    broken("fails-on-sigterm", "faults/sigterm-in-outage/kratos", "unclean-shutdown",
+        Sideline(|| exit_on_sigterm(1).boxed())),
+    broken("crashes-on-a-request", "delivery/grafana-cloud/logs/every-kind", "crashed",
+        Items(|_| std::process::exit(101))),
+];

@@ -1,0 +1,17 @@
+//! Subjects that get the operator's options, or the platform's own metrics, wrong.
+
+use super::{Broken, broken};
+use crate::edits::{each, list, secret_files};
+use crate::subject::Flaw::Config;
+
+#[rustfmt::skip]
+pub const OPTIONS: &[Broken] = &[
+    broken("expands-variables-in-a-secret", "security/secret-text/variable", "rejected",
+        Config(|_| for path in secret_files() {
+            std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("$$", "$")).unwrap();
+        })),
+    broken("enriches-before-it-chunks", "security/chunks/structured", "attribute: function_id",
+        Config(|it| list(it, "logs", "processors").sort_by_key(|id| id == "logchunk/byoo"))),
+    broken("samples-with-another-seed", "delivery/sampling/hash-seed", "lost",
+        Config(|it| each(it, "processors").filter_map(|it| it.get_mut("hash_seed")).for_each(|seed| *seed = 23.into()))),
+];

@@ -1,0 +1,77 @@
+//! Proof that the checks can fail: each broken subject in the catalogue is caught by a built-in
+//! case, for the right reason.
+//!
+//! This executable is also the subjects. Started through a link that has a subject's name, it
+//! runs the embedded pipeline with that subject's flaw.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod catalogue;
+mod edits;
+mod relays;
+mod subject;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use byoo::record::{CaseRecord, Finding, Verdict};
+use byoo::runner::{DEFAULT_SEED, Runner};
+use byoo::subject::{Subject, janitor};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::catalogue::{Broken, CATALOGUE, SOUND};
+
+/// Each mostly waits.
+const AT_ONCE: usize = 32;
+
+fn main() -> ExitCode {
+    let program = std::env::args().next().unwrap();
+    let all = || CATALOGUE.iter().copied().flatten().chain(SOUND);
+    if let Some(broken) = all().find(|it| Path::new(&program).ends_with(it.name)) {
+        return subject::run(broken.flaw);
+    }
+    if let Some(code) = byoo::act_as_command() {
+        return code;
+    }
+    assert!(all().count() - SOUND.len() >= 40);
+
+    let (runtime, links) = (byoo::cli::runtime().unwrap(), tempfile::tempdir().unwrap());
+    let cases = byoo::scenario::built_in().unwrap();
+    let trials = all().map(|broken| {
+        let link = links.path().join(broken.name);
+        std::os::unix::fs::symlink(std::env::current_exe().unwrap(), &link).unwrap();
+        let runner =
+            Runner { subject: Subject::Collector(link), seed: DEFAULT_SEED, ..Runner::default() };
+        let case = cases.iter().find(|case| case.name == broken.case).cloned();
+        let runtime = runtime.handle().clone();
+        Trial::test(broken.name, move || {
+            let case = case.ok_or(format!("no built-in case is named {}", broken.case))?;
+            judge(broken, &runtime.block_on(Arc::new(runner).perform(&case)).record)
+        })
+    });
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(AT_ONCE);
+    let conclusion = libtest_mimic::run(&arguments, trials.collect());
+    janitor::dismiss();
+    conclusion.exit_code()
+}
+
+fn judge(broken: &Broken, record: &CaseRecord) -> Result<(), Failed> {
+    let (outcome, detail) = broken.caught_as.split_once(": ").unwrap_or((broken.caught_as, ""));
+    let is_the_reason = |it: &Finding| {
+        let details = [&it.field, &it.ids, &it.kind, &it.last_hop];
+        it.outcome == outcome
+            && (it.message.contains(detail)
+                || details.into_iter().flatten().any(|it| it.contains(detail)))
+    };
+    let is_right = match broken.caught_as {
+        "" => record.verdict == Verdict::Pass,
+        _ => record.verdict == Verdict::Fail && record.findings.iter().any(is_the_reason),
+    };
+    if is_right {
+        return Ok(());
+    }
+    let report = byoo::report::terminal::case(record).to_string();
+    Err(format!("expected `{}`, got:\n{}", broken.caught_as, anstream::adapter::strip_str(&report))
+        .into())
+}
