@@ -54,7 +54,9 @@ pub struct Scrapers(Semaphore);
 
 impl Default for Scrapers {
     fn default() -> Self {
-        Self(Semaphore::new(4 * std::thread::available_parallelism().map_or(1, usize::from)))
+        // Unoptimised, a case needs about ten times the CPU.
+        let per_core = if cfg!(debug_assertions) { 4 } else { 24 };
+        Self(Semaphore::new(per_core * std::thread::available_parallelism().map_or(1, usize::from)))
     }
 }
 

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::catalogue::{built_in, from_source, load};
-pub use self::cluster::Cluster;
+pub use self::cluster::{Cluster, Store};
 pub use self::selection::{matches, select};
 pub use self::validate::MOST_REQUESTS;
 pub use self::workload::{Amounts, Sending, Workload};

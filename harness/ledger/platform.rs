@@ -272,6 +272,8 @@ impl State {
                     record,
                 );
             }
+            // It has failed already, and looking for the nearest value is the slowest path.
+            [series] if series.values.last().is_some_and(|it| it.is_altered) => return,
             [series] => {
                 let Err(differences) = series.store(record, terms) else { return };
                 let fields: Vec<_> = differences.iter().map(|it| it.field.as_str()).collect();

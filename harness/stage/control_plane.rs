@@ -14,11 +14,14 @@ use http::Method;
 use tokio::sync::mpsc::UnboundedReceiver;
 use uuid::Uuid;
 
-use super::{Endpoint, Trouble, images};
+use super::{Endpoint, Trouble, images, platform};
 use crate::scenario::Scenario;
 use crate::steps::{Callee, Variables};
 
 const REJECTION_POLL: Duration = Duration::from_millis(100);
+
+/// In place of five minutes, so that a scenario can see the next check.
+const FEDERATION_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A running API and agent.
 pub struct ControlPlane {
@@ -62,10 +65,15 @@ impl ControlPlane {
         let values = scenario.values.as_deref().cloned().unwrap_or_default();
         let api = Server::start(values.api_config()?).await?;
         let cluster = Cluster { backend: scenario.workload.backend, ..Cluster::default() };
+        let settings = values.settings()?;
+        if let Some(target) = settings.federation_target() {
+            platform::expect_requests_at(target, scenario, gateway);
+        }
         let config = byoo_agent::Config {
+            federation_check_interval: FEDERATION_CHECK_INTERVAL,
             cluster: cluster.clone(),
             transport: Transport::through(&gateway.proxy_url(), gateway.authority().ca_pem()),
-            ..byoo_agent::Config::new(values.settings()?)
+            ..byoo_agent::Config::new(settings)
         };
         let (agent, launches) = Agent::start(api.agent_client(), config).await?;
         Ok(Self { agent, launches, cluster, client: api.client(), api })

@@ -57,15 +57,21 @@ enum Route {
 /// Has the gateway answer at the store's address. The agent asks there as soon as it starts, so
 /// the store is empty until a workload is deployed.
 pub fn open_store(scenario: &Scenario, gateway: &Gateway) -> Arc<Federation> {
-    let store = scenario.cluster.as_ref().map(|it| it.store.clone()).unwrap_or_default();
+    let store = store_of(scenario);
     let front = Federation::new(store.condition);
     route(gateway, &store.at, &front);
     front
 }
 
-/// Has the gateway answer at `target` as a Service without a pod does.
-pub fn leave_vacant(gateway: &Gateway, target: &str) {
-    route(gateway, target, &Federation::new(Condition::Unreachable));
+/// Unless the store is at `target`, has the gateway answer there as a Service without a pod does.
+pub fn expect_requests_at(target: &str, scenario: &Scenario, gateway: &Gateway) {
+    if !target.eq_ignore_ascii_case(&store_of(scenario).at) {
+        route(gateway, target, &Federation::new(Condition::Unreachable));
+    }
+}
+
+fn store_of(scenario: &Scenario) -> scenario::Store {
+    scenario.cluster.as_ref().map(|it| it.store.clone()).unwrap_or_default()
 }
 
 fn route(gateway: &Gateway, target: &str, front: &Arc<Federation>) {
@@ -162,7 +168,7 @@ impl Stage<'_> {
                 }
             }
             Route::Off => {}
-            Route::Astray(target) => leave_vacant(&self.gateway, target),
+            Route::Astray(target) => expect_requests_at(target, scenario, &self.gateway),
             Route::Federated(front) => {
                 real_store =
                     self.runner.federation.start(front, &cluster, block.store.monitors).await?;

@@ -6,6 +6,7 @@ mod backend;
 mod exporters;
 mod image;
 mod parity;
+mod platform;
 mod pod_files;
 mod probe;
 #[path = "../support/mod.rs"]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use byoo_contract::launch::Shape;
 use byoo_contract::named_enum;
 use byoo_contract::platform_metrics::Source;
 use byoo_mocks::cluster::Placement;
@@ -83,7 +84,7 @@ pub async fn diagnose(
     })
 }
 
-/// Selectors for the source's series in the workload's namespace, under any job.
+/// Selectors for the source's series about the workload, under any job.
 fn witnesses(source: Source, placement: &Placement) -> Vec<String> {
     let family = match source {
         Source::Worker => "nvc[ft]_worker_service_",
@@ -92,12 +93,17 @@ fn witnesses(source: Source, placement: &Placement) -> Vec<String> {
         Source::KubeState => "kube_",
         Source::Dcgm => "DCGM_",
     };
-    let namespace = if source == Source::Nvca { "nvca-system" } else { placement.pod_namespace() };
+    let selector = |prefix| {
+        let (namespace, pod) = (placement.pod_namespace(), &placement.instance_id);
+        let place = match (source, placement.shape) {
+            (Source::Nvca, _) => r#"namespace="nvca-system""#.into(),
+            (_, Shape::Helm) => format!("{prefix}namespace={namespace:?}"),
+            (_, Shape::Container) => {
+                format!("{prefix}namespace={namespace:?}, {prefix}pod={pod:?}")
+            }
+        };
+        format!(r#"{{__name__=~"{family}[A-Za-z_]+", {place}}}"#)
+    };
     let prefixes: &[_] = if source == Source::Dcgm { &["", "exported_"] } else { &[""] };
-    prefixes
-        .iter()
-        .map(|prefix| {
-            format!(r#"{{__name__=~"{family}[A-Za-z_]+", {prefix}namespace={namespace:?}}}"#)
-        })
-        .collect()
+    prefixes.iter().map(selector).collect()
 }

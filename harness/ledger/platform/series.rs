@@ -14,8 +14,16 @@ use crate::ledger::translation::{Difference, Translation, translate};
 const SECOND: u64 = 1_000_000_000;
 
 /// Parts of the fields in which a scraper describes itself or its target, rather than the series.
-const SCRAPERS_OWN: [&str; 6] =
-    ["scope", "instrumentationlibrary", "server", "url", "k8s", "resources"];
+const SCRAPERS_OWN: [&str; 8] = [
+    "scope",
+    "instrumentationlibrary",
+    "server.address",
+    "server.port",
+    "url.scheme",
+    "k8s.node.name",
+    "kube_node",
+    "resources",
+];
 
 pub struct Series {
     pub identity: Identity,

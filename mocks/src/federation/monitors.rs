@@ -16,6 +16,8 @@ named_enum! {
         Stock = "stack-1.1.0",
         /// Observability stack 1.0.0, whose worker and DCGM monitors also set no job name.
         OldStock = "stack-1.0.0",
+        /// Stack 1.1.0, with the worker monitor's `jobName` changed from its default.
+        RenamedJob = "renamed-job",
         /// Only the two samples on NVIDIA's monitoring page, for the agent and its operator.
         MonitoringPage = "monitoring-page",
         /// Complete, but DCGM is scraped with `honorLabels`, so no label gets `exported_`.
@@ -57,10 +59,12 @@ impl Monitors {
         match (self, source) {
             (Self::Complete | Self::DcgmHonorsLabels, _)
             | (Self::Stock, Source::Worker | Source::Dcgm)
+            | (Self::RenamedJob, Source::Dcgm)
             // The page's `jobLabel` is on the monitor, not on the Service, so the Service's name wins.
             | (_, Source::Nvca) => Some(source.stored_job()),
             (Self::OldStock, Source::Worker) => Some("monitoring/nvcf-default-monitors-worker"),
             (Self::OldStock, Source::Dcgm) => Some("monitoring/nvcf-default-monitors-dcgm"),
+            (Self::RenamedJob, Source::Worker) => Some("workers"),
             _ => None,
         }
     }

@@ -1,5 +1,6 @@
 //! Checks that the collectors' federation target answers. A failure only warns.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -60,6 +61,8 @@ pub(crate) fn write_state(shared: &Shared, writer: &mut Writer) {
         "1 for the result of the latest check of the federation target.",
     );
     for state in ["reachable", "unreachable", "unchecked"] {
-        writer.sample(STATE, shared.agent.labels(("state", state)), f64::from(state == current));
+        // In the order of their names, as Go's client writes them.
+        let labels: BTreeMap<_, _> = shared.agent.labels(("state", state)).collect();
+        writer.sample(STATE, labels, f64::from(state == current));
     }
 }
