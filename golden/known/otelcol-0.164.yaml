@@ -47,3 +47,27 @@
   outcome: altered
   kinds: [first-summary]
   field: records
+- cause: Only NVIDIA's own build has the processor that chunks logs.
+  cases: [security/chunks/*, security/sampled-chunks]
+  outcome: unsupported
+  kinds: [logchunk]
+- cause: >-
+    A Collector reads credentials only when it starts, so rotation restarts it, and its OTLP
+    ports close meanwhile.
+  cases: [security/rotation/*, security/rotation-in-an-outage]
+  outcome: port-closed
+- cause: What is sent during that restart finds the ports closed.
+  cases: [security/rotation/*]
+  outcome: refused
+  kinds: [text-body, gauge, integer-gauge, up-down-sum, client-span, internal-span, server-span]
+- cause: A request that is under way at that restart gets no reply.
+  cases: [security/rotation/*]
+  outcome: indeterminate
+  kinds: [text-body, gauge, integer-gauge, up-down-sum, client-span, internal-span, server-span]
+- cause: That restart discards what awaits a retry.
+  cases: [security/rotation-in-an-outage]
+  outcome: lost
+  kinds: [text-body]
+- cause: The scenario waits for the items that the restart refused or discarded.
+  cases: [security/rotation/*, security/rotation-in-an-outage]
+  outcome: never-happened

@@ -9,6 +9,8 @@ steps:
   - fault: { status: 503 }
   - wait: { fault: fired }
   - secrets: rotate
+  # One attempt may have been under way with the old secret.
+  - wait: { more_requests: 2 }
   - secrets: revoke-old
   - repair
   - send: { logs: 10 }
