@@ -8,7 +8,6 @@ use super::Failure;
 
 /// The flags of `byoo sidecar`.
 #[derive(Debug, clap::Args)]
-#[group(skip)]
 #[command(after_help = "\
 The workload and the options come from the NVCF_*, NVCT_* and BYOO_* variables.
 

@@ -39,10 +39,7 @@ impl PodFiles {
             let vendor = Vendor::open(options, &gateway, sink).expect("the options are valid");
             (provider, (vendor.endpoint().to_owned(), vendor.secret()))
         };
-        Self {
-            accounts: Provider::ALL.iter().map(open).collect(),
-            ca_pem: authority.ca_pem().into(),
-        }
+        Self { accounts: Provider::ALL.iter().map(open).collect(), ca_pem: authority.ca_pem() }
     }
 
     pub fn endpoint(&self, provider: Provider) -> &str {

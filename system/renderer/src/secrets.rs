@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use byoo_contract::SecretValue;
@@ -55,7 +56,12 @@ impl Secrets {
         let kept = newer.files();
         for file in self.files().keys().filter(|file| !kept.contains_key(*file)) {
             let path = folder.join(file);
-            std::fs::remove_file(&path).map_err(|cause| Error::File { path, cause })?;
+            match std::fs::remove_file(&path) {
+                Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                    return Err(Error::File { path, cause });
+                }
+                _ => {}
+            }
         }
         Ok(())
     }

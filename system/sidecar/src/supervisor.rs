@@ -84,6 +84,8 @@ pub fn run(args: Args) -> Result<(), Error> {
 
 async fn start(args: Args, environment: Environment) -> Result<(), Error> {
     let stop = stop_on_signal()?;
+    // People send SIGHUP for a reload, which needs no asking. Unhandled, it would orphan the collector.
+    let _hangups = signal(SignalKind::hangup())?;
     let program = Program::new(&args)?;
     let metrics = Arc::new(Metrics::default());
     if args.enable_metric_service {
