@@ -77,8 +77,21 @@ fn read_values(
     parse: fn(&str) -> Result<Values, ValuesError>,
 ) -> Result<Values, Failure> {
     let file = Source::read(path, Source::YAML_LIMIT)?;
-    let checked = parse(file.text()).and_then(|values| values.check().map(|()| values));
-    checked.map_err(|error| Failure::bad_input(format!("{}: {error}", file.name())))
+    let refusal = |why: &dyn Display| Failure::bad_input(format!("{}: {why}", file.name()));
+    let values = parse(file.text()).map_err(|why| refusal(&why))?;
+    let settings = values.api_config().and(values.settings()).map_err(|why| refusal(&why))?;
+    // The agent passes collector options on unread, and each sidecar would then fail on them.
+    let any_pod = [
+        ("NVCF_BACKEND_TYPE", "non-gfn"),
+        ("NVCF_WORKLOAD_TYPE", "container"),
+        ("NVCF_NAMESPACE", "any"),
+        ("NVCF_INSTANCE_ID", "any"),
+        ("NVCT_TASK_ID", "any"),
+    ];
+    let mut environment = settings.collector_environment();
+    environment.extend(any_pod.map(|(name, value)| (name.into(), value.into())));
+    byoo_renderer::Settings::from_env(&environment).map_err(|why| refusal(&why))?;
+    Ok(values)
 }
 
 async fn serve(args: Args, values: &Values) -> Result<(), Failure> {

@@ -5,6 +5,7 @@ mod bad_input;
 mod bench;
 mod chaos;
 mod cleanup;
+mod control_plane;
 mod platform;
 mod probe;
 mod providers;
@@ -15,3 +16,4 @@ mod setup;
 mod sidecar;
 #[path = "../support/mod.rs"]
 mod support;
+mod tenant;

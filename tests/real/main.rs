@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod backend;
+mod curl;
 mod exporters;
 mod image;
 mod parity;

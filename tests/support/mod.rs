@@ -1,6 +1,8 @@
 //! Runs the `byoo` executable as a user would, in a folder of its own.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod up;
+
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use super::Failure;
-use crate::input::{Diagnostic, Source, nearest};
+use crate::input::{Diagnostic, Source};
 
 const TELEMETRIES: &str = "telemetries";
 const SLOTS: [&str; 3] = ["logsTelemetryId", "metricsTelemetryId", "tracesTelemetryId"];
@@ -78,8 +78,9 @@ fn refuse_slips(body: &Value) -> Result<(), Diagnostic> {
         value.as_object().into_iter().flat_map(Map::keys).cloned().collect::<Vec<_>>()
     };
     let is_slip = |key: &&String| {
+        let lower = key.to_lowercase();
         *key != TELEMETRIES
-            && (nearest(key, [TELEMETRIES]).is_some() || key.to_lowercase().contains("telemetr"))
+            && (lower.contains("telemetr") || strsim::osa_distance(&lower, TELEMETRIES) <= 2)
     };
     if let Some(key) = keys(body).iter().find(is_slip) {
         return Err(Diagnostic::unknown("key", key, &[TELEMETRIES]));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use byoo_agent::{Cluster, Launch};
 use byoo_contract::launch::WorkloadKind;
+use byoo_contract::ports;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::workloads::{Encoding, Reply, Sender, serve_requests};
 use byoo_wire::otlp::encode_items;
@@ -144,12 +145,12 @@ struct Tenant {
 impl Tenant {
     fn new(launch: &Launch, pod: &Pod) -> Result<Self, Trouble> {
         // The tenant's variables win over the platform's, and could name any host.
-        let sidecar = format!("http://{}:", pod.ip());
-        let leads_elsewhere = |(name, value): &(&String, &String)| {
-            let port_and_path = value.strip_prefix(&sidecar);
+        let sidecar =
+            [ports::OTLP_GRPC, ports::OTLP_HTTP].map(|port| format!("http://{}:{port}/", pod.ip()));
+        let leads_elsewhere = |(name, url): &(&String, &String)| {
             name.starts_with("OTEL_EXPORTER_OTLP_")
                 && name.ends_with("ENDPOINT")
-                && port_and_path.is_none_or(|it| it.contains('@'))
+                && !sidecar.iter().any(|it| format!("{url}/").starts_with(it))
         };
         if let Some((name, _)) = pod.workload_env().iter().find(leads_elsewhere) {
             return Err(Trouble::NotDeployed(format!(

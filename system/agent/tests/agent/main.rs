@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod federation;
 mod forwarder;
 mod launches;
 mod values;
