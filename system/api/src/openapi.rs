@@ -1,6 +1,8 @@
 //! The OpenAPI document of the tenant's and administrator's routes.
 
-use byoo_contract::{Protocol, Provider, Signal};
+use byoo_contract::launch::Shape;
+use byoo_contract::{Protocol, Provider, SecretValue, Signal};
+use serde_json::json;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn, PathItem};
 use utoipa::openapi::schema::{
     Array, ArrayBuilder, KnownFormat, Object, ObjectBuilder, OneOfBuilder, Schema, SchemaFormat,
@@ -9,7 +11,10 @@ use utoipa::openapi::schema::{
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
 
-use crate::model::ResultHandling;
+use crate::model::{
+    DeploymentRequest, FunctionRequest, KeyRequest, ResultHandling, Secret, TaskRequest,
+    TelemetryIds, TelemetryRequest,
+};
 use crate::routes::{accounts, deployments, functions, tasks, telemetries};
 use crate::{DEFAULT_ACCOUNT, Problem, problem, scope};
 
@@ -65,6 +70,7 @@ pub(crate) fn document() -> OpenApi {
         for operation in operations(item) {
             describe_parameters(path, operation);
             describe_responses(operation);
+            give_example(path, operation);
         }
     }
     document
@@ -112,6 +118,37 @@ fn describe_responses(operation: &mut Operation) {
         let response =
             ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);
         responses.insert(status.into(), response.into());
+    }
+}
+
+/// A body that the API accepts, for the routes whose rules span several fields.
+fn give_example(path: &str, operation: &mut Operation) {
+    let (token, none) = (SecretValue::Text("hec-token".into()), TelemetryIds::default());
+    let example = if path.ends_with("/telemetries") {
+        json!(TelemetryRequest::new(
+            "hec",
+            Provider::Splunk,
+            "https://hec.splunk.test",
+            &[Signal::Logs],
+            &token
+        ))
+    } else if path.contains("/secrets/") {
+        json!({ "secret": Secret::new("hec", &token) })
+    } else if path.contains("/deployments/") {
+        json!(DeploymentRequest::default())
+    } else if path.contains("/functions") {
+        json!(FunctionRequest::new("chat", Shape::Container, none))
+    } else if path.contains("/tasks") {
+        json!(TaskRequest::new("tune", Shape::Container, none))
+    } else if path.contains("/keys") {
+        json!(KeyRequest::new(scope::FUNCTION_KEY_DEFAULTS))
+    } else {
+        return;
+    };
+    if let Some(RefOr::T(body)) = &mut operation.request_body
+        && let Some(RefOr::T(content)) = body.content.get_mut("application/json")
+    {
+        content.example = Some(example);
     }
 }
 
