@@ -167,11 +167,6 @@ impl Client {
         Ok(self.get::<TaskReply>(&format!("{TASKS}/{id}")).await?.task)
     }
 
-    /// Deletes a task.
-    pub async fn delete_task(&self, id: Uuid) -> Outcome<()> {
-        self.delete(&format!("{TASKS}/{id}")).await
-    }
-
     /// Generates an API key.
     pub async fn generate_key(&self, request: &KeyRequest) -> Outcome<Key> {
         read(self.request(Method::POST, "/v1/keys").json(request)).await

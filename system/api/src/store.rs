@@ -74,7 +74,7 @@ impl Store {
     }
 }
 
-/// Takes the folder for this process, and makes the secrets' file before SQLite would, laxly.
+/// Takes the folder for this process, and makes its files before SQLite would, laxly.
 fn claim(folder: &Path) -> Result<File, StartError> {
     let failed = |source| StartError::DataDir { path: folder.into(), source };
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)?;
@@ -82,7 +82,7 @@ fn claim(folder: &Path) -> Result<File, StartError> {
         |name| OpenOptions::new().create(true).append(true).mode(0o600).open(folder.join(name));
     let lock = create("lock").map_err(failed)?;
     lock.try_lock().map_err(|_| StartError::DataDirInUse(folder.into()))?;
-    create("secrets.db").map_err(failed)?;
+    create("api.db").and(create("secrets.db")).map_err(failed)?;
     Ok(lock)
 }
 
