@@ -7,6 +7,7 @@ mod delivered;
 mod metric;
 mod performance;
 mod platform;
+mod preserved;
 mod retries;
 mod shutdown;
 mod sidecar;
@@ -21,6 +22,7 @@ use serde::Deserialize;
 
 pub use self::bound::Bound;
 pub use self::counters::disagreements as counter_disagreements;
+use crate::golden::policy::Offer;
 use crate::ledger::platform::SourceReport;
 use crate::ledger::{Address, Kept, Ledger, Statement};
 use crate::record::Finding;
@@ -43,6 +45,8 @@ pub enum Check {
     Retries(NoOptions),
     /// The subject's `otelcol_*` counters agree with the ledger.
     Counters(NoOptions),
+    /// Metrics arrive as their sources offer them, but for the documented transformations.
+    Preserved(NoOptions),
     /// The subject exits cleanly, and in time, after SIGTERM.
     Shutdown(shutdown::Shutdown),
     /// Measures the case, and holds its figures to floors and ceilings.
@@ -77,6 +81,8 @@ pub struct History {
     pub self_metrics: Option<String>,
     /// What the case cost, if a check needs that.
     pub measured: Option<crate::bench::Measurement>,
+    /// What the workload and the platform offered, if a check needs it.
+    pub offer: Offer,
     /// How the subject ended.
     pub exit: Option<Exit>,
     /// What the subject printed, without secrets.
@@ -88,7 +94,7 @@ pub struct History {
 impl Check {
     /// Whether it reads [`History::kept`].
     pub fn needs_records(&self) -> bool {
-        matches!(self, Self::Attribute(_) | Self::Metric(_))
+        matches!(self, Self::Attribute(_) | Self::Metric(_) | Self::Preserved(_))
     }
 
     /// Whether it reads [`History::self_metrics`].
@@ -111,6 +117,7 @@ impl Check {
             Self::Relative(check) => check.judge(None),
             Self::Retries(_) => retries::judge(&history.exchanges),
             Self::Counters(_) => counters::judge(history),
+            Self::Preserved(_) => preserved::judge(history),
             Self::Printed(check) => check.judge_log(&history.log),
             Self::NotRendered(check) => check.judge_refusal(history.render_refusal.as_deref()),
             Self::RequestSize(check) => check.judge(history),

@@ -4,6 +4,8 @@ mod api_key;
 mod bench;
 mod exit;
 mod function;
+mod gate;
+mod golden;
 mod list;
 mod mock;
 mod output;
@@ -54,6 +56,10 @@ enum Command {
     List(list::Args),
     /// Measures a collector's throughput, latency and cost
     Bench(bench::Args),
+    /// Judges an upgrade, and names the queries that it breaks
+    Gate(Box<gate::Args>),
+    /// Checks or rewrites the telemetry fixtures and the metric reference
+    Golden(golden::Args),
     /// Serves one mock vendor, and prints what it stores
     Mock(mock::Args),
     /// Prints the Collector config of a sidecar
@@ -95,6 +101,8 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(*args),
         Command::Bench(args) => bench::run(&args),
         Command::List(args) => list::run(&args),
+        Command::Gate(args) => gate::run(&args),
+        Command::Golden(args) => golden::run(args),
         Command::Mock(args) => mock::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Sidecar(args) => sidecar::run(*args),

@@ -6,6 +6,7 @@
 mod bench;
 mod chart;
 pub mod document;
+mod gate;
 mod html;
 mod junit;
 mod markdown;
@@ -17,6 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::document::Document;
+use crate::gate::record::GateRecord;
 use crate::probe::record::ProbeRecord;
 use crate::record::{RunRecord, Verdict};
 
@@ -43,6 +45,8 @@ pub enum Record {
     Bench(RunRecord),
     /// From `byoo probe`.
     Probe(ProbeRecord),
+    /// From `byoo gate`.
+    Gate(Box<GateRecord>),
 }
 
 impl From<Record> for Report {
@@ -57,6 +61,7 @@ impl Report {
             Record::Run(record) => run::document(record),
             Record::Bench(record) => Document { command: "bench", ..run::document(record) },
             Record::Probe(record) => probe::document(record),
+            Record::Gate(record) => gate::document(record),
         }
     }
 
@@ -65,6 +70,7 @@ impl Report {
         match &self.record {
             Record::Run(record) | Record::Bench(record) => record.verdict,
             Record::Probe(record) => record.verdict,
+            Record::Gate(record) => record.verdict,
         }
     }
 
@@ -73,6 +79,7 @@ impl Report {
         match &self.record {
             Record::Run(record) | Record::Bench(record) => terminal::run(record).to_string(),
             Record::Probe(record) => probe::text(record).to_string(),
+            Record::Gate(record) => gate::text(record).to_string(),
         }
     }
 

@@ -39,6 +39,8 @@ pub struct Runner {
     pub keep: Option<PathBuf>,
     /// Keeps the stored records and the subject's own metrics, whether or not a check needs them.
     pub observe_everything: bool,
+    /// Has the subject validate each config as it was rendered, before the overlay.
+    pub validates: bool,
     /// The flags, besides the subject and seed, that a replay needs.
     pub replay_flags: Vec<String>,
     /// Limits the cases that scrape every second.
@@ -67,6 +69,11 @@ impl Runner {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let per_core = if self.subject == Subject::Embedded { 48 } else { 12 };
         self.jobs.map_or(per_core * cores.min(3), usize::from)
+    }
+
+    /// Whether all of a case's telemetry is awaited and kept, the subject's own metrics included.
+    pub fn observes(&self, case: &Case) -> bool {
+        self.observe_everything || case.scenario.checks_policy()
     }
 
     /// Runs one case, and gives its record with all that was observed.

@@ -17,7 +17,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use self::catalogue::{built_in, from_source, load};
-pub use self::cluster::{Cluster, Store};
+pub use self::cluster::{Cluster, Store, serve_page};
 pub use self::selection::{matches, select};
 pub use self::validate::MOST_REQUESTS;
 pub use self::workload::{Amounts, Sending, Workload};
@@ -103,6 +103,11 @@ impl Telemetry {
 }
 
 impl Scenario {
+    /// Whether it compares what its sources offer with what arrives.
+    pub fn checks_policy(&self) -> bool {
+        self.expect.iter().any(|it| matches!(it.value, Check::Preserved(_)))
+    }
+
     /// The files that the scenario refers to, relative to its own.
     fn references(&self) -> impl Iterator<Item = &Located<String>> {
         let pages = self.cluster.iter().flat_map(|it| it.pages.values()).map(|page| &page.file);

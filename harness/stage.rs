@@ -7,6 +7,7 @@ mod endpoint;
 mod enrichment;
 mod images;
 mod node_logs;
+mod observation;
 mod patience;
 mod performance;
 mod platform;
@@ -87,6 +88,7 @@ pub struct Stage<'a> {
     /// The operator's tracing backends.
     pub lightstep: Vec<Project>,
     events: Vec<Event>,
+    own_metrics: Arc<self_metrics::SelfMetrics>,
 }
 
 /// A fault at one vendor.
@@ -136,6 +138,7 @@ impl<'a> Stage<'a> {
             variables: Variables::default(),
             lightstep: Vec::new(),
             events: Vec::new(),
+            own_metrics: Arc::default(),
         })
     }
 
@@ -165,6 +168,7 @@ impl<'a> Stage<'a> {
         }
         self.settle().await;
         let measured = gauge.and_then(|gauge| gauge.finish(self));
+        self.await_own_series().await;
         let self_metrics = self.read_self_metrics().await;
         // Only now can late duplicates and leaks no longer arrive.
         let exit = match &mut self.pod {
@@ -172,7 +176,7 @@ impl<'a> Stage<'a> {
             None => None,
         };
         self.gateway.drain().await;
-        Ok(History { self_metrics, measured, exit, ..History::default() })
+        Ok(History { self_metrics, measured, exit, offer: self.offer()?, ..History::default() })
     }
 
     /// The tenant's path: register, attach, deploy. Then the kubelet's: start the pod.
@@ -191,7 +195,7 @@ impl<'a> Stage<'a> {
             let changes = enrichment::expected_changes(scenario, &deployment, signal);
             if signal == Signal::Metrics {
                 self.open_platform(&deployment, provider, changes.clone()).await?;
-                self.ledger.add_book(Arc::new(self_metrics::SelfMetrics));
+                self.ledger.add_book(self.own_metrics.clone());
             }
             openings.push((
                 self.ledger.open(Account::new(provider, script.traffic, changes)),
@@ -200,6 +204,9 @@ impl<'a> Stage<'a> {
         }
         let pod = Pod::prepare(self.runner, self.case, &deployment, &self.gateway).await?;
         let pod = self.pod.insert(pod);
+        if self.runner.validates {
+            self.findings.extend(pod.validate(self.runner).await?);
+        }
         pod.start(self.runner).await?;
         let send = &scenario.workload.send;
         let sender = Sender::from_env(pod.workload_env(), send.encoding, send.gzip)?;

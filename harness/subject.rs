@@ -62,12 +62,21 @@ impl fmt::Display for Subject {
 impl Subject {
     /// The command that runs the subject on `config`, with a cleared environment.
     pub fn command(&self, config: &Path) -> std::io::Result<Command> {
+        self.subcommand(None, config)
+    }
+
+    /// The command that only checks `config`.
+    pub fn validation(&self, config: &Path) -> std::io::Result<Command> {
+        self.subcommand(Some("validate"), config)
+    }
+
+    fn subcommand(&self, name: Option<&str>, config: &Path) -> std::io::Result<Command> {
         let mut command = match self {
             Self::Embedded => own_command("collector")?,
             Self::Collector(path) => bare_command(path),
             Self::Image(image) => image.command(config.parent().unwrap_or(config))?,
         };
-        command.arg("--config").arg(config);
+        command.args(name).arg("--config").arg(config);
         Ok(command)
     }
 }

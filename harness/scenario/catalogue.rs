@@ -10,7 +10,7 @@ use super::{Case, Scenario, matrix, validate};
 use crate::input::{self, Content, Diagnostic, Diagnostics, Node, Source};
 
 /// The most that a config or recording may hold.
-const REFERENCE_LIMIT: ByteSize = ByteSize::mib(64);
+pub(super) const REFERENCE_LIMIT: ByteSize = ByteSize::mib(64);
 
 #[derive(rust_embed::Embed)]
 #[folder = "scenarios"]

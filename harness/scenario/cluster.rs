@@ -1,6 +1,8 @@
 //! The `cluster` block of a scenario.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use byoo_contract::Signal;
 use byoo_contract::platform_metrics::Source;
@@ -10,9 +12,10 @@ use byoo_mocks::federation::{Condition, Monitors};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::catalogue::REFERENCE_LIMIT;
 use super::{Case, Scenario};
 use crate::checks::Check;
-use crate::input::{Diagnostic, Located, Span};
+use crate::input::{self, Diagnostic, Located, Span};
 use crate::steps::Step;
 
 /// The GPU cluster around the workload. With this block, every series about the workload must
@@ -112,13 +115,41 @@ pub(super) fn mistakes(scenario: &Scenario) -> Option<(Diagnostic, Span)> {
 }
 
 /// Saved pages are tried on a small cluster now, so that a mistake in one is bad input.
+fn mistake_in_page(source: Source, file: &input::Source, pod: Option<&str>) -> Option<Diagnostic> {
+    let mut model =
+        cluster::Cluster::new(Placement::default(), &Spec::default(), 0, &Demand::default())
+            .ok()?;
+    let error = model.adopt_page(source, file.text(), pod).err()?;
+    Some(Diagnostic::new(format!("{}: {error}", file.name())))
+}
+
 pub(super) fn mistakes_in_pages(case: &Case) -> Vec<Diagnostic> {
     let try_page = |(&source, page): (&Source, &SavedPage)| {
-        let (file, spec) = (case.files.get(&page.file.value)?, Spec::default());
-        let mut model =
-            cluster::Cluster::new(Placement::default(), &spec, 0, &Demand::default()).ok()?;
-        let error = model.adopt_page(source, file.text(), page.pod.as_deref()).err()?;
-        Some(Diagnostic::new(format!("{}: {error}", file.name())).at(&case.source, page.file.span))
+        let mistake =
+            mistake_in_page(source, case.files.get(&page.file.value)?, page.pod.as_deref())?;
+        Some(mistake.at(&case.source, page.file.span))
     };
     case.scenario.cluster.iter().flat_map(|it| &it.pages).filter_map(try_page).collect()
+}
+
+/// Serves the page at `path` in place of `source`, in each case that follows platform metrics.
+pub fn serve_page(cases: &mut [Case], source: Source, path: &Path) -> Result<(), Diagnostic> {
+    let file = input::Source::read(path, REFERENCE_LIMIT)?;
+    mistake_in_page(source, &file, None).map_or(Ok(()), Err)?;
+    let mut watching = cases.iter_mut().filter(|it| it.scenario.watches_platform()).peekable();
+    if watching.peek().is_none() {
+        return Err(Diagnostic::new(format!(
+            "no case follows platform metrics, so none would read {}",
+            file.name()
+        )));
+    }
+    let (name, span) = (path.display().to_string(), Span::default());
+    for case in watching {
+        let page = SavedPage { file: Located { value: name.clone(), span }, pod: None };
+        let block =
+            case.scenario.cluster.get_or_insert(Located { value: Cluster::default(), span });
+        block.value.pages.insert(source, page);
+        Arc::make_mut(&mut case.files).insert(name.clone(), file.clone());
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use byoo_contract::Provider;
 use byoo_contract::launch::{Backend, Environment};
 use byoo_contract::platform_metrics::{DEFAULT_FEDERATION_TARGET, Source};
 use byoo_mocks::cluster::{
-    Cluster, Demand, KUBERNETES_HOST, Placement, SharedCluster, serve_directly,
+    Cluster, Demand, KUBERNETES_HOST, OwnSeries, Placement, SharedCluster, serve_directly,
 };
 use byoo_mocks::federation::{Condition, Federation};
 use byoo_mocks::gateway::Gateway;
@@ -29,7 +29,8 @@ use crate::subject::overlay::Overlay;
 
 /// The token that a pod on a virtual machine shows to the Kubernetes API.
 const SERVICE_ACCOUNT_TOKEN: &str = "simulated-service-account";
-const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+/// Where a pod has that token.
+pub const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /// A real Collector passes discovered nodes on, and then reloads its scrapes, each every 5 s.
 const NODE_DISCOVERY: Duration = Duration::from_secs(12);
@@ -182,6 +183,13 @@ impl Stage<'_> {
 }
 
 impl Platform {
+    /// The series about the workload, from the sources that the sidecar can read.
+    pub fn reachable_series(&self) -> Vec<OwnSeries> {
+        let (report, mut series) = (self.book.report(), self.cluster.read().own_series());
+        series.retain(|it| report.get(&it.source).is_some_and(|source| source.obstacle.is_none()));
+        series
+    }
+
     /// Changes the cluster. The book hears of the new values before any page can show them.
     pub fn change<T>(&self, change: impl FnOnce(&mut Cluster) -> T) -> T {
         let mut cluster = self.cluster.write();

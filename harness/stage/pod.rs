@@ -2,6 +2,7 @@
 
 mod secret_files;
 mod supervision;
+mod validation;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -55,6 +56,8 @@ pub struct Pod {
     is_supervised: bool,
     flags: Flags,
     written: Vec<WrittenFile>,
+    /// The config before the overlay.
+    rendered: serde_json::Value,
     overlay: Overlay,
     patience: Patience,
     sidecar_env: Environment,
@@ -111,14 +114,15 @@ impl Pod {
                 Some(own) => own.clone(),
                 None => Source::read(&flags.config_path, Source::YAML_LIMIT)?,
             };
-        let mut overlay = Overlay::new(input::parse(&config)?);
+        let rendered: serde_json::Value = input::parse(&config)?;
+        let mut overlay = Overlay::new(rendered.clone());
         overlay.fit_to(address.ip(), &runner.subject);
         platform::mount_service_account(&mut overlay, &mount("service-account"), gateway)?;
         let is_slow = |step: &Step| matches!(step, Step::Fault(it) if matches!(it.effect, Effect::SlowReply(_)));
         if !case.scenario.steps.iter().any(|step| is_slow(step)) {
             overlay.lengthen_timeouts(&runner.subject);
         }
-        if runner.observe_everything || case.scenario.waits_for_scrapes() {
+        if runner.observes(case) || case.scenario.waits_for_scrapes() {
             overlay.hasten_scrapes();
         }
 
@@ -137,6 +141,7 @@ impl Pod {
             flags,
             written,
             patience: Patience::of(&overlay, &runner.subject),
+            rendered,
             overlay,
             sidecar_env,
             workload_env,
@@ -220,7 +225,20 @@ impl Pod {
 
     /// The body of a successful GET to one of the pod's ports.
     pub async fn get(&self, port: u16, path: &str) -> Option<String> {
-        let request = self.client.get(format!("http://{}:{port}{path}", self.address.ip()));
+        self.get_as("*/*", port, path).await
+    }
+
+    /// The subject's own metrics as its scraper gets them. Other clients get `_` for each dot.
+    pub async fn own_metrics(&self) -> Option<String> {
+        let with_dots = "text/plain;version=1.0.0;escaping=allow-utf-8,text/plain;version=0.0.4;escaping=allow-utf-8";
+        self.get_as(with_dots, ports::COLLECTOR_METRICS, "/metrics").await
+    }
+
+    async fn get_as(&self, accept: &str, port: u16, path: &str) -> Option<String> {
+        let request = self
+            .client
+            .get(format!("http://{}:{port}{path}", self.address.ip()))
+            .header(http::header::ACCEPT, accept);
         let response = request.timeout(Duration::from_secs(10)).send().await.ok()?;
         response.error_for_status().ok()?.text().await.ok()
     }

@@ -95,6 +95,11 @@ impl Overlay {
             // The real exporter has a fixed schedule, and refuses the setting.
             self.hasten_retries(&["azuremonitor"]);
         }
+        self.forbid_cloud_discovery();
+    }
+
+    /// Keeps Datadog's exporter from asking cloud metadata services for a host name.
+    pub fn forbid_cloud_discovery(&mut self) {
         self.edit("cloud discovery is off in Datadog exporters", "exporters", &["datadog"], |it| {
             let unnamed = it.get("hostname").is_none();
             (unnamed && set(it, &["hostname"], DATADOG_HOSTNAME.into()))

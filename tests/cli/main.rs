@@ -6,6 +6,7 @@ mod bench;
 mod chaos;
 mod cleanup;
 mod control_plane;
+mod gate;
 mod platform;
 mod probe;
 mod providers;

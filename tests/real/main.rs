@@ -5,6 +5,7 @@
 mod backend;
 mod curl;
 mod exporters;
+mod gate;
 mod image;
 mod parity;
 mod platform;

@@ -1,0 +1,97 @@
+//! The folder that holds one release's fixtures and metric reference.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use byoo_contract::Provider;
+use byoo_contract::launch::Backend;
+use serde::Serialize;
+
+use super::change::Change;
+use super::policy::Policy;
+use super::survey::{Survey, View};
+use super::{fixture, reference};
+use crate::input::{Diagnostic, Diagnostics, Source};
+
+const REFERENCE: &str = "metrics.md";
+
+#[derive(rust_embed::Embed)]
+#[folder = "golden/telemetry"]
+struct BuiltIn;
+
+/// One release's files.
+pub struct Shelf {
+    /// The folder with every release's. Without one, the files that are built into `byoo`.
+    pub root: Option<PathBuf>,
+    /// The release's name.
+    pub release: String,
+}
+
+/// How a shelf differs from a survey.
+#[derive(Debug, Default, Serialize)]
+pub struct Staleness {
+    /// The files that an update would write or remove.
+    pub stale: Vec<String>,
+    /// What it would change in the fixtures.
+    pub changes: Vec<Change>,
+}
+
+fn file_name(View { provider, backend }: View) -> String {
+    format!("{}-{backend}.yaml", provider.as_str().to_lowercase().replace('_', "-"))
+}
+
+fn views() -> impl Iterator<Item = View> {
+    Provider::ALL
+        .iter()
+        .flat_map(|&provider| Backend::ALL.iter().map(move |&backend| View { provider, backend }))
+}
+
+impl Shelf {
+    /// The path of one of its files.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.as_deref().unwrap_or(Path::new("golden/telemetry")).join(&self.release).join(name)
+    }
+
+    fn read(&self, name: &str) -> Result<Option<Source>, Diagnostic> {
+        let path = self.path(name);
+        if self.root.is_some() {
+            return path.exists().then(|| Source::read(&path, Source::YAML_LIMIT)).transpose();
+        }
+        let file = BuiltIn::get(&format!("{}/{name}", self.release));
+        Ok(file.map(|it| Source::new(&path.to_string_lossy(), &String::from_utf8_lossy(&it.data))))
+    }
+
+    /// The survey that its fixtures record.
+    pub fn recorded(&self) -> Result<Survey, Diagnostics> {
+        let mut survey = Survey::default();
+        for view in views() {
+            if let Some(source) = self.read(&file_name(view))? {
+                survey.0.insert(view, fixture::read(&source)?);
+            }
+        }
+        Ok(survey)
+    }
+
+    /// Each file that a shelf can have, with its text for `survey` if it should be there.
+    pub fn files(&self, survey: &Survey) -> Result<BTreeMap<String, Option<String>>, Diagnostics> {
+        let page = reference::page(&self.release, survey, &Policy::documented()?).to_string();
+        let fixtures = views()
+            .map(|view| (file_name(view), survey.0.get(&view).map(|it| fixture::write(view, it))));
+        Ok(fixtures.chain([(REFERENCE.into(), Some(page))]).collect())
+    }
+
+    /// Compares the shelf, which holds `recorded`, with `survey`.
+    pub fn staleness(&self, recorded: &Survey, survey: &Survey) -> Result<Staleness, Diagnostics> {
+        let differing = views().filter(|view| recorded.0.get(view) != survey.0.get(view));
+        let mut stale: Vec<_> = differing.map(file_name).collect();
+        let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
+        let page = self.files(survey)?.remove(REFERENCE).flatten();
+        if self.read(REFERENCE)?.map(|it| words(it.text())) != page.as_deref().map(words) {
+            stale.push(REFERENCE.into());
+        }
+        Ok(Staleness {
+            stale: stale.iter().map(|name| self.path(name).display().to_string()).collect(),
+            changes: Change::gather(recorded.sightings(survey)),
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Fills in Grafana's variables, so that a query can be parsed.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::{Map, Value};
+
+/// Stands for a variable whose value only Grafana knows.
+pub const UNKNOWN: &str = "__variable__";
+/// The most values of a variable that are tried.
+pub const MOST_VALUES: usize = 64;
+
+/// Matches a PromQL string literal.
+pub const STRING: &str = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`"#;
+const VARIABLE: &str = r"\$\{\w+[^}]*\}|\[\[\w+(?::\w+)?\]\]|\$[A-Za-z_]\w*";
+
+static VARIABLES: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(VARIABLE).ok());
+/// A comment, a string, a variable, or a range or offset that has a variable in it.
+static PARTS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let span = format!(r"(?:{VARIABLE}|\w)+");
+    Regex::new(&format!(
+        r"#.*|(?<string>{STRING})|(?<variable>{VARIABLE})|\[\s*{span}\s*(?<step>:\s*(?:{span})?\s*)?(?<range>\])|(?<offset>\boffset\s+-?{span})"
+    ))
+    .ok()
+});
+
+/// The values that a dashboard lists for its variables.
+#[derive(Debug, Default)]
+pub struct Variables(BTreeMap<String, Vec<String>>);
+
+impl Variables {
+    /// Whether a variable of this type or kind has values of its own, and no query.
+    pub fn is_literal(kind: &str) -> bool {
+        let kind = kind.trim_end_matches("Variable").to_lowercase();
+        ["custom", "constant", "interval", "textbox", "text", "datasource", "adhoc"]
+            .contains(&&*kind)
+    }
+
+    /// The variables of `object`, if it is a dashboard that has any.
+    pub fn of_dashboard(object: &Map<String, Value>) -> Option<Self> {
+        let list = object.get("templating").map(|it| &it["list"]).or(object.get("variables"))?;
+        let literals = list.as_array()?.iter().filter_map(|it| {
+            it["type"].as_str().or(it["kind"].as_str()).filter(|kind| Self::is_literal(kind))?;
+            let it = it.get("spec").unwrap_or(it);
+            // A custom variable lists `value` or `text : value`.
+            let values = it["query"].as_str()?.split(',').filter_map(|it| it.rsplit(" : ").next());
+            let values: Vec<_> =
+                values.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
+            Some((it["name"].as_str()?.into(), values))
+                .filter(|it| (1..=MOST_VALUES).contains(&it.1.len()))
+        });
+        Some(Self(literals.collect()))
+    }
+
+    fn values(&self, variable: &str) -> Option<&Vec<String>> {
+        let mut words = variable.split(|it: char| !it.is_alphanumeric() && it != '_');
+        self.0.get(words.find(|it| !it.is_empty())?)
+    }
+
+    /// How many readings of `query` it takes to use every listed value.
+    pub fn readings(&self, query: &str) -> usize {
+        let used = VARIABLES.iter().flat_map(|it| it.find_iter(query));
+        used.filter_map(|it| Some(self.values(it.as_str())?.len())).max().unwrap_or(1)
+    }
+
+    /// One reading of `query`. An unknown variable becomes a number where it stands for an
+    /// argument or operand, and otherwise [`UNKNOWN`].
+    pub fn fill(&self, query: &str, reading: usize) -> String {
+        let (Some(parts), Some(variables)) = (&*PARTS, &*VARIABLES) else { return query.into() };
+        let value =
+            |variable: &str| self.values(variable).map(|all| all[reading % all.len()].clone());
+        let filled = parts.replace_all(query, |found: &Captures| {
+            let (whole, has) = (found.get_match(), |name| found.name(name).is_some());
+            match whole.as_str() {
+                text if !variables.is_match(text) => text.to_owned(),
+                text if has("string") => variables
+                    .replace_all(text, |it: &Captures| value(&it[0]).unwrap_or(UNKNOWN.into()))
+                    .into_owned(),
+                text if has("variable") => value(text).unwrap_or_else(|| {
+                    let is_number =
+                        text.contains("__") || stands_for_a_number(&query[..whole.start()]);
+                    if is_number { "1" } else { UNKNOWN }.into()
+                }),
+                _ if has("step") => "[5m:1m]".into(),
+                _ if has("range") => "[5m]".into(),
+                _ if has("offset") => "offset 5m".into(),
+                _ => String::new(),
+            }
+        });
+        filled.into_owned()
+    }
+}
+
+/// Whether what follows `before` is a threshold, or the parameter of `topk` and its like.
+fn stands_for_a_number(before: &str) -> bool {
+    let before = before.trim_end();
+    let function = before.strip_suffix('(').unwrap_or_default().trim_end();
+    before.ends_with(['<', '>', '@'])
+        || ["==", ">=", "<=", "!=", "bool"].iter().any(|it| before.ends_with(it))
+        || ["topk", "bottomk", "quantile", "quantile_over_time", "vector"]
+            .iter()
+            .any(|it| function.ends_with(it))
+}
