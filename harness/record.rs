@@ -94,6 +94,12 @@ impl CaseRecord {
         self.findings.iter().filter(|finding| finding.known.is_none())
     }
 
+    /// Whether it passes only because what kept it from being checked is known.
+    pub fn is_skipped(&self) -> bool {
+        self.verdict == Verdict::Pass
+            && self.findings.iter().any(|it| it.verdict == Verdict::Inconclusive)
+    }
+
     /// Sets the verdict from the findings.
     pub fn judge(&mut self) {
         self.verdict =

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod cluster;
+mod coverage;
 mod matrix;
 mod selection;
 mod validate;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 pub use self::catalogue::{built_in, from_source, load};
 pub use self::cluster::{Cluster, Store, serve_page};
+pub use self::coverage::coverage;
 pub use self::selection::{matches, select};
 pub use self::validate::MOST_REQUESTS;
 pub use self::workload::{Amounts, Sending, Workload};

@@ -71,3 +71,92 @@
 - cause: The scenario waits for the items that the restart refused or discarded.
   cases: [security/rotation/*, security/rotation-in-an-outage]
   outcome: never-happened
+
+# Under faults.
+
+- cause: At shutdown the Collector drops a request that is waiting to be retried.
+  cases:
+    - faults/sigterm-in-outage/azure-monitor
+    - faults/sigterm-in-outage/datadog-metrics
+    - faults/sigterm-in-outage/datadog-traces
+    - faults/sigterm-in-outage/grafana-cloud
+    - faults/sigterm-in-outage/kratos
+    - faults/sigterm-in-outage/kratos-thanos
+    - faults/sigterm-in-outage/otel-collector
+    - faults/sigterm-in-outage/prometheus
+    - faults/sigterm-in-outage/servicenow
+    - faults/sigterm-in-outage/splunk
+  outcome: lost
+  kinds: &everyday-items
+    [text-body, gauge, integer-gauge, up-down-sum, client-span, internal-span, server-span]
+- cause: The remote write exporter drops a request that is answered with 429.
+  cases:
+    - faults/retry-after/kratos-thanos
+    - faults/retry-after/prometheus
+    - faults/status/kratos-thanos/429
+    - faults/status/prometheus/429
+  outcome: lost
+  kinds: [gauge, integer-gauge, up-down-sum]
+- cause: The Azure Monitor exporter drops a request that is answered with 502.
+  cases: [faults/status/azure-monitor/502]
+  outcome: lost
+  kinds: [text-body]
+- cause: The Datadog exporter sends metrics again after a 401.
+  cases: [faults/status/datadog-metrics/401]
+  outcome: resent-refused
+- cause: No exporter splits a request that is refused as too large, so all of its items are dropped.
+  cases: [faults/size-limit]
+  outcome: rejected
+  kinds: *everyday-items
+- cause: One oversized item takes the rest of its request with it.
+  cases: [faults/oversized-item]
+  outcome: rejected
+  kinds: [text-body, long-body]
+- cause: &counts-as-sent >-
+    The Azure Monitor and Datadog exporters send in the background, so they count an item as sent,
+    and never as failed, whatever the vendor answers.
+  cases:
+    - faults/oversized-item/azure-monitor
+    - faults/oversized-item/datadog
+    - faults/revoked-key/azure-monitor
+    - faults/revoked-key/datadog
+    - faults/status/azure-monitor/401
+    - faults/status/azure-monitor/413
+    - faults/status/azure-monitor/502
+    - faults/status/datadog-logs/401
+    - faults/status/datadog-logs/413
+    - faults/status/datadog-traces/401
+    - faults/status/datadog-traces/413
+  outcome: counters
+  field: exporter_sent
+- cause: *counts-as-sent
+  cases:
+    - faults/oversized-item/azure-monitor
+    - faults/oversized-item/datadog
+    - faults/revoked-key/azure-monitor
+    - faults/revoked-key/datadog
+    - faults/status/azure-monitor/401
+    - faults/status/azure-monitor/413
+    - faults/status/azure-monitor/502
+    - faults/status/datadog-logs/401
+    - faults/status/datadog-logs/413
+    - faults/status/datadog-metrics/413
+    - faults/status/datadog-traces/401
+    - faults/status/datadog-traces/413
+  outcome: counters
+  field: exporter_send_failed
+- cause: &batch-hides-the-queue >-
+    The batch processor acknowledges items before the exporter's queue has taken them, so a full
+    queue drops them instead of pushing back.
+  cases: [faults/full-queue]
+  outcome: lost
+  kinds: [text-body]
+- cause: *batch-hides-the-queue
+  cases: [faults/full-queue]
+  outcome: too-few-refused
+- cause: &heap-is-over-the-limit >-
+    The Collector's idle heap is already over this case's limit of 2 MiB, so it refuses everything.
+  cases: [faults/memory-pressure]
+  outcome: too-few-delivered
+- { cause: *heap-is-over-the-limit, cases: [faults/memory-pressure], outcome: never-happened }
+- { cause: *heap-is-over-the-limit, cases: [faults/memory-pressure], outcome: fault-never-fired }

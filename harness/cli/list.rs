@@ -7,14 +7,17 @@ use serde_json::json;
 
 use super::Failure;
 use super::output::Format;
-use crate::report::terminal::{FAINT, inert};
+use crate::report::terminal::{FAINT, HEADING, inert};
 use crate::scenario::{self, Case};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  byoo list delivery/splunk")]
+#[command(after_help = "Examples:\n  byoo list delivery/splunk\n  byoo list --coverage")]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    /// Lists each rule of the specification, with the cases that check it
+    #[arg(long)]
+    coverage: bool,
     /// The form of standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -78,6 +81,9 @@ impl Selection {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let cases = args.selection.cases()?;
+    if args.coverage {
+        return print_coverage(&cases, args.format).map(|()| ExitCode::SUCCESS);
+    }
     let entry = |case: &Case| {
         let cells: Vec<_> = case.cells().collect();
         let (scenario, file) = (&case.scenario, case.source.name());
@@ -91,4 +97,23 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     });
     args.format.print(&json!({ "cases": cases.iter().map(entry).collect::<Vec<_>>() }), text)?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn print_coverage(cases: &[Case], format: Format) -> Result<(), Failure> {
+    let rules = scenario::coverage(cases)?;
+    let text = std::fmt::from_fn(|f| {
+        for of_page in rules.chunk_by(|a, b| a.page == b.page) {
+            writeln!(f, "{HEADING}{}{HEADING:#}", of_page[0].page)?;
+            for rule in of_page {
+                let checked_by = match &rule.cases[..] {
+                    [] => "no case".into(),
+                    [only] => (*only).to_owned(),
+                    [first, rest @ ..] => format!("{first} and {} more", rest.len()),
+                };
+                writeln!(f, "  {}: {}\n    {FAINT}{checked_by}{FAINT:#}", rule.id, rule.text)?;
+            }
+        }
+        Ok(())
+    });
+    format.print(&json!({ "rules": rules }), text)
 }

@@ -68,7 +68,7 @@ fn entry(case: &CaseRecord) -> Entry {
     details.retain(|(_, text)| !text.is_empty());
     Entry {
         name: case.name.clone(),
-        verdict: Some(case.verdict),
+        verdict: (!case.is_skipped()).then_some(case.verdict),
         summary: case.open_findings().next().map_or(&case.title, |first| &first.message).clone(),
         details,
         seconds: case.seconds,
@@ -80,9 +80,12 @@ fn entry(case: &CaseRecord) -> Entry {
 pub fn summary(run: &RunRecord) -> String {
     let cases = |verdict| run.cases.iter().filter(|case| case.verdict == verdict).count();
     let delivered: u64 = run.cases.iter().map(|case| case.ledger.delivered).sum();
+    let skipped = run.cases.iter().filter(|case| case.is_skipped()).count();
+    let and_skipped =
+        if skipped == 0 { String::new() } else { format!(", {skipped} skipped as known") };
     format!(
-        "{} passed, {} failed, {} inconclusive; {delivered} items delivered in {:.1} s",
-        cases(Verdict::Pass),
+        "{} passed, {} failed, {} inconclusive{and_skipped}; {delivered} items delivered in {:.1} s",
+        cases(Verdict::Pass) - skipped,
         cases(Verdict::Fail),
         cases(Verdict::Inconclusive),
         run.seconds,

@@ -11,6 +11,8 @@ use crate::subject::Subject;
 use crate::subject::overlay::Overlay;
 
 const TICK: Duration = Duration::from_millis(10);
+/// However long the machine was away, one tick counts for no more than this.
+const LONGEST_TICK: Duration = Duration::from_millis(40);
 /// Allows for a scrape interval and a busy machine.
 const SLACK: Duration = Duration::from_secs(3);
 
@@ -86,6 +88,7 @@ impl Stage<'_> {
     /// the subject is late too, waits longer.
     pub async fn wait_until(&mut self, condition: impl Fn(&Self) -> bool) -> bool {
         let (mut quiet, mut last) = (Duration::ZERO, self.ledger.progress().now());
+        let mut slept = Duration::ZERO;
         loop {
             let is_running = self.pod.as_mut().is_none_or(super::Pod::is_running);
             if condition(self) {
@@ -96,12 +99,18 @@ impl Stage<'_> {
                 .faults
                 .iter()
                 .any(|it| it.handle.ends_at().is_some_and(|end| end > Instant::now()));
-            quiet = if now != last || is_fault_ending { Duration::ZERO } else { quiet + TICK };
+            quiet = if now != last || is_fault_ending {
+                Duration::ZERO
+            } else {
+                quiet + slept.min(LONGEST_TICK)
+            };
             last = now;
             if !is_running || (quiet > SLACK && quiet > SLACK + self.longest_hold()) {
                 return false;
             }
+            let before = Instant::now();
             tokio::time::sleep(TICK).await;
+            slept = before.elapsed();
         }
     }
 

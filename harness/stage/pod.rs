@@ -122,6 +122,9 @@ impl Pod {
         if !case.scenario.steps.iter().any(|step| is_slow(step)) {
             overlay.lengthen_timeouts(&runner.subject);
         }
+        if !sidecar_env.contains_key("OTEL_EXPORTER_OTLP_ENDPOINT") {
+            overlay.keep_own_traces_in();
+        }
         if runner.observes(case) || case.scenario.waits_for_scrapes() {
             overlay.hasten_scrapes();
         }

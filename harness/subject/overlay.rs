@@ -169,6 +169,16 @@ impl Overlay {
         });
     }
 
+    /// Rendered configs fall back on `localhost:4317`, which is no server of the run's, and a real
+    /// Collector holds up its shutdown to retry there.
+    pub fn keep_own_traces_in(&mut self) {
+        let own = self.config.pointer_mut("/service/telemetry").and_then(Value::as_object_mut);
+        if own.and_then(|it| it.remove("traces")).is_some() {
+            self.applied
+                .insert("the collector's own traces are off, as nothing receives them".into());
+        }
+    }
+
     /// For a case that waits for scraped series.
     pub fn hasten_scrapes(&mut self) {
         const CHANGE: &str = "scrapes start at once and repeat every second";

@@ -7,12 +7,14 @@ values:
           otelCollector:
             memoryLimiter: { limitMiB: 2, spikeLimitMiB: 1 }
 workload:
-  send: { logs: 400, batch: 10, body_size: 20KiB }
+  send: { logs: 0, batch: 10, body_size: 20KiB }
 telemetry:
   - { provider: OTEL_COLLECTOR, types: [LOGS] }
 steps:
   - fault: { status: 503 }
-  - wait: { sent: 400 }
+  # A real Collector looks at its memory once a second.
+  - wait: { for: 1500ms }
+  - send: { logs: 400 }
   - wait: { fault: fired }
   - repair
 expect:

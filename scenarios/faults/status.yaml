@@ -1,4 +1,5 @@
 name: a refused request is sent again if its protocol says so, and counted if not
+covers: [ports.metrics]
 matrix:
   # Datadog has a client for each signal. Elsewhere one signal stands for all.
   sender:
