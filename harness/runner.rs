@@ -78,7 +78,7 @@ impl Runner {
 
     /// Runs one case, and gives its record with all that was observed.
     pub async fn perform(self: &Arc<Self>, case: &Case) -> Performance {
-        let _turn = if case.scenario.waits_for_scrapes() {
+        let _turn = if self.observes(case) || case.scenario.waits_for_scrapes() {
             self.scrapers.0.acquire().await.ok()
         } else {
             None

@@ -31,15 +31,15 @@
 - cause: >-
     With `initial_cumulative_monotonic_value: keep`, the Datadog exporter keeps the first value
     of a metric's first series only.
-  cases: [delivery/datadog/metrics]
+  cases: [delivery/datadog/metrics, platform/providers/datadog, platform/portal/queries/datadog]
   outcome: lost
-  kinds: [first-cumulative-sum]
+  kinds: [first-cumulative-sum, kubernetes-cadvisor first-counter, nvcf-worker first-counter]
 - cause: >-
     The Datadog exporter uses a cumulative histogram's first point only as the base of the next,
     so its observations are never sent.
-  cases: [delivery/datadog/metrics]
+  cases: [delivery/datadog/metrics, platform/providers/datadog, platform/portal/queries/datadog]
   outcome: lost
-  kinds: [first-histogram]
+  kinds: [first-histogram, nvcf-worker first-histogram]
 - cause: >-
     The Datadog exporter drops the sum of a summary's first point, and its count too for all but
     a metric's first series.

@@ -117,6 +117,11 @@ impl PlatformBook {
         state.sources.entry(source).or_default().obstacle = obstacle;
     }
 
+    /// Whether a scrape of `source` has arrived, whatever it found.
+    pub fn has_heard_from(&self, source: Source) -> bool {
+        self.state.lock().sources.get(&source).is_some_and(|report| !report.up.is_empty())
+    }
+
     /// What became of each source.
     pub fn report(&self) -> BTreeMap<Source, SourceReport> {
         let state = self.state.lock();
@@ -207,7 +212,7 @@ impl Book for PlatformBook {
             state.by_name.values().flatten().filter(|_| self.terms.is_watched).collect();
         all.sort_by_key(|series| &series.identity.name);
         for series in all {
-            for value in series.values.iter().filter(|value| value.is_due) {
+            for (index, value) in series.values.iter().enumerate().filter(|it| it.1.is_due) {
                 let counts = &mut statement.counts;
                 counts.attempted += 1;
                 counts.acknowledged += 1;
@@ -215,7 +220,7 @@ impl Book for PlatformBook {
                 counts.unrepresentable += u64::from(value.is_unrepresentable());
                 if value.is_outstanding() {
                     let source = series.identity.source;
-                    let kind = format!("{source} {}", value.reading.kind());
+                    let kind = format!("{source} {}", value.reading.kind(index == 0));
                     let group = lost.entry(kind).or_insert_with_key(|kind| Group {
                         last_hop: format!(
                             "{source} served them; {} never stored their values",

@@ -120,7 +120,8 @@ impl Stage<'_> {
         let waits = exchanges
             .filter(invites_retry)
             .map(|it| patience.retry.max(it.retry_after.unwrap_or_default()));
-        let first_scrape = self.platform.as_ref().map(|it| it.patience).unwrap_or_default();
+        let first_scrape =
+            self.platform.as_ref().map(super::Platform::patience).unwrap_or_default();
         first_scrape + patience.flush + waits.max().unwrap_or_default()
     }
 }

@@ -21,10 +21,9 @@ use serde_json::Value;
 use super::control_plane::Deployment;
 use super::{Stage, Trouble};
 use crate::federation::RealStore;
-use crate::ledger::Changes;
 use crate::ledger::platform::{Cause, Diagnosis, PlatformBook, Terms, diagnose};
+use crate::ledger::{Book, Changes};
 use crate::scenario::{self, Case, Scenario};
-use crate::subject::Subject;
 use crate::subject::overlay::Overlay;
 
 /// The token that a pod on a virtual machine shows to the Kubernetes API.
@@ -39,8 +38,6 @@ const NODE_DISCOVERY: Duration = Duration::from_secs(12);
 pub struct Platform {
     /// Follows the series about the workload.
     pub book: Arc<PlatformBook>,
-    /// How much longer than an export its first scrape may take.
-    pub patience: Duration,
     cluster: SharedCluster,
     route: Route,
     real_store: Option<RealStore>,
@@ -160,14 +157,9 @@ impl Stage<'_> {
         book.offer(&cluster.read().own_series());
         self.ledger.add_book(book.clone());
 
-        let (mut real_store, mut patience) = (None, Duration::ZERO);
+        let mut real_store = None;
         match &route {
-            Route::Direct => {
-                serve_directly(&cluster, &self.gateway, SERVICE_ACCOUNT_TOKEN);
-                if is_watched && self.runner.subject != Subject::Embedded {
-                    patience = NODE_DISCOVERY;
-                }
-            }
+            Route::Direct => serve_directly(&cluster, &self.gateway, SERVICE_ACCOUNT_TOKEN),
             Route::Off => {}
             Route::Astray(target) => expect_requests_at(target, scenario, &self.gateway),
             Route::Federated(front) => {
@@ -175,10 +167,7 @@ impl Stage<'_> {
                     self.runner.federation.start(front, &cluster, block.store.monitors).await?;
             }
         }
-        self.platform
-            .insert(Platform { book, patience, cluster, route, real_store })
-            .publish()
-            .await
+        self.platform.insert(Platform { book, cluster, route, real_store }).publish().await
     }
 }
 
@@ -188,6 +177,13 @@ impl Platform {
         let (report, mut series) = (self.book.report(), self.cluster.read().own_series());
         series.retain(|it| report.get(&it.source).is_some_and(|source| source.obstacle.is_none()));
         series
+    }
+
+    /// How much longer than an export the next series may take.
+    pub(super) fn patience(&self) -> Duration {
+        let is_discovering =
+            matches!(self.route, Route::Direct) && !self.book.has_heard_from(Source::Cadvisor);
+        if is_discovering && !self.book.is_settled() { NODE_DISCOVERY } else { Duration::ZERO }
     }
 
     /// Changes the cluster. The book hears of the new values before any page can show them.

@@ -1,5 +1,5 @@
 name: every series about the workload arrives, and none about its neighbours
-covers: [export.platform, federation.target, compatibility.sandbox]
+covers: [export.platform, federation.target, compatibility.pod-sandbox, renderer.matrix, renderer.allow-lists]
 matrix:
   workload:
     k8s-container: { backend: k8s, shape: container }

@@ -35,7 +35,7 @@ fn promtool(page: &str) -> Output {
 #[ignore = "needs promtool"]
 fn promtool_parses_every_page() {
     // Status 3 is for advice on style, which the real exporters' names do not follow either.
-    const THEIR_STYLE: [&str; 4] = ["camelCase", "_total", "abbreviated units", "use base unit"];
+    const THEIR_STYLE: [&str; 3] = ["camelCase", "_total", "should not include type"];
     assert_eq!(promtool("broken{ 1\n").status.code(), Some(1));
     for (backend, shape, kind) in [
         (Backend::K8s, Shape::Helm, WorkloadKind::Function),

@@ -118,9 +118,11 @@ impl Reading {
         Body::Point(MetricPoint { metric: Arc::new(metric), point })
     }
 
-    /// The word for its type.
-    pub const fn kind(&self) -> &'static str {
+    /// Its kind of item. Providers that store differences treat a first value apart from the rest.
+    pub const fn kind(&self, is_first: bool) -> &'static str {
         match self {
+            Self::Counter(_) if is_first => "first-counter",
+            Self::Histogram { .. } if is_first => "first-histogram",
             Self::Gauge(_) => "gauge",
             Self::Counter(_) => "counter",
             Self::Histogram { .. } => "histogram",

@@ -73,13 +73,16 @@ pub(super) fn decode_json_series(request: &Request, body: &[u8]) -> Result<Batch
     Ok(screen(request, series.flat_map(points).collect()))
 }
 
-fn points(series: MetricSeries) -> impl Iterator<Item = Record> {
+fn points(mut series: MetricSeries) -> impl Iterator<Item = Record> {
     let kind = match series.r#type() {
         MetricType::Unspecified => "unspecified",
         MetricType::Count => "count",
         MetricType::Rate => "rate",
         MetricType::Gauge => "gauge",
     };
+    // Datadog's own clients move this one tag among the resources, and queries see it as a tag.
+    let devices = series.resources.extract_if(.., |it| it.r#type == "device");
+    series.tags.extend(devices.map(|it| format!("device:{}", it.name)));
     let resources = series.resources.into_iter().map(|it| (it.r#type, it.name.into()));
     let shared = object([
         ("name", series.metric.into()),
