@@ -122,10 +122,11 @@ fn target(args: &Args) -> Result<Target, Failure> {
         return Err(Failure::bad_input(format!("{provider} does not take {signal}")));
     }
     target.signals.retain(|signal| args.types.is_empty() || args.types.contains(signal));
-    if provider == Provider::Kratos && target.signals.len() > 1 {
-        return Err(Failure::bad_input(
-            "a KRATOS URL takes one signal, so give --type LOGS or --type TRACES",
-        ));
+    // A KRATOS endpoint is a full URL, which is usually for the one signal that it names.
+    let is_named = |signal: &Signal| args.endpoint.trim().ends_with(signal.lowercase());
+    if provider == Provider::Kratos && args.types.is_empty() && target.signals.iter().any(is_named)
+    {
+        target.signals.retain(is_named);
     }
     if args.query_url.is_some() && !target.signals.contains(&Signal::Metrics) {
         return Err(Failure::bad_input(

@@ -205,8 +205,8 @@ impl<'a> Lane<'a> {
                 self.checks.iter().filter(|it| it.bears_on != ignored && it.level != Level::Should);
             bearing.map(|check| check.outcome.verdict()).max().unwrap_or_default()
         };
-        let is_proven =
-            !self.acknowledged.is_empty() && (self.ledger.is_some() || !self.accepts_anything);
+        let was_read_back = self.ledger.is_some_and(|counts| counts.delivered > 0);
+        let is_proven = !self.acknowledged.is_empty() && (was_read_back || !self.accepts_anything);
         let least = if is_proven { Verdict::Pass } else { Verdict::Inconclusive };
         let target = &self.probe.target;
         let host = target.url(self.signal).ok().and_then(|url| url.host_str().map(String::from));

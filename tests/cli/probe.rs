@@ -94,6 +94,35 @@ fn a_dry_run_names_each_of_datadogs_hosts() {
 }
 
 #[test]
+fn a_kratos_url_that_names_a_signal_is_probed_for_that_one() {
+    let identity = Authority::new().unwrap().client("tenant").unwrap();
+    let secret = serde_json::json!({ "clientCert": identity.certificate_pem(), "clientKey": identity.key_pem() });
+    let flags = format!("{BRIEF} --dry-run --format json");
+    let record =
+        probe("KRATOS", "https://a.test/v1/traces", &secret.to_string(), &flags).exits(0).json();
+    assert_eq!(
+        [&record["lanes"][0]["signal"], &record["lanes"][1]],
+        [&"TRACES".into(), &serde_json::Value::Null]
+    );
+}
+
+#[test]
+fn junit_fails_only_what_fails_the_run_and_a_saved_record_renders_again() {
+    let ((vendor, _runtime), folder) = (splunk(), Folder::new());
+    let files = ["junit", "html", "record"]
+        .map(|it| format!("--{it} {}", folder.path().join(it).display()));
+    let flags = format!("{BRIEF} {} --readback-cmd true --wait 0", files.join(" "));
+    let first = probe("SPLUNK", vendor.endpoint(), TOKEN, &flags).exits(1);
+    assert_eq!(folder.byoo(&["report", "record"]).exits(1).stdout, first.stdout);
+
+    let failed = regex::Regex::new(r#"<testcase name="([^"]+)"[^>]*>\s*<failure"#).unwrap();
+    let junit = folder.read("junit");
+    let names: Vec<_> = failed.captures_iter(&junit).map(|it| it[1].to_owned()).collect();
+    assert_eq!(names, ["logs/storage.delivered", "logs/works"]);
+    assert!(folder.read("html").contains("0 of 1 items read back"));
+}
+
+#[test]
 fn bad_input_is_named_before_anything_is_sent() {
     let broken_json = format!("{{\"apiKey\": {TOKEN}}}");
     let bad_pem = r#"{"clientCert": "a", "clientKey": "b"}"#;
@@ -106,7 +135,7 @@ fn bad_input_is_named_before_anything_is_sent() {
         ("SPLUNK", " \n", "", "non-empty string"),
         ("GRAFANA_CLOUD", TOKEN, "", "must be a JSON object"),
         ("GRAFANA_CLOUD", &broken_json, "", "no JSON object"),
-        ("KRATOS", bad_pem, "", "give --type"),
+        ("KRATOS", bad_pem, "", "missing required fields [collectorId]"),
         ("PROMETHEUS", bad_pem, "", "not valid PEM"),
     ] {
         probe(provider, "https://a.test", secret, &format!("--dry-run {flags}"))

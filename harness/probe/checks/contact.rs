@@ -125,20 +125,9 @@ const ENCRYPTED: Rule = Rule {
 };
 
 /// The steps of a request, in the order in which it would stumble on them.
-const STEPS: [&Rule; 11] = [
-    &FORM,
-    &REACHABLE,
-    &TIMELY,
-    &PORT,
-    &CHAIN,
-    &NAME,
-    &CLIENT,
-    &PATH,
-    &GOOD_CREDENTIAL,
-    &COMPRESSED,
-    &BASIC,
-];
+const STEPS: &[&Rule] = RULES.split_at(RULES.len() - 3).0;
 
+/// The [`STEPS`], and then three rules about how the endpoint is secured.
 pub const RULES: &[&Rule] = &[
     &FORM,
     &REACHABLE,
@@ -174,7 +163,7 @@ pub async fn run(lane: &mut Lane<'_>) -> Option<First> {
     let is_encrypted = url.as_ref().is_none_or(|url| url.scheme() == "https");
     let uses_tls = url.is_none_or(|url| lane.probe.target.route(&url).scheme() == "https");
     lane.blocked = None;
-    for step in STEPS.into_iter().filter(|step| uses_tls || !step.is_named("tls")) {
+    for step in STEPS.iter().filter(|step| uses_tls || !step.is_named("tls")) {
         let stumble = contact.as_ref().err().filter(|it| it.0.id == step.id);
         let block = stumble.map(|_| format!("{} did not pass", step.id));
         lane.check(step, async |lane| {

@@ -50,7 +50,7 @@ impl<'a> SpanTags<'a> {
         Self { scope: of_scope, resource, meta: Keys::default(), metrics: Keys::default() }
     }
 
-    pub fn write(&mut self, out: &mut Vec<u8>, conventions: Conventions<'_, 'a>) {
+    pub fn write(&mut self, out: &mut Vec<u8>, conventions: Conventions<'_, 'a>, span_type: &str) {
         let span = conventions.span;
         self.meta.clear();
         self.metrics.clear();
@@ -67,6 +67,9 @@ impl<'a> SpanTags<'a> {
             match value {
                 Value::Int(number) => self.number(out, key, number as f64),
                 Value::Double(number) => self.number(out, key, number),
+                Value::Text(url) if key == "http.url" && matches!(span_type, "web" | "http") => {
+                    self.text(out, key, &without_credentials(url));
+                }
                 _ if key == "env" => self.text(out, key, &normalise_tag(value.text())),
                 _ => self.text(out, key, &value.text()),
             }
@@ -166,6 +169,14 @@ pub fn write_metric(out: &mut Vec<u8>, key: &str, number: f64) {
 
 fn elide(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() > limit { format!("{}...", cut(text, limit)).into() } else { text.into() }
+}
+
+fn without_credentials(url: &str) -> Cow<'_, str> {
+    let stripped = url.split_once("://").and_then(|(scheme, rest)| {
+        let authority = rest.split(['/', '?', '#']).next()?;
+        Some(format!("{scheme}://{}", &rest[authority.rfind('@')? + 1..]))
+    });
+    stripped.map_or(url.into(), Cow::Owned)
 }
 
 /// A JSON array with an object for each of `items`, or nothing if there are none.

@@ -79,7 +79,7 @@ fn draft<'a>(resource: &Resource<'a>, out: &mut Vec<u8>, packer: &mut Packer) ->
                 out.put_varint(field, number);
             }
             out.put_bytes(12, &*span_type);
-            tags.write(out, conventions);
+            tags.write(out, conventions, &span_type);
             drafts.push(Draft { trace_id, id, parent_id, service, encoded: start..out.len() });
         }
     }
