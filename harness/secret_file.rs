@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use crate::input::{Diagnostic, Source};
 
-/// A secret as people write it: a JSON object if it starts with `{`, and otherwise a token.
+/// A secret as people write it: a JSON object if it starts with `{`, and otherwise a token,
+/// bare or as a JSON string.
 pub fn parse(source: &Source) -> Result<Value, Diagnostic> {
     match source.text().trim() {
         // A syntax error gives a position and none of the content.
@@ -20,7 +21,7 @@ pub fn parse(source: &Source) -> Result<Value, Diagnostic> {
                 source.name()
             ))
         }),
-        token => Ok(token.into()),
+        token => Ok(serde_json::from_str(token).map_or_else(|_| token.into(), Value::String)),
     }
 }
 

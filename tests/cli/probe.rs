@@ -44,7 +44,7 @@ const BRIEF: &str = "--skip traffic.kinds,traffic.batch,traffic.chunks,request -
 #[test]
 fn a_secret_works_however_its_file_was_saved() {
     let (vendor, _runtime) = splunk();
-    for secret in [format!("\u{feff}{TOKEN}\r\n\r\n"), format!(" {TOKEN}\n")] {
+    for secret in [format!("\u{feff}{TOKEN}\r\n\r\n"), format!("\"{TOKEN}\"\n")] {
         let outcome =
             probe("splunk", vendor.endpoint(), &secret, &format!("{BRIEF} --format json"));
         let record = outcome.exits(0).json();
