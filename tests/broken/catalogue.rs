@@ -37,6 +37,7 @@ pub const CATALOGUE: &[&[Broken]] = &[
     conduct::COUNTERS,
     conduct::LIFE,
     options::OPTIONS,
+    options::PLATFORM,
 ];
 
 /// Each relay with nothing to change, to show that it is the flaws that are caught.

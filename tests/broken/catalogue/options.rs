@@ -1,7 +1,7 @@
 //! Subjects that get the operator's options, or the platform's own metrics, wrong.
 
 use super::{Broken, broken};
-use crate::edits::{each, list, secret_files};
+use crate::edits::{each, list, replace, secret_files};
 use crate::subject::Flaw::Config;
 
 #[rustfmt::skip]
@@ -14,4 +14,16 @@ pub const OPTIONS: &[Broken] = &[
         Config(|it| list(it, "logs", "processors").sort_by_key(|id| id == "logchunk/byoo"))),
     broken("samples-with-another-seed", "delivery/sampling/hash-seed", "lost",
         Config(|it| each(it, "processors").filter_map(|it| it.get_mut("hash_seed")).for_each(|seed| *seed = 23.into()))),
+];
+
+#[rustfmt::skip]
+pub const PLATFORM: &[Broken] = &[
+    broken("exports-a-look-alike-pod", "platform/look-alikes", "unexpected: neighbour",
+        Config(|it| replace(&mut it["receivers"], r#" pod=\""#, r#" pod=~\".*"#))),
+    broken("merges-mig-slices", "platform/mig/k8s", "metric",
+        Config(|it| replace(&mut it["receivers"], "GPU_I_ID", "GPU_I_NOTHING"))),
+    broken("skips-a-source", "platform/jobs", "lost: nvca",
+        Config(|it| replace(&mut it["receivers"], r#"{job=~\"nvca\""#, r#"{job=~\"other\""#))),
+    broken("keeps-every-label", "platform/look-alikes", "altered",
+        Config(|it| replace(&mut it["receivers"], "(__name__|job|", "(.*|"))),
 ];
