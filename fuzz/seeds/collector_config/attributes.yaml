@@ -1,0 +1,1 @@
+actions: [{ action: insert, key: "$$a", value: "${env:AB:-unknown}${env:C:-d}" }]

@@ -1,0 +1,1 @@
+connection_string: InstrumentationKey=k;IngestionEndpoint=https://azure.test/
