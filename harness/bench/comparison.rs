@@ -136,7 +136,7 @@ pub async fn compare(
 /// Decides within two minutes whether the candidate needs more CPU per item than the baseline.
 /// Nothing else should run meanwhile.
 pub async fn compare_for_gate(baseline: &Arc<Runner>, candidate: &Arc<Runner>) -> CaseRecord {
-    let cases = scenario::built_in().unwrap_or_default();
+    let cases = scenario::built_in("throughput").unwrap_or_default();
     let Some(case) = cases.iter().find(|case| case.name == GATE_CASE) else {
         return CaseRecord { verdict: Verdict::Inconclusive, ..CaseRecord::default() };
     };

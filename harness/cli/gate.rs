@@ -104,7 +104,7 @@ impl Args {
         let usual: Vec<_> = policy
             .chain(DELIVERY_CASES.into_iter().filter(|_| parts.contains(&Part::Delivery)))
             .collect();
-        let mut cases = scenario::built_in()?;
+        let mut cases = scenario::built_in("*")?;
         cases.retain(|case| usual.iter().any(|pattern| scenario::matches(pattern, &case.name)));
         Ok(cases)
     }

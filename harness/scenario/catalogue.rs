@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytesize::ByteSize;
 
-use super::{Case, Scenario, matrix, validate};
+use super::{Case, Scenario, matches, matrix, validate};
 use crate::input::{self, Content, Diagnostic, Diagnostics, Node, Source};
 
 /// The most that a config or recording may hold.
@@ -16,9 +16,10 @@ pub(super) const REFERENCE_LIMIT: ByteSize = ByteSize::mib(64);
 #[folder = "scenarios"]
 struct BuiltIn;
 
-/// Every built-in case.
-pub fn built_in() -> Result<Vec<Case>, Diagnostics> {
-    let paths = BuiltIn::iter().map(|name| PathBuf::from(&*name)).filter(|it| is_yaml(it));
+/// The built-in cases in the top folders that `folder` matches, which is `*` for all of them.
+pub fn built_in(folder: &str) -> Result<Vec<Case>, Diagnostics> {
+    let names = BuiltIn::iter().filter(|name| matches(folder, name));
+    let paths = names.map(|name| PathBuf::from(&*name)).filter(|it| is_yaml(it));
     Shelf::BuiltIn.cases(paths.collect())
 }
 

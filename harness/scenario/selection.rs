@@ -22,17 +22,16 @@ pub fn matches(pattern: &str, name: &str) -> bool {
 /// The cases that `targets` name: each is a file, a folder, or a prefix of built-in names. With
 /// no target, that is every built-in case but the throughput ones.
 pub fn select(targets: &[String]) -> Result<Vec<Case>, Diagnostics> {
-    let built_in = built_in()?;
     if targets.is_empty() {
-        return Ok(built_in.into_iter().filter(|it| !matches(ON_REQUEST, &it.name)).collect());
+        return Ok(built_in("*")?.into_iter().filter(|it| !matches(ON_REQUEST, &it.name)).collect());
     }
     let (mut cases, mut mistakes) = (Vec::new(), Vec::new());
     for target in targets {
-        let named: Vec<_> =
-            built_in.iter().filter(|it| matches(target, &it.name)).cloned().collect();
+        let mut named = built_in(target.split('/').next().unwrap_or_default())?;
+        named.retain(|case| matches(target, &case.name));
         match (Path::new(target).exists(), named.is_empty()) {
             (false, false) => cases.extend(named),
-            (false, true) => mistakes.push(no_such_target(target, &built_in)),
+            (false, true) => mistakes.push(no_such_target(target, &built_in("*")?)),
             (true, true) => match load(Path::new(target)) {
                 Ok(found) => cases.extend(found),
                 Err(found) => mistakes.extend(found.iter().cloned()),

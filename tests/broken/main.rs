@@ -36,7 +36,7 @@ fn main() -> ExitCode {
     assert!(all().count() - SOUND.len() >= 40);
 
     let (runtime, links) = (byoo::cli::runtime().unwrap(), tempfile::tempdir().unwrap());
-    let cases = byoo::scenario::built_in().unwrap();
+    let cases = byoo::scenario::built_in("*").unwrap();
     let trials = all().map(|broken| {
         let link = links.path().join(broken.name);
         std::os::unix::fs::symlink(std::env::current_exe().unwrap(), &link).unwrap();
