@@ -34,8 +34,9 @@ struct Line {
     buckets: Texts,
 }
 
+/// Remote write's `target_info` describes a resource, and so lacks the labels of its metrics.
 fn is_metric(name: &str) -> bool {
-    !matches!(name, LOGS | SPANS)
+    !matches!(name, LOGS | SPANS | "target_info")
 }
 
 /// Reads a fixture.
