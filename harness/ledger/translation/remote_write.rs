@@ -129,9 +129,13 @@ fn add_labels<'a>(
         }
         if let Some(earlier) = series.attributes.get(&*name).filter(|&earlier| *earlier != want) {
             out.note(COLLIDING_LABELS);
-            let (Want::Is(json) | Want::Json(json)) = earlier else { continue };
-            let earlier = json.as_str().map_or_else(|| json.to_string(), String::from);
-            want = Want::is(format!("{earlier};{}", value::to_text(attribute)));
+            want = match (earlier, want) {
+                (Want::Is(Value::String(earlier)), Want::Is(Value::String(later))) => {
+                    Want::is(format!("{earlier};{later}"))
+                }
+                // A float, array or map has many spellings, and once joined it no longer parses.
+                _ => Want::Anything,
+            };
         }
         series.set(name, want);
     }
