@@ -1,5 +1,7 @@
 //! Runs cases, many at a time, into a run record.
 
+mod scrapers;
+
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -8,8 +10,8 @@ use std::time::Instant;
 
 use futures::StreamExt;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
+use self::scrapers::Scrapers;
 use crate::federation::StoreKind;
 use crate::known::Known;
 use crate::record::{CaseRecord, Finding, RunRecord};
@@ -49,19 +51,6 @@ pub struct Runner {
     pub lacks: Mutex<BTreeSet<String>>,
 }
 
-/// A scrape times out when the next is due, and is sent whether or not the last was answered. With
-/// too many at once none would ever finish, so the cases that wait for scrapes take turns.
-#[derive(Debug)]
-pub struct Scrapers(Semaphore);
-
-impl Default for Scrapers {
-    fn default() -> Self {
-        // Unoptimised, a case needs about ten times the CPU.
-        let per_core = if cfg!(debug_assertions) { 4 } else { 24 };
-        Self(Semaphore::new(per_core * std::thread::available_parallelism().map_or(1, usize::from)))
-    }
-}
-
 impl Runner {
     /// How many cases run at once. They mostly wait, so it is many more than there are cores,
     /// but a real Collector needs far more memory and time to start.
@@ -79,7 +68,7 @@ impl Runner {
     /// Runs one case, and gives its record with all that was observed.
     pub async fn perform(self: &Arc<Self>, case: &Case) -> Performance {
         let _turn = if self.observes(case) || case.scenario.waits_for_scrapes() {
-            self.scrapers.0.acquire().await.ok()
+            self.scrapers.take_turn().await
         } else {
             None
         };

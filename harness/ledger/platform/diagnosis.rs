@@ -55,10 +55,18 @@ pub async fn diagnose(
             "the federation target does not answer with a metrics page",
         )));
     }
-    let page = target.query(&witnesses(source, placement)).await?;
+    let selectors = [witnesses(source, placement), vec!["up".into()]].concat();
+    let page = target.query(&selectors).await?;
     let families =
         parse(&page, Format::Prometheus).map_err(|error| QueryError::Refused(error.to_string()))?;
-    let samples = || families.iter().flat_map(|family| &family.samples);
+    let (ups, found): (Vec<_>, Vec<_>) =
+        families.iter().flat_map(|family| &family.samples).partition(|it| it.name == "up");
+    // When one of a real store's own scrapes times out, that page's series vanish until the next.
+    if ups.iter().any(|up| up.value == 0.0) {
+        target.caught_up().await;
+        return Box::pin(diagnose(target, source, placement)).await;
+    }
+    let samples = || found.iter();
     let (jobs, wanted): (BTreeSet<_>, _) =
         (samples().filter_map(|it| it.label("job")).collect(), source.stored_job());
     let Some(job) = jobs.first() else {
