@@ -4,7 +4,7 @@
 - cause: >-
     The Azure Monitor exporter ignores the flag that marks a series as ended, and sends the
     missing value as 0.
-  cases: [delivery/azure-monitor/metrics/every-kind]
+  cases: [delivery/azure-monitor/metrics/every-kind, platform/providers/azure-monitor]
   outcome: altered
   kinds: [stale-marker]
   field: presence
@@ -40,6 +40,26 @@
   cases: [delivery/datadog/metrics, platform/providers/datadog, platform/portal/queries/datadog]
   outcome: lost
   kinds: [first-histogram, nvcf-worker first-histogram]
+- cause: >-
+    Each of the Portal's sessions is a series of one point, and the Datadog exporter drops most
+    first points, so the queries find too little.
+  cases: [platform/portal/queries/datadog]
+  outcome: metric
+  kinds: [sessions.end.count]
+  field: sum
+- cause: >-
+    Each of the Portal's sessions is a series of one point, and the Datadog exporter drops most
+    first points, so the queries find too little.
+  cases: [platform/portal/queries/datadog]
+  outcome: metric
+  kinds: [sessions.start.count]
+  field: series
+- cause: >-
+    Each of the Portal's sessions is a series of one point, and the Datadog exporter drops most
+    first points, so the queries find too little.
+  cases: [platform/portal/queries/datadog]
+  outcome: matched-nothing
+  kinds: [sessions.duration]
 - cause: >-
     The Datadog exporter drops the sum of a summary's first point, and its count too for all but
     a metric's first series.

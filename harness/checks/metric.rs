@@ -101,7 +101,8 @@ impl Metric {
         let mut records: Vec<_> =
             kept.records.iter().map(|it| &it.1).filter(|it| self.selects(it)).collect();
         if kept.records.is_empty() || (records.is_empty() && self.wants_series()) {
-            return matched_nothing(&format!("no such series of {} was stored", self.name));
+            let findings = matched_nothing(&format!("no such series of {} was stored", self.name));
+            return findings.into_iter().map(|finding| finding.of_kind(&self.name)).collect();
         }
         records.sort_by_key(|record| record.unix_nanos());
         let newest: BTreeMap<_, _> = records

@@ -281,6 +281,13 @@ impl State {
             [series] if series.values.last().is_some_and(|it| it.is_altered) => return,
             [series] => {
                 let Err(differences) = series.store(record, terms) else { return };
+                // Azure has no stale marker, and the Collector sends 0 for one whenever a scrape
+                // fails. That is a fault of its own, and the true value is still due.
+                if terms.provider == Provider::AzureMonitor && record.value() == Some(0.0) {
+                    let (series, field) = (series.describe(), Some("presence".into()));
+                    let sort = (Outcome::Altered, "stale-marker".into(), field, stored_them);
+                    return self.note(sort, series.clone(), format!("{series}: got 0"));
+                }
                 let fields: Vec<_> = differences.iter().map(|it| it.field.as_str()).collect();
                 let each = differences
                     .iter()
