@@ -18,6 +18,10 @@ use byoo_mocks::federation::{Monitors, Store};
 use byoo_renderer::{Secrets, Settings, render};
 use byoo_wire::exposition::{Format, Sample, parse};
 
+// The allocator that `byoo` runs with. The system's slows down as its heap grows.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
 const TENANTS: usize = 250;
