@@ -56,7 +56,9 @@ impl Runner {
     /// but a real Collector needs far more memory and time to start.
     pub fn jobs(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let per_core = if self.subject == Subject::Embedded { 48 } else { 12 };
+        // Unoptimised, the harness is busy rather than waiting, and more cases would only starve.
+        let is_light = self.subject == Subject::Embedded && !cfg!(debug_assertions);
+        let per_core = if is_light { 48 } else { 12 };
         self.jobs.map_or(per_core * cores.min(3), usize::from)
     }
 

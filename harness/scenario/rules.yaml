@@ -39,6 +39,8 @@ Bring Your Own Observability:
   api.update-secret: A new secret is checked against the stored types that the provider supports.
   api.delete-in-use: An endpoint cannot be deleted while a function refers to it.
   api.secret-never-returned: The API never returns a secret.
+  api.deployments: A function version can be deployed and undeployed, and shows its status.
+  api.tasks: A task can be created, read and deleted, and shows its status.
   attach.functions: A function can refer to one endpoint per signal.
   attach.tasks: So can a task.
   attach.rules: The endpoint must have the signal among its types, and its provider must support it.

@@ -44,6 +44,12 @@ fn lacked(process: &Process) -> Option<String> {
     Some(LACKS.as_ref()?.captures(&process.log())?[1].to_owned())
 }
 
+/// Whether a step holds a reply back for as long as the shortest default timeout.
+fn tests_timeouts(step: &Step) -> bool {
+    let Step::Fault(fault) = step else { return false };
+    matches!(fault.effect, Effect::SlowReply(wait) if wait >= Duration::from_secs(5))
+}
+
 /// A deployed pod.
 pub struct Pod {
     /// The subject's processes, one for each start.
@@ -118,8 +124,7 @@ impl Pod {
         let mut overlay = Overlay::new(rendered.clone());
         overlay.fit_to(address.ip(), &runner.subject);
         platform::mount_service_account(&mut overlay, &mount("service-account"), gateway)?;
-        let is_slow = |step: &Step| matches!(step, Step::Fault(it) if matches!(it.effect, Effect::SlowReply(_)));
-        if !case.scenario.steps.iter().any(|step| is_slow(step)) {
+        if !case.scenario.steps.iter().any(|step| tests_timeouts(step)) {
             overlay.lengthen_timeouts(&runner.subject);
         }
         if !sidecar_env.contains_key("OTEL_EXPORTER_OTLP_ENDPOINT") {

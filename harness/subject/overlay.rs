@@ -193,7 +193,7 @@ impl Overlay {
     /// On a starved machine a mock can take longer to reply than these exporters wait, and their
     /// second attempt would read as a duplicate.
     pub fn lengthen_timeouts(&mut self, subject: &Subject) {
-        let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec"];
+        let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec", "datadog"];
         if *subject == Subject::Embedded {
             // The real exporter's timeout also ends its retries, so it is under test.
             exporters.extend(["prometheus_remote_write", "prometheusremotewrite"]);
