@@ -23,7 +23,10 @@ pub fn matches(pattern: &str, name: &str) -> bool {
 /// no target, that is every built-in case but the throughput ones.
 pub fn select(targets: &[String]) -> Result<Vec<Case>, Diagnostics> {
     if targets.is_empty() {
-        return Ok(built_in("*")?.into_iter().filter(|it| !matches(ON_REQUEST, &it.name)).collect());
+        return Ok(built_in("*")?
+            .into_iter()
+            .filter(|it| !matches(ON_REQUEST, &it.name))
+            .collect());
     }
     let (mut cases, mut mistakes) = (Vec::new(), Vec::new());
     for target in targets {

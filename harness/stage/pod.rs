@@ -132,6 +132,8 @@ impl Pod {
         }
         if runner.observes(case) || case.scenario.waits_for_scrapes() {
             overlay.hasten_scrapes();
+        } else if case.scenario.steps.iter().any(|step| matches!(step.value, Step::Fault(_))) {
+            overlay.stop_scrapes();
         }
 
         let mut workload_env = manifest.workload().env.clone();

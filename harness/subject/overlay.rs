@@ -179,6 +179,23 @@ impl Overlay {
         }
     }
 
+    /// For a case whose faults are meant for the workload's items, and could fall on a scrape's.
+    pub fn stop_scrapes(&mut self) {
+        let pipelines =
+            self.config.pointer_mut("/service/pipelines").and_then(Value::as_object_mut);
+        let is_scraper = |id: &Value| id.as_str().map(type_of) == Some("prometheus");
+        for (_, pipeline) in pipelines.into_iter().flatten() {
+            if let Some(Value::Array(receivers)) = pipeline.get_mut("receivers")
+                && receivers.iter().any(is_scraper)
+                && !receivers.iter().all(is_scraper)
+            {
+                receivers.retain(|id| !is_scraper(id));
+                self.applied
+                    .insert("scrapes are off where a fault must meet the workload's items".into());
+            }
+        }
+    }
+
     /// For a case that waits for scraped series.
     pub fn hasten_scrapes(&mut self) {
         const CHANGE: &str = "scrapes start at once and repeat every second";

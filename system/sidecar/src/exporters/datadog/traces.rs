@@ -13,8 +13,6 @@ use crate::exporters::translate::{Attributes, HashMap, Packer, Resource, Span, r
 
 /// A trace larger than this goes in several chunks, so that no request has to pass its limit.
 const CHUNK_BYTES: usize = 256 * 1024;
-/// A `TracerPayload` is closed once it is this large. A request can be cut only between two.
-const PAYLOAD_BYTES: usize = 16 * 1024;
 
 /// Says that the trace was kept by the OTLP ingest's sampler, which keeps everything.
 const DECISION: (&str, &str) = ("_dd.p.dm", "-9");
@@ -51,7 +49,6 @@ pub fn translate(batch: &[u8], default_host: &str, packer: &mut Packer) {
         for trace in drafts.chunk_by(|a, b| a.trace_id == b.trace_id) {
             payload.add_trace(trace, &encoded);
         }
-        payload.flush();
     }
 }
 
@@ -86,7 +83,7 @@ fn draft<'a>(resource: &Resource<'a>, out: &mut Vec<u8>, packer: &mut Packer) ->
     drafts
 }
 
-/// The chunks of one process that wait to be packed.
+/// One chunk of a process's spans, on its way to be packed.
 struct Payload<'a> {
     process: Vec<u8>,
     chunks: Vec<u8>,
@@ -99,12 +96,11 @@ impl Payload<'_> {
         let services: HashMap<u64, &str> = trace.iter().map(|it| (it.id, &*it.service)).collect();
         let mut rest = trace.iter().enumerate().peekable();
         while rest.peek().is_some() {
-            let limit = self.chunks.len() + CHUNK_BYTES;
             self.chunks.put_message_near(6, 512, |out| {
                 out.put_varint(1, 1); // The priority that means "keep".
                 write_pair(out, 4, DECISION);
                 write_pair(out, 4, ("_dd.otlp_sr", "1.00"));
-                while let Some((index, span)) = rest.next_if(|_| out.len() < limit) {
+                while let Some((index, span)) = rest.next_if(|_| out.len() < CHUNK_BYTES) {
                     self.spans += 1;
                     out.put_message_near(3, 512, |out| {
                         out.extend_from_slice(&encoded[span.encoded.clone()]);
@@ -117,9 +113,8 @@ impl Payload<'_> {
                     });
                 }
             });
-            if self.chunks.len() >= PAYLOAD_BYTES {
-                self.flush();
-            }
+            // A request can be cut only between two `TracerPayload`s, so each chunk has its own.
+            self.flush();
         }
     }
 
