@@ -13,7 +13,7 @@ use roaring::RoaringBitmap as Ids;
 
 use super::resources::Resources;
 use super::statement::clip;
-use super::translation::{Difference, Limitation, Translation, translate};
+use super::translation::{Difference, Limitation, Translation, translate_owned};
 use super::{Changes, Group, Outcome, Statement};
 use crate::record::{Counts, NotCarried};
 
@@ -128,7 +128,7 @@ impl Account {
         let Some(item) = sent(id) else {
             return Translation { records: Vec::new(), not_carried: vec![SAMPLED_OUT] };
         };
-        translate(self.provider, &item, self.traffic.previous(id).and_then(sent).as_ref())
+        translate_owned(self.provider, item, || self.traffic.previous(id).and_then(sent))
     }
 
     /// Enters a stored record, and says whether that accounted for item `id`.

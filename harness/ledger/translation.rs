@@ -58,15 +58,24 @@ pub struct Difference {
 
 /// What `provider` should store for `item`. `previous` is the point before it in its series.
 pub fn translate(provider: Provider, item: &Item, previous: Option<&Item>) -> Translation {
+    translate_owned(provider, item.clone(), || previous.cloned())
+}
+
+/// As [`translate`], for a caller that makes items on demand. Few providers need `previous`.
+pub fn translate_owned(
+    provider: Provider,
+    item: Item,
+    previous: impl FnOnce() -> Option<Item>,
+) -> Translation {
     let mut out = Translation::default();
     match (provider, &item.body) {
-        (Provider::AzureMonitor, _) => azure::translate(item, &mut out),
-        (Provider::Datadog, _) => datadog::translate(item, previous, &mut out),
+        (Provider::AzureMonitor, _) => azure::translate(&item, &mut out),
+        (Provider::Datadog, _) => datadog::translate(&item, previous().as_ref(), &mut out),
         (Provider::KratosThanos | Provider::Prometheus, Body::Point(point)) => {
             remote_write::translate(&item.origin, point, &mut out);
         }
         (Provider::Splunk, Body::Log(log)) => splunk::translate(&item.origin, log, &mut out),
-        _ => out.records.push(Expected::Otlp(item.clone())),
+        _ => out.records = vec![Expected::Otlp(item)],
     }
     out
 }

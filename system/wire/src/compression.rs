@@ -38,7 +38,12 @@ thread_local! {
     // A compressor owns large tables, so each thread keeps one.
     static COMPRESSOR: RefCell<Compressor> =
         RefCell::new(Compressor::new(CompressionLvl::new(1).unwrap_or_default()));
+    // Output needs room for the worst case, which is costly to clear for every request.
+    static OUTPUT: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
+
+/// An output buffer larger than this is given up at the next smaller request.
+const LARGEST_KEPT: usize = 8 << 20;
 
 impl Coding {
     /// The coding that a `Content-Encoding` value names. An empty value is `identity`.
@@ -101,12 +106,15 @@ type Framing = fn(&mut Compressor, &[u8], &mut [u8]) -> Result<usize, Compressio
 
 fn deflate(body: &[u8], framing: Framing) -> Vec<u8> {
     COMPRESSOR.with_borrow_mut(|compressor| {
-        // gzip has the longer header, so its bound holds for zlib too.
-        let mut output = vec![0; compressor.gzip_compress_bound(body.len())];
-        let size = framing(compressor, body, &mut output).expect("the bound is large enough");
-        output.truncate(size);
-        output.shrink_to_fit();
-        output
+        OUTPUT.with_borrow_mut(|output| {
+            // gzip has the longer header, so its bound holds for zlib too.
+            let bound = compressor.gzip_compress_bound(body.len());
+            if !(bound..=bound.max(LARGEST_KEPT)).contains(&output.len()) {
+                *output = vec![0; bound.max(LARGEST_KEPT.min(2 * bound))];
+            }
+            let size = framing(compressor, body, output).expect("the bound is large enough");
+            output[..size].to_vec()
+        })
     })
 }
 

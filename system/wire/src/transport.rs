@@ -4,6 +4,7 @@ mod proxy;
 mod tls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::Uri;
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -104,11 +105,14 @@ impl Transport {
         let proxy = self.proxies.intercept(&address("https")?);
         // The connector does TLS itself, so tonic is told of a plain connection.
         let endpoint = Endpoint::from(address("http")?).origin(origin.clone());
+        // Calls wait for a connection attempt, so one that hangs would hold up every retry.
+        let endpoint = endpoint.connect_timeout(Duration::from_secs(20));
         Ok(endpoint.connect_with_connector_lazy(tower::service_fn(move |target: Uri| {
             let (proxy, tls) = (proxy.clone(), tls.clone());
             async move {
                 let mut direct = HttpConnector::new();
                 direct.set_nodelay(true);
+                direct.set_keepalive(Some(Duration::from_secs(15)));
                 let tcp = match proxy {
                     None => direct.oneshot(target).await?,
                     Some(proxy) => {

@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use byoo_contract::{Period, Signal};
+use bytes::Bytes;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::task::JoinHandle;
@@ -113,8 +114,17 @@ impl Batcher {
         let (bytes, items) =
             (std::mem::take(&mut pending.bytes), std::mem::take(&mut pending.items));
         pending.held.set(0);
+        let bytes = Bytes::from(bytes);
         if items > 0 {
-            self.pass(Batch { signal: self.signal, bytes: bytes.into(), items }, trigger);
+            self.pass(Batch { signal: self.signal, bytes: bytes.clone(), items }, trigger);
+        }
+        // Exporters have usually finished with it. Growing a new one would copy the next batch
+        // twice over, into pages that the kernel must first clear.
+        if let Ok(mut spent) = bytes.try_into_mut()
+            && spent.capacity() <= 2 * PLENTY
+        {
+            spent.clear();
+            pending.bytes = spent.into();
         }
     }
 

@@ -1,0 +1,69 @@
+//! The harness's own work.
+
+use std::sync::Arc;
+
+use byoo::golden::diff::differences;
+use byoo::golden::inventory::{Inventory, Metric};
+use byoo::ledger::{Account, Address, Changes, Ledger};
+use byoo_contract::{Provider, Signal};
+use byoo_mocks::vendors::Record;
+use byoo_mocks::workloads::Reply;
+use byoo_renderer::{Secrets, Settings, parse_input, render};
+use byoo_wire::otlp::encode_items;
+use criterion::{BatchSize, Criterion};
+
+use crate::{ITEMS, group, items, traffic};
+
+pub fn ledger(criterion: &mut Criterion, signal: Signal) {
+    let (traffic, provider) = (Arc::new(traffic(signal)), Provider::OtelCollector);
+    let address = Arc::new(Address { name: "bench".into(), provider, signals: vec![signal] });
+    let verify = |records| {
+        let ledger = Ledger::new(false);
+        let account = ledger.open(Account::new(provider, traffic.clone(), Changes::default()));
+        account.attempt(0..ITEMS);
+        account.answer(0..ITEMS, &Reply::Acknowledged);
+        ledger.sink(address.clone()).stored(records);
+        assert_eq!(ledger.close().counts.delivered, u64::from(ITEMS));
+    };
+    let stored = || items(&traffic).map(Record::Otlp).collect();
+    group(criterion, "ledger", signal)
+        .bench_function("generate", |it| it.iter(|| encode_items(signal, items(&traffic))))
+        .bench_function("verify", |it| it.iter_batched(stored, verify, BatchSize::SmallInput));
+}
+
+pub fn renderer(criterion: &mut Criterion) {
+    let endpoint = serde_json::json!({
+        "provider": "DATADOG", "protocol": "http", "endpoint": "datadog.test", "name": "bench",
+    });
+    let input = serde_json::json!({"telemetries": {
+        "logsTelemetry": endpoint, "metricsTelemetry": endpoint, "tracesTelemetry": endpoint,
+    }});
+    let telemetries = parse_input(&input.to_string()).expect("the input is valid");
+    let environment = [
+        ("NVCF_BACKEND_TYPE", "gfn"),
+        ("NVCF_WORKLOAD_TYPE", "helm"),
+        ("NVCF_INSTANCE_ID", "instance"),
+        ("NVCF_NAMESPACE", "namespace"),
+        ("NVCT_TASK_ID", "task"),
+    ];
+    let environment = environment.map(|(name, value)| (name.into(), value.into())).into();
+    let settings = Settings::from_env(&environment).expect("the variables are complete");
+    let secrets = Secrets::parse("{}").expect("it is JSON");
+    let yaml = || render(&telemetries, &settings, &secrets).expect("it renders").to_yaml();
+    criterion.bench_function("renderer", |it| it.iter(yaml));
+}
+
+/// The gate's comparison of two releases' metrics, of which one in ten has gained a label.
+pub fn diff(criterion: &mut Criterion) {
+    let inventory = |changed: fn(u32) -> bool| -> Inventory {
+        let metric = |index| {
+            let extra = changed(index).then_some(("reason", "new"));
+            let labels =
+                [("container", "inference"), ("device", "nvidia0")].into_iter().chain(extra);
+            (format!("metric_{index}"), Metric::series("gauge", labels))
+        };
+        (0..ITEMS).map(metric).collect()
+    };
+    let (before, after) = (inventory(|_| false), inventory(|index| index.is_multiple_of(10)));
+    criterion.bench_function("diff", |it| it.iter(|| differences(&before, &after)));
+}
