@@ -31,13 +31,23 @@
 - cause: >-
     With `initial_cumulative_monotonic_value: keep`, the Datadog exporter keeps the first value
     of a metric's first series only.
-  cases: [delivery/datadog/metrics, platform/providers/datadog, platform/portal/queries/datadog]
+  cases:
+    - compatibility/k8s/datadog
+    - compatibility/vm/datadog
+    - delivery/datadog/metrics
+    - platform/portal/queries/datadog
+    - platform/providers/datadog
   outcome: lost
   kinds: [first-cumulative-sum, kubernetes-cadvisor first-counter, nvcf-worker first-counter]
 - cause: >-
     The Datadog exporter uses a cumulative histogram's first point only as the base of the next,
     so its observations are never sent.
-  cases: [delivery/datadog/metrics, platform/providers/datadog, platform/portal/queries/datadog]
+  cases:
+    - compatibility/k8s/datadog
+    - compatibility/vm/datadog
+    - delivery/datadog/metrics
+    - platform/portal/queries/datadog
+    - platform/providers/datadog
   outcome: lost
   kinds: [first-histogram, nvcf-worker first-histogram]
 - cause: >-
@@ -117,6 +127,18 @@
     - faults/status/prometheus/429
   outcome: lost
   kinds: [gauge, integer-gauge, up-down-sum]
+- cause: The remote write exporter drops a request that is answered with 429.
+  cases: [faults/retry-after/kratos-thanos, faults/retry-after/prometheus]
+  outcome: not-retried
+- cause: >-
+    The Azure Monitor and Datadog exporters send in the background, and neither a shutdown nor a
+    restart waits for all that they hold.
+  cases:
+    - faults/sigterm-under-load/azure-monitor
+    - faults/sigterm-under-load/datadog
+    - security/rotation/keys
+  outcome: lost
+  kinds: *everyday-items
 - cause: The Azure Monitor exporter drops a request that is answered with 502.
   cases: [faults/status/azure-monitor/502]
   outcome: lost
