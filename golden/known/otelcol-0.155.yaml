@@ -50,3 +50,8 @@
      delta-histogram, delta-exponential-histogram, first-summary, summary, unicode-label,
      empty-label, colliding-labels]
   field: attributes.service.namespace
+- cause: The Datadog exporter drops the sum of a summary's first point.
+  cases: [delivery/datadog/metrics/every-kind]
+  outcome: altered
+  kinds: [first-summary]
+  field: records

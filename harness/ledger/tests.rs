@@ -139,3 +139,22 @@ proptest! {
         prop_assert_eq!(bench.ledger.close().counts, model);
     }
 }
+
+#[test]
+fn an_alteration_hides_neither_a_repeat_nor_a_missing_record() {
+    let kinds = Kinds::Named(vec!["histogram".into()]);
+    let fates = |provider, copies| {
+        let traffic = Generated::new(Signal::Metrics, 1, &kinds, 1, 1_800_000_000).unwrap();
+        let ledger = Ledger::new(false);
+        let account = ledger.open(Account::new(provider, Arc::new(traffic), Changes::default()));
+        account.attempt(0..1);
+        account.answer(0..1, &Reply::Acknowledged);
+        let mut altered = account.traffic().item(0);
+        altered.attributes_mut().push(attribute("extra", text("x")));
+        ledger.sink(address(Signal::Metrics)).stored(vec![Record::Otlp(altered); copies]);
+        ledger.close().groups.into_iter().map(|it| (it.outcome, it.field)).collect::<Vec<_>>()
+    };
+    assert!(fates(Provider::OtelCollector, 2).contains(&(Outcome::Duplicated, None)));
+    // Over remote write a histogram's point is several samples.
+    assert!(fates(Provider::Prometheus, 1).contains(&(Outcome::Altered, Some("records".into()))));
+}
