@@ -47,10 +47,9 @@ use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
 use crate::steps::{Project, Variables};
-use crate::subject::RenderError;
+use crate::subject::{RenderError, log_tail};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
-const LOG_TAIL_LINES: usize = 12;
 
 /// Everything that is alive while a case runs. Dropping it ends all of it.
 pub struct Stage<'a> {
@@ -281,15 +280,14 @@ impl<'a> Stage<'a> {
             .flat_map(Finding::free_text)
             .for_each(|text| *text = self.secrets.redact(text));
 
-        let lines: Vec<_> = history.log.lines().filter(|_| !findings.is_empty()).collect();
-        let tail = &lines[lines.len().saturating_sub(LOG_TAIL_LINES)..];
+        let log_tail = if findings.is_empty() { Vec::new() } else { log_tail(&history.log) };
         let record = CaseRecord {
             ledger: history.statement.counts,
             measured: history.measured,
             findings,
             not_carried: history.statement.not_carried.clone(),
             overlay: self.pod.as_ref().map(|pod| pod.overlay().applied.clone()).unwrap_or_default(),
-            log_tail: tail.iter().map(|line| crate::ledger::clip(line)).collect(),
+            log_tail,
             timeline: self.ledger.progress().timeline(),
             events: self.timeline_events(&history),
             ..CaseRecord::default()

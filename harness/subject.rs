@@ -13,6 +13,7 @@ use std::str::FromStr;
 
 use tokio::process::Command;
 
+pub use self::output::log_tail;
 pub use self::process::{Exit, GRACE_PERIOD, Process};
 pub use self::renderer::{RenderError, Renderer};
 
