@@ -127,8 +127,11 @@ impl Schedule {
             checks.push(json!({ "retries": {} }));
         }
         // Counters start again with the process, and cannot know what a vendor did in silence.
+        // Remote write refuses a repeat of what it has stored, as out of order.
+        let refuses_repeats =
+            matches!(self.provider, Provider::Prometheus | Provider::KratosThanos);
         let hides_fate = has(&|effect| matches!(effect, Effect::PartialSuccess(_)))
-            || (has(&is_final) && delivered.get("duplicated").is_some());
+            || (delivered.get("duplicated").is_some() && (refuses_repeats || has(&is_final)));
         if !hides_fate && !self.episodes.iter().any(|it| it.restarts) {
             checks.push(json!({ "counters": {} }));
         }
