@@ -209,6 +209,7 @@ impl Vendor {
 
     /// Every exchange so far, oldest first.
     pub fn exchanges(&self) -> Vec<Exchange> {
+        let _none_under_way = self.account.serving.write();
         self.account.exchanges.lock().clone()
     }
 }

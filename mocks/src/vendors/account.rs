@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use axum::Router;
 use byoo_contract::{Provider, Signal};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rustls::ServerConfig;
 
 use super::address::Address;
@@ -24,6 +24,9 @@ pub(super) struct Account {
     pub keyring: Arc<Keyring>,
     pub faults: Schedule,
     pub exchanges: Mutex<Vec<Exchange>>,
+    /// Shared from before the sink hears of a request until that request is logged, so that
+    /// whoever has seen its records can wait for its exchange.
+    pub serving: RwLock<()>,
     pub sink: Arc<dyn Sink>,
     pub clock: Option<SystemTime>,
     only_signal: Option<Signal>,
@@ -53,6 +56,7 @@ impl Account {
             keyring,
             faults: Schedule::default(),
             exchanges: Mutex::default(),
+            serving: RwLock::default(),
             sink,
             clock: options.clock,
             only_signal,

@@ -43,9 +43,13 @@ pub(super) async fn handle(
         base: &account.address.path,
         now: account.clock.unwrap_or_else(SystemTime::now),
     };
-    let (response, exchange) = Visit { account: &account, peer: &peer, request }.serve(&body);
-    let fault = exchange.fault;
-    account.log(exchange);
+    let (response, fault) = {
+        let _serving = account.serving.read();
+        let (response, exchange) = Visit { account: &account, peer: &peer, request }.serve(&body);
+        let fault = exchange.fault;
+        account.log(exchange);
+        (response, fault)
+    };
     if let Some(Effect::SlowReply(wait)) = fault {
         tokio::time::sleep(wait).await;
     }
