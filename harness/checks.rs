@@ -25,7 +25,7 @@ pub use self::counters::disagreements as counter_disagreements;
 use crate::golden::policy::Offer;
 use crate::ledger::platform::SourceReport;
 use crate::ledger::{Address, Kept, Ledger, Statement};
-use crate::record::Finding;
+use crate::record::{Finding, Measurement};
 use crate::scenario::Case;
 use crate::subject::Exit;
 
@@ -80,7 +80,7 @@ pub struct History {
     /// The subject's own metrics page just before it was stopped, if a check needs it.
     pub self_metrics: Option<String>,
     /// What the case cost, if a check needs that.
-    pub measured: Option<crate::bench::Measurement>,
+    pub measured: Option<Measurement>,
     /// What the workload and the platform offered, if a check needs it.
     pub offer: Offer,
     /// How the subject ended.

@@ -4,11 +4,13 @@ mod account;
 mod changes;
 mod chunks;
 mod container_logs;
+mod exposed;
 pub mod platform;
 mod progress;
 mod resources;
 mod sampling;
 mod statement;
+mod stopwatch;
 pub mod translation;
 
 use std::collections::BTreeMap;
@@ -22,8 +24,10 @@ pub use self::account::Account;
 pub use self::changes::Changes;
 use self::chunks::Chunks;
 pub use self::container_logs::{ContainerLogs, Lines};
+pub use self::exposed::ExposedBook;
 pub use self::progress::Progress;
 pub use self::statement::{Group, Outcome, Statement, clip, ranges};
+pub use self::stopwatch::Stopwatch;
 
 /// The most records that are kept for checks that read them.
 const MOST_KEPT: usize = 200_000;

@@ -1,6 +1,8 @@
 //! The run record: all that a run found out. Every report is rendered from it.
 
 mod finding;
+mod interval;
+mod measurement;
 
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
@@ -10,7 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::Finding;
-use crate::bench::{Comparison, Measurement};
+pub use self::interval::Interval;
+pub use self::measurement::{Comparison, Latency, Measurement, Ratios};
 
 named_enum! {
     /// A judgement. Where there are several, the last in this order wins.

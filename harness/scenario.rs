@@ -4,6 +4,7 @@ mod catalogue;
 mod cluster;
 mod coverage;
 mod matrix;
+mod recording;
 mod selection;
 mod validate;
 mod workload;
@@ -20,9 +21,10 @@ use serde::Deserialize;
 pub use self::catalogue::{built_in, from_source, load};
 pub use self::cluster::{Cluster, Store, serve_page};
 pub use self::coverage::coverage;
+pub use self::recording::recording;
 pub use self::selection::{matches, select};
 pub use self::validate::MOST_REQUESTS;
-pub use self::workload::{Amounts, Sending, Workload};
+pub use self::workload::{Amounts, Exposes, Sending, Workload};
 use crate::checks::Check;
 use crate::input::{Located, Source};
 use crate::ledger::Changes;
@@ -108,6 +110,11 @@ impl Scenario {
     /// Whether it compares what its sources offer with what arrives.
     pub fn checks_policy(&self) -> bool {
         self.expect.iter().any(|it| matches!(it.value, Check::Preserved(_)))
+    }
+
+    /// Whether it has a check that needs a measurement.
+    pub fn is_measured(&self) -> bool {
+        self.expect.iter().any(|it| matches!(it.value, Check::Performance(_)))
     }
 
     /// The files that the scenario refers to, relative to its own.

@@ -5,6 +5,8 @@ mod address;
 mod control_plane;
 mod endpoint;
 mod enrichment;
+mod exposed;
+mod gauge;
 mod images;
 mod node_logs;
 mod observation;
@@ -32,6 +34,7 @@ pub use self::address::PodAddress;
 pub use self::control_plane::{ControlPlane, Deployment, Facts};
 pub use self::endpoint::Endpoint;
 pub use self::enrichment::expected_changes;
+pub use self::gauge::Gauge;
 pub use self::node_logs::NodeLogs;
 pub use self::performance::Performance;
 pub use self::platform::Platform;
@@ -39,10 +42,9 @@ pub use self::pod::{Pod, Supervision};
 pub use self::secrets::Secrets;
 pub use self::trouble::Trouble;
 pub use self::workload::Workload;
-use crate::bench::Gauge;
 use crate::checks::{self, Check, History};
 use crate::input::Span;
-use crate::ledger::{Account, Ledger};
+use crate::ledger::{Account, ExposedBook, Ledger};
 use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
@@ -88,6 +90,7 @@ pub struct Stage<'a> {
     pub lightstep: Vec<Project>,
     events: Vec<Event>,
     own_metrics: Arc<self_metrics::SelfMetrics>,
+    exposed: Option<Arc<ExposedBook>>,
 }
 
 /// A fault at one vendor.
@@ -138,6 +141,7 @@ impl<'a> Stage<'a> {
             lightstep: Vec::new(),
             events: Vec::new(),
             own_metrics: Arc::default(),
+            exposed: None,
         })
     }
 
@@ -159,6 +163,7 @@ impl<'a> Stage<'a> {
             }
         }
         let gauge = Gauge::on(self);
+        self.exposed.as_deref().inspect(|book| book.begin());
         for step in &case.scenario.steps {
             step.take(self, step.span).await?;
         }
@@ -193,6 +198,7 @@ impl<'a> Stage<'a> {
         {
             let changes = enrichment::expected_changes(scenario, &deployment, signal);
             if signal == Signal::Metrics {
+                self.exposed = self.expose(&changes);
                 self.open_platform(&deployment, provider, changes.clone()).await?;
                 self.ledger.add_book(self.own_metrics.clone());
             }

@@ -1,13 +1,9 @@
 //! Reading, converting and compressing OTLP.
 
-use std::io::Write;
-
 use byoo_contract::Signal;
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use byoo_wire::otlp::{decode_items, json, validate};
 use criterion::Criterion;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 
 use crate::{group, processors, request};
 
@@ -27,15 +23,9 @@ pub fn otlp(criterion: &mut Criterion, signal: Signal) {
 pub fn gzip(criterion: &mut Criterion, signal: Signal) {
     let bytes = processors::enriched(signal).bytes;
     let mut group = group(criterion, "gzip", signal);
-    let mut add = |name: &str, compress: &dyn Fn() -> Vec<u8>| {
+    for effort in [Effort::Low, Effort::Medium, Effort::High] {
+        let compress = || Coding::Gzip.compress_with(effort, &bytes);
         let size = compress().len() / crate::ITEMS as usize;
-        group.bench_function(format!("{name}, {size} B"), |it| it.iter(compress));
-    };
-    add("ours", &|| Coding::Gzip.compress(&bytes));
-    for level in [1, 2, 6] {
-        add(&format!("zlib-rs level {level}"), &|| {
-            let mut encoder = GzEncoder::new(Vec::new(), Compression::new(level));
-            encoder.write_all(&bytes).and_then(|()| encoder.finish()).expect("memory is writable")
-        });
+        group.bench_function(format!("{effort:?}, {size} B"), |it| it.iter(compress));
     }
 }

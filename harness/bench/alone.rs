@@ -18,11 +18,10 @@ use http::StatusCode;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Gauge;
 use crate::ledger::{Account, Address, Changes, Group, Ledger};
 use crate::record::{CaseRecord, Finding};
 use crate::scenario::Case;
-use crate::stage::{Trouble, Workload, traffic};
+use crate::stage::{Gauge, Trouble, Workload, traffic};
 
 /// Generates, sends and verifies the items of `case` as plain OTLP/HTTP, and measures this
 /// process doing so.

@@ -3,13 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Interval, Load, Measurement};
+use super::Load;
 use crate::checks::Check;
 use crate::input::Located;
-use crate::record::{CaseRecord, Finding, Verdict};
+use crate::record::{CaseRecord, Comparison, Finding, Verdict};
 use crate::runner::Runner;
 use crate::scenario::{self, Case};
 
@@ -22,58 +19,19 @@ const REGRESSION: f64 = 1.10;
 /// A rise smaller than this passes, however certain it is.
 const TOLERATED: f64 = 1.05;
 
-/// A candidate against a baseline.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Comparison {
-    /// The baseline's measurement in each round.
-    pub baseline: Vec<Measurement>,
-    /// The candidate's.
-    pub candidate: Vec<Measurement>,
-    /// The candidate's figures over the baseline's, given two rounds or more.
-    pub ratios: Option<Ratios>,
-}
-
-/// A candidate's figures over a baseline's.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Ratios {
-    /// Above 1, the candidate is cheaper.
-    pub items_per_cpu_second: Interval,
-    /// Below 1, it is smaller.
-    pub peak_memory: Interval,
-    /// Below 1, it sends less.
-    pub wire_bytes: Interval,
-}
-
-impl Comparison {
-    /// Compares measurements that were taken in pairs.
-    pub fn of(baseline: Vec<Measurement>, candidate: Vec<Measurement>) -> Self {
-        let ratio = |figure: fn(&Measurement) -> f64| {
-            Interval::of(
-                baseline.iter().zip(&candidate).map(|(old, new)| figure(new) / figure(old)),
-            )
-        };
-        let ratios = || {
-            Some(Ratios {
-                items_per_cpu_second: ratio(|it| it.items_per_cpu_second)?,
-                peak_memory: ratio(|it| it.peak_memory_bytes as f64)?,
-                wire_bytes: ratio(|it| it.wire_bytes_per_item)?,
-            })
-        };
-        Self { ratios: ratios(), baseline, candidate }
-    }
-
-    /// Whether CPU per item is surely no worse, surely worse, or not yet known.
-    pub fn gate_verdict(&self) -> Verdict {
-        let Some(ratios) = self.ratios.filter(|_| self.candidate.len() >= GATE_LEAST_ROUNDS) else {
-            return Verdict::Inconclusive;
-        };
-        // Each look at a growing sample is another chance of error, so the interval must clear
-        // the other hypothesis by a margin.
-        match ratios.items_per_cpu_second.inverse() {
-            cost if cost.estimate > TOLERATED && cost.low > 1.02 => Verdict::Fail,
-            cost if cost.estimate <= TOLERATED && cost.high < REGRESSION - 0.02 => Verdict::Pass,
-            _ => Verdict::Inconclusive,
-        }
+/// Whether CPU per item is surely no worse, surely worse, or not yet known.
+fn gate_verdict(comparison: &Comparison) -> Verdict {
+    let Some(ratios) =
+        comparison.ratios.filter(|_| comparison.candidate.len() >= GATE_LEAST_ROUNDS)
+    else {
+        return Verdict::Inconclusive;
+    };
+    // Each look at a growing sample is another chance of error, so the interval must clear
+    // the other hypothesis by a margin.
+    match ratios.items_per_cpu_second.inverse() {
+        cost if cost.estimate > TOLERATED && cost.low > 1.02 => Verdict::Fail,
+        cost if cost.estimate <= TOLERATED && cost.high < REGRESSION - 0.02 => Verdict::Pass,
+        _ => Verdict::Inconclusive,
     }
 }
 
@@ -142,7 +100,7 @@ pub async fn compare_for_gate(baseline: &Arc<Runner>, candidate: &Arc<Runner>) -
     };
     let began = Instant::now();
     let enough = |so_far: &Comparison| {
-        so_far.gate_verdict() != Verdict::Inconclusive || began.elapsed() > GATE_TIME
+        gate_verdict(so_far) != Verdict::Inconclusive || began.elapsed() > GATE_TIME
     };
     let mut record = compare(baseline, candidate, case, enough).await;
     let comparison = record.compared.clone().unwrap_or_default();
@@ -150,7 +108,7 @@ pub async fn compare_for_gate(baseline: &Arc<Runner>, candidate: &Arc<Runner>) -
     let (cost, rounds) =
         (cost.unwrap_or_else(|| "an unknown multiple of".into()), comparison.candidate.len());
     let message = format!("CPU per item is {cost} the baseline's, over {rounds} rounds");
-    match comparison.gate_verdict() {
+    match gate_verdict(&comparison) {
         Verdict::Fail => record.findings.push(Finding::fail("costs-more", message)),
         Verdict::Inconclusive if record.verdict == Verdict::Pass => {
             record
@@ -166,6 +124,7 @@ pub async fn compare_for_gate(baseline: &Arc<Runner>, candidate: &Arc<Runner>) -
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::record::Measurement;
 
     fn verdict(costs: &[f64]) -> Verdict {
         let costing = |cost: f64| Measurement {
@@ -175,7 +134,7 @@ mod tests {
             ..Measurement::default()
         };
         let candidate = costs.iter().map(|cost| costing(*cost)).collect();
-        Comparison::of(vec![costing(1.0); costs.len()], candidate).gate_verdict()
+        gate_verdict(&Comparison::of(vec![costing(1.0); costs.len()], candidate))
     }
 
     #[test]

@@ -5,8 +5,7 @@ use bytesize::ByteSize;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::bench::{Interval, Measurement, Ratios};
-use crate::record::Finding;
+use crate::record::{Finding, Interval, Measurement, Ratios};
 
 /// Floors and ceilings. With none, the case is only measured.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

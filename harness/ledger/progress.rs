@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::bench::Stopwatch;
+use super::Stopwatch;
 use crate::record::Moment;
 
 /// When a timeline grows past this, it drops every other moment.

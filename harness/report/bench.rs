@@ -1,8 +1,7 @@
 //! Measurements as a table.
 
 use super::document::{Bar, Body, Cell, Document};
-use crate::bench::{Comparison, Measurement};
-use crate::record::{CaseRecord, RunRecord};
+use crate::record::{CaseRecord, Comparison, Measurement, RunRecord};
 
 const MIB: f64 = (1 << 20) as f64;
 const ALONE: [&str; 8] =

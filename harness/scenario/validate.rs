@@ -1,18 +1,20 @@
 //! Finds the mistakes in a scenario that its types cannot rule out.
 
 use byoo_contract::Signal;
-use byoo_mocks::workloads::{Generated, kind_names};
+use byoo_mocks::workloads::{EXPOSED_HOST, EXPOSED_PORT, Generated, kind_names};
 use bytesize::ByteSize;
 
 use super::{Amounts, Case, Scenario};
 use crate::input::{self, Diagnostic, Source, Span};
-use crate::stage::traffic;
 use crate::steps::Step;
 
 /// The most items of one signal that one key may ask for.
 const MOST_ITEMS: u32 = 1_000_000_000;
 /// The SDK's telemetry is kept in memory, so there is less of it.
 pub const MOST_REQUESTS: u32 = 100_000;
+/// A page of this many series stays within what the embedded pipeline reads.
+const MOST_SERIES: u32 = 500_000;
+const MOST_PAGES: u32 = 600;
 const LONGEST_BODY: ByteSize = ByteSize::mib(16);
 
 type Found = Vec<(Diagnostic, Span)>;
@@ -25,6 +27,7 @@ pub fn mistakes(scenario: &Scenario, source: &Source, is_whole: bool) -> Vec<Dia
     sending(scenario, &mut found);
     if is_whole {
         traffic_has_endpoints(scenario, &mut found);
+        exposing(scenario, &mut found);
         found.extend(super::cluster::mistakes(scenario));
         let steps = scenario.steps.iter().filter_map(|it| Some((it.mistake(scenario)?, it.span)));
         found.extend(steps);
@@ -45,7 +48,7 @@ pub fn mistakes_in_references(case: &Case) -> Vec<Diagnostic> {
     let recording =
         case.scenario.workload.send.file.as_ref().and_then(|name| case.files.get(&name.value));
     let in_config = config.and_then(|file| input::Node::parse(file).err());
-    let in_recording = recording.and_then(|file| traffic::recording(file).err());
+    let in_recording = recording.and_then(|file| super::recording(file).err());
     in_config
         .into_iter()
         .chain(in_recording)
@@ -108,6 +111,23 @@ fn sending(scenario: &Scenario, found: &mut Found) {
     {
         found.push((Diagnostic::unknown("kind of item", kind, &names), kind.span));
     }
+}
+
+fn exposing(scenario: &Scenario, found: &mut Found) {
+    let Some(exposes) = &scenario.workload.exposes else { return };
+    let has_endpoint = scenario.telemetry.iter().any(|it| it.signals().contains(&Signal::Metrics));
+    let mistake = if exposes.series.get() > MOST_SERIES || exposes.pages.get() > MOST_PAGES {
+        format!("the limits are {MOST_SERIES} series and {MOST_PAGES} pages")
+    } else if scenario.config.is_none() {
+        format!(
+            "no rendered config scrapes a workload; give a `config` that scrapes {EXPOSED_HOST}:{EXPOSED_PORT}"
+        )
+    } else if !has_endpoint {
+        "no endpoint is attached for METRICS".into()
+    } else {
+        return;
+    };
+    found.push((Diagnostic::new(mistake), exposes.span));
 }
 
 fn traffic_has_endpoints(scenario: &Scenario, found: &mut Found) {

@@ -27,6 +27,8 @@ pub struct Workload {
     pub protocol: Protocol,
     /// Its telemetry. The default is that of 20 inference requests.
     pub send: Sending,
+    /// Series that it serves at `workload.test:9090`, for the scenario's own `config` to scrape.
+    pub exposes: Option<Located<Exposes>>,
     /// The cluster must reject it or fail to start it. `call` steps can then read why.
     pub fails_to_start: bool,
 }
@@ -62,6 +64,16 @@ pub struct Sending {
     pub encoding: Encoding,
     /// Compresses each request.
     pub gzip: bool,
+}
+
+/// A workload's Prometheus page.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Exposes {
+    /// How many gauges are on it.
+    pub series: NonZeroU32,
+    /// How many scrapes find them, each with new values. Later scrapes find an empty page.
+    pub pages: NonZeroU32,
 }
 
 /// How many more items to generate.

@@ -1,5 +1,6 @@
 //! How long a case waits for something that may never come.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use byoo_contract::Period;
@@ -64,13 +65,12 @@ impl Stage<'_> {
     /// Waits until every item is accounted for and no retry is due, or the deadline.
     pub(super) async fn settle(&mut self) {
         let awaits_retry = |exchanges: Vec<Exchange>| {
-            let mut settled_bodies = Vec::new();
-            exchanges.iter().rev().filter(|it| it.items > 0).any(|exchange| {
-                let is_due =
-                    invites_retry(exchange) && !settled_bodies.contains(&exchange.body_hash);
-                settled_bodies.push(exchange.body_hash);
-                is_due
-            })
+            let mut later_bodies = HashSet::new();
+            exchanges
+                .iter()
+                .rev()
+                .filter(|it| it.items > 0)
+                .any(|it| later_bodies.insert(it.body_hash) && invites_retry(it))
         };
         self.wait_until(|stage| {
             stage.ledger.is_settled()

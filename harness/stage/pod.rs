@@ -1,5 +1,6 @@
 //! Plays the kubelet for one pod: gives it an address and folders, and runs its sidecar.
 
+mod fitting;
 mod secret_files;
 mod supervision;
 mod validation;
@@ -11,9 +12,8 @@ use std::time::Duration;
 use byoo_contract::launch::Environment;
 use byoo_contract::ports;
 use byoo_mocks::gateway::Gateway;
-use byoo_mocks::vendors::Effect;
 use byoo_renderer::Flags;
-use byoo_wire::transport::{Tls, Transport};
+use byoo_wire::transport::Transport;
 use regex::Regex;
 use tempfile::TempDir;
 use tokio::net::TcpStream;
@@ -29,7 +29,6 @@ use crate::input::{self, Source};
 use crate::record::Finding;
 use crate::runner::Runner;
 use crate::scenario::Case;
-use crate::steps::Step;
 use crate::subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use crate::subject::{Exit, GRACE_PERIOD, Process, janitor};
 
@@ -42,12 +41,6 @@ static LACKS: LazyLock<Option<Regex>> =
 
 fn lacked(process: &Process) -> Option<String> {
     Some(LACKS.as_ref()?.captures(&process.log())?[1].to_owned())
-}
-
-/// Whether a step holds a reply back for as long as the shortest default timeout.
-fn tests_timeouts(step: &Step) -> bool {
-    let Step::Fault(fault) = step else { return false };
-    matches!(fault.effect, Effect::SlowReply(wait) if wait >= Duration::from_secs(5))
 }
 
 /// A deployed pod.
@@ -121,20 +114,8 @@ impl Pod {
                 None => Source::read(&flags.config_path, Source::YAML_LIMIT)?,
             };
         let rendered: serde_json::Value = input::parse(&config)?;
-        let mut overlay = Overlay::new(rendered.clone());
-        overlay.fit_to(address.ip(), &runner.subject);
+        let mut overlay = fitting::fit(rendered.clone(), runner, case, address.ip(), &sidecar_env);
         platform::mount_service_account(&mut overlay, &mount("service-account"), gateway)?;
-        if !case.scenario.steps.iter().any(|step| tests_timeouts(step)) {
-            overlay.lengthen_timeouts(&runner.subject);
-        }
-        if !sidecar_env.contains_key("OTEL_EXPORTER_OTLP_ENDPOINT") {
-            overlay.keep_own_traces_in();
-        }
-        if runner.observes(case) || case.scenario.waits_for_scrapes() {
-            overlay.hasten_scrapes();
-        } else if case.scenario.steps.iter().any(|step| matches!(step.value, Step::Fault(_))) {
-            overlay.stop_scrapes();
-        }
 
         let mut workload_env = manifest.workload().env.clone();
         for value in workload_env.values_mut() {
@@ -142,7 +123,6 @@ impl Pod {
                 *value = value.replace(in_cluster, &format!("//{}:", address.ip()));
             }
         }
-        let no_roots = Tls { skip_verify: true, ..Tls::default() };
         Ok(Self {
             processes: Vec::new(),
             was_ended: false,
@@ -155,7 +135,7 @@ impl Pod {
             overlay,
             sidecar_env,
             workload_env,
-            client: Transport { tls: no_roots, ..Transport::default() }.http_client()?,
+            client: Transport::plain().http_client()?,
             folder,
             address,
         })

@@ -1,18 +1,15 @@
 //! Turns a scenario's `send` block into the items of each signal.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use byoo_contract::Signal;
 use byoo_mocks::workloads::{Generated, Recorded, Traffic, serve_requests, stream_sessions};
 use byoo_wire::otlp::value::{attribute, text};
-use byoo_wire::otlp::{self, Body, Item, Point};
-use serde_json::value::RawValue;
+use byoo_wire::otlp::{Body, Item, Point};
 
 use super::Trouble;
-use crate::input::{Diagnostic, Source, Span};
-use crate::scenario::Case;
+use crate::input::Span;
+use crate::scenario::{Case, recording};
 use crate::steps::{Event, Step};
 
 /// The items of one signal.
@@ -27,7 +24,7 @@ pub struct Script {
 pub fn scripts(case: &Case, seed: u64) -> Result<Vec<Script>, Trouble> {
     let sending = &case.scenario.workload.send;
     let signals = case.cells().map(|cell| cell.1);
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    let now = now_seconds();
     if sending.counts().next().is_some() {
         let script = |signal| {
             let opening = sending.amounts().of(signal);
@@ -63,6 +60,11 @@ pub fn scripts(case: &Case, seed: u64) -> Result<Vec<Script>, Trouble> {
     Ok(signals.map(script).collect())
 }
 
+/// The present, which the newest item's time must not pass.
+pub(super) fn now_seconds() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
 /// The seed of the burst that the step at `span` asks for.
 pub fn burst_seed(case_seed: u64, span: Span) -> u64 {
     case_seed ^ span.end as u64
@@ -75,42 +77,6 @@ pub fn burst(requests: u32, seed: u64) -> Result<Vec<Item>, Trouble> {
         item.attributes_mut().push(attribute("burst", text(format!("{seed:x}"))));
     }
     Ok(items)
-}
-
-/// Reads OTLP/JSON export requests, one after another, as the Collector's file exporter writes them.
-pub fn recording(file: &Source) -> Result<Vec<Item>, Diagnostic> {
-    const KEYS: [(&str, Signal); 3] = [
-        ("resourceLogs", Signal::Logs),
-        ("resourceMetrics", Signal::Metrics),
-        ("resourceSpans", Signal::Traces),
-    ];
-    let mut requests = serde_json::Deserializer::from_str(file.text()).into_iter::<&RawValue>();
-    let mut items = Vec::new();
-    loop {
-        let start = file.text().len() - file.text()[requests.byte_offset()..].trim_start().len();
-        let refusal = |why: &dyn std::fmt::Display| {
-            let message = format!("this is not an OTLP/JSON export request: {why}");
-            Diagnostic::new(message).at(file, Span { start, end: start + 1 })
-        };
-        let Some(request) = requests.next() else { break };
-        let json = request.map_err(|error| refusal(&error))?.get();
-        let keys: BTreeMap<String, &RawValue> =
-            serde_json::from_str(json).map_err(|error| refusal(&error))?;
-        let signals: Vec<_> = KEYS.iter().filter(|it| keys.contains_key(it.0)).collect();
-        if signals.is_empty() {
-            return Err(refusal(&"it has no resourceLogs, resourceMetrics or resourceSpans"));
-        }
-        for &(_, signal) in signals {
-            let bytes = otlp::json::request_to_protobuf(signal, json.as_bytes())
-                .map_err(|error| refusal(&error))?;
-            items.extend(otlp::decode_items(signal, &bytes).map_err(|error| refusal(&error))?);
-        }
-    }
-    if items.is_empty() {
-        Err(Diagnostic::new(format!("{} holds no telemetry", file.name())))
-    } else {
-        Ok(items)
-    }
 }
 
 /// Vendors refuse old data, so every time moves on by the same whole number of seconds.

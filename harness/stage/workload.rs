@@ -9,7 +9,7 @@ use byoo_wire::otlp::encode_items;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use crate::ledger::{Account, Progress};
+use crate::ledger::{Account, Progress, Stopwatch};
 use crate::scenario::{Amounts, Sending};
 
 const DEFAULT_BATCH: u32 = 500;
@@ -118,8 +118,7 @@ impl Lane {
     /// queue with the harness's own backlog, and that would be measured as the subject's memory.
     /// A subject that has stalled is not waited for.
     async fn let_vendors_catch_up(&self) {
-        let is_moving =
-            |stopwatch: &crate::bench::Stopwatch| stopwatch.had_an_arrival_within(STALL);
+        let is_moving = |stopwatch: &Stopwatch| stopwatch.had_an_arrival_within(STALL);
         while let now = self.progress.now()
             && now.sent > now.stored + MOST_AHEAD
             && self.progress.stopwatch().is_some_and(is_moving)

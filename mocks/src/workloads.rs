@@ -1,5 +1,6 @@
 //! Synthetic GPU workloads: telemetry that can be recognised again, and the client that sends it.
 
+mod exposed;
 mod generated;
 mod inference;
 mod portal;
@@ -13,6 +14,7 @@ use std::borrow::Cow;
 use byoo_contract::Signal;
 use byoo_wire::otlp::Item;
 
+pub use exposed::{EXPOSED_HOST, EXPOSED_PORT, Exposed, LINE_KEY, Sample};
 pub use generated::{Generated, Kinds, UnknownKind, kind_names};
 pub use inference::serve_requests;
 pub use opentelemetry_sdk::error::OTelSdkError as SdkError;

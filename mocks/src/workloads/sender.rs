@@ -6,7 +6,7 @@ use std::time::Duration;
 use byoo_contract::launch::Environment;
 use byoo_contract::{Signal, named_enum};
 use byoo_wire::compression::Coding;
-use byoo_wire::transport::{Tls, Transport, TransportError, describe};
+use byoo_wire::transport::{Transport, TransportError, describe};
 use byoo_wire::{grpc, otlp};
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 
@@ -71,9 +71,8 @@ impl Sender {
         encoding: Encoding,
         gzip: bool,
     ) -> Result<Self, SenderError> {
-        // The sidecar is in the same pod and speaks no TLS, so there are no roots to load.
-        let transport =
-            Transport { tls: Tls { skip_verify: true, ..Tls::default() }, ..Transport::default() };
+        // The sidecar is in the same pod, and speaks no TLS.
+        let transport = Transport::plain();
         let mut routes = BTreeMap::new();
         for &signal in Signal::ALL {
             let Some(url) = env.get(&format!("OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")) else {

@@ -1,5 +1,7 @@
 //! Seeded text for prompts, users and log lines.
 
+use std::sync::OnceLock;
+
 use fake::Fake;
 use fake::faker::company::en::{BsAdj, BsNoun, BsVerb, Buzzword};
 use fake::faker::lorem::en::Word;
@@ -8,10 +10,25 @@ use rand::{RngExt, SeedableRng};
 
 const MODELS: [&str; 4] = ["llama-70b", "mixtral-8x7b", "nemotron-49b", "whisper-large"];
 
+/// Prose is cut from about 1 MiB of text, too much for a compressor's window to see passages recur.
+/// It is written a chapter at a time, so that a small workload pays for little of it.
+const CHAPTERS: usize = 256;
+const CHAPTER_BYTES: usize = 4096;
+/// The most that is taken from one place.
+const PASSAGE_BYTES: usize = 256;
+
+/// Words separated by spaces, and where each that can open a passage starts.
+struct Chapter {
+    text: String,
+    starts: Vec<u16>,
+}
+
 /// Words drawn once per workload, so that making an item costs only a few table look-ups.
 pub struct Vocabulary {
     words: Vec<String>,
     users: Vec<String>,
+    seed: u64,
+    chapters: [OnceLock<Chapter>; CHAPTERS],
 }
 
 impl Vocabulary {
@@ -28,7 +45,12 @@ impl Vocabulary {
             .collect();
         let users =
             (0..64).map(|_| format!("user-{:06x}", (0..1 << 24).fake_with_rng::<u32, _>(rng)));
-        Self { words, users: users.collect() }
+        Self {
+            words,
+            users: users.collect(),
+            seed,
+            chapters: [const { OnceLock::new() }; CHAPTERS],
+        }
     }
 
     pub fn word(&self, rng: &mut SmallRng) -> &str {
@@ -42,12 +64,29 @@ impl Vocabulary {
     /// Words separated by spaces, at least `bytes` long.
     pub fn prose(&self, rng: &mut SmallRng, bytes: usize) -> String {
         let mut prose = String::with_capacity(bytes + 24);
-        prose.push_str(self.word(rng));
-        while prose.len() < bytes {
+        loop {
+            let number = rng.random_range(..CHAPTERS);
+            let Chapter { text, starts } =
+                self.chapters[number].get_or_init(|| self.chapter(number));
+            let rest = &text[starts[rng.random_range(..starts.len())].into()..];
+            let least = bytes.saturating_sub(prose.len()).clamp(1, PASSAGE_BYTES);
+            let to_space = rest.bytes().skip(least).position(|byte| byte == b' ');
+            prose.push_str(to_space.map_or(rest, |more| &rest[..least + more]));
+            if prose.len() >= bytes {
+                return prose;
+            }
             prose.push(' ');
-            prose.push_str(self.word(rng));
         }
-        prose
+    }
+
+    fn chapter(&self, number: usize) -> Chapter {
+        let rng = &mut SmallRng::seed_from_u64(self.seed.wrapping_add(1 + number as u64));
+        let (mut text, mut starts) = (String::new(), Vec::new());
+        while text.len() < CHAPTER_BYTES + PASSAGE_BYTES {
+            starts.extend((text.len() < CHAPTER_BYTES).then_some(text.len() as u16));
+            text.extend([self.word(rng), " "]);
+        }
+        Chapter { text, starts }
     }
 }
 

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::io::Read;
 
-use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
+use flate2::Compression;
+use flate2::bufread::{GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
 use libdeflater::{CompressionError, CompressionLvl, Compressor};
 
 /// A `Content-Encoding` that some provider uses.
@@ -18,6 +19,18 @@ pub enum Coding {
     Deflate,
     /// Snappy's block format.
     Snappy,
+}
+
+/// How hard to look for repeats. Each kind of body gets the least that keeps it near the size that
+/// the Collector sends; `docs/performance.md` has the measurements.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// libdeflate at level 1, the fastest on varied text.
+    Low,
+    /// zlib-rs at level 4. It skips through long repeats, so on those it is as fast and does better.
+    Medium,
+    /// zlib-rs at level 7, for bodies that are almost nothing but repeats.
+    High,
 }
 
 /// Why a body could not be decompressed.
@@ -64,17 +77,30 @@ impl Coding {
         }
     }
 
-    /// Compresses `body` at the fastest level.
+    /// Compresses `body` as fast as it can.
+    pub fn compress(self, body: &[u8]) -> Vec<u8> {
+        self.compress_with(Effort::Low, body)
+    }
+
+    /// Compresses `body`. Snappy has only one level of effort.
     ///
     /// # Panics
     ///
     /// Snappy cannot hold 4 GiB. Every request limit is far below that.
-    pub fn compress(self, body: &[u8]) -> Vec<u8> {
-        match self {
-            Self::Identity => body.to_vec(),
-            Self::Gzip => deflate(body, Compressor::gzip_compress),
-            Self::Deflate => deflate(body, Compressor::zlib_compress),
-            Self::Snappy => {
+    pub fn compress_with(self, effort: Effort, body: &[u8]) -> Vec<u8> {
+        let level = Compression::new(if effort == Effort::High { 7 } else { 4 });
+        let read = |encoder: &mut dyn Read| {
+            let mut output = Vec::new();
+            encoder.read_to_end(&mut output).expect("memory can be read");
+            output
+        };
+        match (self, effort) {
+            (Self::Identity, _) => body.to_vec(),
+            (Self::Gzip, Effort::Low) => deflate(body, Compressor::gzip_compress),
+            (Self::Deflate, Effort::Low) => deflate(body, Compressor::zlib_compress),
+            (Self::Gzip, _) => read(&mut GzEncoder::new(body, level)),
+            (Self::Deflate, _) => read(&mut ZlibEncoder::new(body, level)),
+            (Self::Snappy, _) => {
                 snap::raw::Encoder::new().compress_vec(body).expect("requests are under 4 GiB")
             }
         }
@@ -126,10 +152,12 @@ mod tests {
     fn each_coding_round_trips_up_to_the_limit_and_no_further() {
         let body = b"telemetry ".repeat(100);
         for coding in [Coding::Identity, Coding::Gzip, Coding::Deflate, Coding::Snappy] {
-            let packed = coding.compress(&body);
-            assert_eq!(coding.decompress(&packed, 1000).unwrap(), body);
-            let error = coding.decompress(&packed, 999).unwrap_err();
-            assert!(matches!(error, DecompressError::TooLarge { limit: 999 }), "{coding:?}");
+            for effort in [Effort::Low, Effort::Medium, Effort::High] {
+                let packed = coding.compress_with(effort, &body);
+                assert_eq!(coding.decompress(&packed, 1000).unwrap(), body);
+                let error = coding.decompress(&packed, 999).unwrap_err();
+                assert!(matches!(error, DecompressError::TooLarge { limit: 999 }), "{coding:?}");
+            }
         }
     }
 

@@ -29,10 +29,13 @@ pub fn is_grpc(headers: &HeaderMap) -> bool {
 
 /// Compresses a message and puts its prefix on.
 pub fn frame(message: &[u8], coding: Coding) -> Bytes {
-    let compressed = coding != Coding::Identity;
-    let content = if compressed { &coding.compress(message) } else { message };
+    frame_compressed(&coding.compress(message), coding)
+}
+
+/// Puts the prefix on a message that is already in `coding`.
+pub fn frame_compressed(content: &[u8], coding: Coding) -> Bytes {
     let mut body = Vec::with_capacity(PREFIX + content.len());
-    body.put_u8(compressed.into());
+    body.put_u8((coding != Coding::Identity).into());
     body.put_u32(content.len() as u32);
     body.put_slice(content);
     body.into()

@@ -64,6 +64,12 @@ impl Transport {
         Self { proxies: Proxies::all(url), tls }
     }
 
+    /// Connects directly and trusts no authority, so it serves plain HTTP alone. That saves
+    /// loading the system's roots.
+    pub fn plain() -> Self {
+        Self { tls: Tls { no_system_roots: true, ..Tls::default() }, ..Self::default() }
+    }
+
     /// A client for HTTP/1.1 and HTTP/2. It follows no redirects, which could carry a credential
     /// to another host, and retries nothing.
     pub fn http_client(&self) -> Result<reqwest::Client, TransportError> {

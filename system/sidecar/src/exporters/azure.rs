@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use byoo_contract::Signal;
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use http::HeaderMap;
 use serde::Deserialize;
 use url::Url;
@@ -26,6 +26,7 @@ use crate::exporter::{
 const FORMAT: Format = Format {
     content_type: "application/x-json-stream",
     coding: Coding::Gzip,
+    effort: Effort::Medium,
     is_array: false,
     most_bytes: 4 << 20,
     most_records: 1024,
@@ -94,7 +95,8 @@ struct Translator {
 
 impl Encoder for Translator {
     fn encode(&mut self, batch: &Batch) -> Encoded {
-        let mut packer = Packer::new(FORMAT, self.key.hash);
+        let effort = if batch.signal == Signal::Metrics { Effort::High } else { FORMAT.effort };
+        let mut packer = Packer::new(Format { effort, ..FORMAT }, self.key.hash);
         for resource in resources(&batch.bytes) {
             for scope in resource.scopes() {
                 let mut envelopes = Envelopes::new(&self.key.opening, &resource.attributes, &scope);

@@ -13,7 +13,7 @@ mod units;
 use std::time::Duration;
 
 use byoo_contract::Signal;
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use byoo_wire::datadog::{
     API_KEY_HEADER, LOGS_PATH, SERIES_PATH, SKETCHES_PATH, TRACES_PATH, VALIDATE_PATH,
 };
@@ -32,11 +32,13 @@ use crate::exporter::{
 };
 
 /// The limit is 512,000 bytes as sent, which this keeps to however little compression gains.
-const METRICS: Format = Format::protobuf(Coding::Deflate, 500_000);
+const METRICS: Format =
+    Format { effort: Effort::High, ..Format::protobuf(Coding::Deflate, 500_000) };
 const TRACES: Format = Format::protobuf(Coding::Gzip, 3_200_000);
 const LOGS: Format = Format {
     content_type: "application/json",
     coding: Coding::Gzip,
+    effort: Effort::Low,
     is_array: true,
     most_bytes: 5_000_000,
     most_records: 1000,

@@ -5,7 +5,7 @@ mod events;
 use std::time::Duration;
 
 use byoo_contract::Signal;
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
 use serde::Deserialize;
@@ -44,6 +44,7 @@ pub fn build(settings: &Node, signal: Signal) -> Result<Exporter, ConfigError> {
     let format = Format {
         content_type: "application/json",
         coding: if settings.disable_compression { Coding::Identity } else { Coding::Gzip },
+        effort: Effort::Medium,
         is_array: false,
         most_bytes: 2 << 20,
         most_records: usize::MAX,

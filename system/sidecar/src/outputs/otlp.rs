@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use byoo_contract::Signal;
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use byoo_wire::grpc::{self, Channel, Code, Status};
 use byoo_wire::otlp::{self, Encoding, Reply, json};
 use bytes::Bytes;
@@ -79,11 +79,10 @@ impl Packing {
             Encoding::Protobuf => batch.bytes.clone(),
             Encoding::Json => json::request_from_admitted(batch.signal, &batch.bytes).into(),
         };
-        let body = if self.framed {
-            grpc::frame(&plain, self.coding)
-        } else {
-            self.coding.compress(&plain).into()
-        };
+        let effort = if self.signal == Signal::Metrics { Effort::Medium } else { Effort::Low };
+        let packed = self.coding.compress_with(effort, &plain);
+        let body =
+            if self.framed { grpc::frame_compressed(&packed, self.coding) } else { packed.into() };
         Request { body, items: batch.items, mark: 0, records: Vec::new() }
     }
 

@@ -186,6 +186,7 @@ impl Shared {
                 identity,
                 server_name: it.server_name_override.clone(),
                 skip_verify: it.insecure_skip_verify,
+                ..Tls::default()
             },
         })
     }

@@ -18,6 +18,8 @@ use super::{TransportError, provider};
 pub struct Tls {
     /// The only authorities to trust. Without any, the system's, or those in `SSL_CERT_FILE`.
     pub roots_pem: Option<Vec<u8>>,
+    /// Without `roots_pem`, trusts no authority at all.
+    pub no_system_roots: bool,
     /// The certificate to present.
     pub identity: Option<Identity>,
     /// The name that the server's certificate must hold, if not the host's.
@@ -47,7 +49,7 @@ impl Tls {
         let mut roots = RootCertStore::empty();
         let authorities = match &self.roots_pem {
             Some(pem) => certificates(pem, "CA certificate")?,
-            None if self.skip_verify => Vec::new(),
+            None if self.skip_verify || self.no_system_roots => Vec::new(),
             None => rustls_native_certs::load_native_certs().certs,
         };
         roots.add_parsable_certificates(authorities);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
 use url::Url;
@@ -15,6 +15,7 @@ use crate::exporter::{Call, Encoded, Record, Request};
 pub struct Format {
     pub content_type: &'static str,
     pub coding: Coding,
+    pub effort: Effort,
     /// Whether the records, each ending in a comma, go in a JSON array. Otherwise they just follow
     /// one another.
     pub is_array: bool,
@@ -31,6 +32,7 @@ impl Format {
         Self {
             content_type: "application/x-protobuf",
             coding,
+            effort: Effort::Low,
             is_array: false,
             most_bytes,
             most_records: usize::MAX,
@@ -90,7 +92,7 @@ impl Format {
             json::close(body, b']');
         }
         let items = records.iter().map(|record| record.items as usize).sum();
-        Request { body: self.coding.compress(body).into(), items, mark, records }
+        Request { body: self.coding.compress_with(self.effort, body).into(), items, mark, records }
     }
 }
 

@@ -95,6 +95,7 @@ impl HttpSettings {
             identity,
             server_name: self.tls.server_name,
             skip_verify: self.tls.insecure_skip_verify,
+            ..Tls::default()
         };
         let http = Transport { proxies: self.proxies, tls }.http_client();
         Ok(Client { http: http.map_err(ConfigError::new)?, token_file: self.token_file })

@@ -6,7 +6,7 @@ use byoo_contract::Signal;
 use hdrhistogram::Histogram;
 use parking_lot::Mutex;
 
-use super::Latency;
+use crate::record::Latency;
 
 /// Times the items of one case.
 ///
@@ -62,7 +62,7 @@ impl Stopwatch {
     }
 
     /// How long sending was meant to take, and how long it took.
-    pub(super) fn sending(&self) -> (Duration, Duration) {
+    pub fn sending(&self) -> (Duration, Duration) {
         let times = self.0.lock().sending.map(|(began, planned, ended)| {
             (
                 planned.saturating_duration_since(began),
@@ -72,7 +72,8 @@ impl Stopwatch {
         times.unwrap_or_default()
     }
 
-    pub(super) fn latency(&self) -> Latency {
+    /// The percentiles so far.
+    pub fn latency(&self) -> Latency {
         let state = self.0.lock();
         let at = |quantile| {
             state

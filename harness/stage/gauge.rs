@@ -1,16 +1,18 @@
 //! Takes the readings at each end of a case's traffic.
 
+mod usage;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::Measurement;
-use super::usage::Usage;
+use self::usage::Usage;
+use super::Stage;
 use crate::ledger::Progress;
+use crate::record::Measurement;
 use crate::scenario::Case;
-use crate::stage::Stage;
 
 /// A schedule counts as kept if sending took at most this much longer than planned.
 const LEEWAY: f64 = 1.1;
@@ -29,19 +31,20 @@ impl Gauge {
     /// Makes a measured case wait until no other is running.
     pub async fn take_turn(case: &Case) -> Option<MutexGuard<'static, ()>> {
         static TURN: Mutex<()> = Mutex::const_new(());
-        if super::is_measured(case) { Some(TURN.lock().await) } else { None }
+        if case.scenario.is_measured() { Some(TURN.lock().await) } else { None }
     }
 
     /// Starts on a stage whose pod is ready, if its case is measured.
     pub fn on(stage: &Stage<'_>) -> Option<Self> {
-        let pod = stage.pod.as_ref().filter(|_| super::is_measured(stage.case))?;
+        let pod = stage.pod.as_ref().filter(|_| stage.case.scenario.is_measured())?;
         let (group, folder, start_up) = pod.last_start()?;
-        let is_paced = stage.case.scenario.workload.send.rate.is_some();
+        let workload = &stage.case.scenario.workload;
+        let is_paced = workload.send.rate.is_some() || workload.exposes.is_some();
         let gauge = Self::new(Some((group, folder)), stage.ledger.progress(), is_paced)?;
         Some(Self { start_up, ..gauge })
     }
 
-    pub(super) fn new(
+    pub(crate) fn new(
         subject: Option<(u32, PathBuf)>,
         progress: &Arc<Progress>,
         is_paced: bool,
@@ -67,7 +70,7 @@ impl Gauge {
         })
     }
 
-    pub(super) fn finish_with(
+    pub(crate) fn finish_with(
         self,
         wire_bytes: usize,
         delivered: impl FnOnce() -> u64,
