@@ -1,5 +1,5 @@
 name: scraped metrics keep their types and buckets too
-covers: [compatibility.preserve, compatibility.no-total, compatibility.pod-sandbox]
+covers: [compatibility.preserve, compatibility.no-total, compatibility.pod-sandbox, renderer.matrix]
 case: vm/$provider
 matrix:
   # One provider for each format.

@@ -2,6 +2,8 @@ name: an endpoint cannot be deleted while a function refers to it, but a task do
 covers: [api.delete-in-use]
 steps:
   - stored_earlier: { name: hec, provider: SPLUNK, types: [LOGS] }
+  - stored_earlier: { name: metrics, provider: DATADOG, types: [METRICS] }
+  - stored_earlier: { name: traces, provider: DATADOG, types: [TRACES] }
   - call:
       post: /v1/nvct/tasks
       body:
@@ -13,10 +15,16 @@ steps:
         telemetries: { logsTelemetryId: "{{hec}}" }
   - call:
       post: /v2/nvcf/functions
-      body: &function { name: llm, inferenceUrl: /, containerImage: i, telemetries: { logsTelemetryId: "{{hec}}" } }
+      body: &function
+        name: llm
+        inferenceUrl: /
+        containerImage: i
+        telemetries: { logsTelemetryId: "{{hec}}", metricsTelemetryId: "{{metrics}}", tracesTelemetryId: "{{traces}}" }
       save: { function: /function/id, first: /function/versionId }
   - call: { post: "/v2/nvcf/functions/{{function}}/versions", body: *function, save: { second: /function/versionId } }
   - call: { delete: "/v2/nvcf/telemetries/{{hec}}", status: 400, contains: ["{{first}}", "{{second}}"] }
+  - call: { delete: "/v2/nvcf/telemetries/{{metrics}}", status: 400, contains: [in use] }
+  - call: { delete: "/v2/nvcf/telemetries/{{traces}}", status: 400, contains: [in use] }
   - call: { delete: "/v2/nvcf/functions/{{function}}/versions/{{first}}", status: 204 }
   - call:
       delete: "/v2/nvcf/telemetries/{{hec}}"

@@ -11,12 +11,18 @@ matrix:
     unknown-protocol:
       body: { endpoint: e, protocol: UDP, provider: SPLUNK, types: [LOGS], secret: { name: hec, value: the-hec-token } }
       says: "field=protocol"
+    no-secret:
+      body: { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS] }
+      says: "missing field `secret`"
     no-types:
       body: { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [], secret: { name: hec, value: the-hec-token } }
       says: "field=types, rejected=[], message=must not be empty"
     unknown-type:
       body: { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [PROFILES], secret: { name: hec, value: the-hec-token } }
       says: "field=types[0]"
+    empty-name:
+      body: { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS], secret: { name: "", value: the-hec-token } }
+      says: "field=secret.name"
     name-starts-with-a-dot:
       body: { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS], secret: { name: .hec, value: the-hec-token } }
       says: "field=secret.name, rejected=.hec, message=must match"

@@ -3,17 +3,20 @@ covers: [values.images, troubleshooting.image-pull]
 matrix:
   mirrored:
     nothing:
+      values: { stack: { global: { nvcaOperator: &forwarder { byooFluentBit: { enabled: true } } } } }
       error: >-
         container byoo-otel-collector: ErrImagePull: cannot pull nvcr.io/nvidia/nvcf-byoc/byoo-otel-collector:0.157.0;
         container fluentbit-logs: ErrImagePull: cannot pull docker.io/fluent/fluent-bit:3.2
     global-image:
-      image: { registry: mirror.test, repository: nvcf }
-      error: "container fluentbit-logs: ErrImagePull: cannot pull docker.io/fluent/fluent-bit:3.2"
-values:
-  stack:
-    global:
-      image: $mirrored.image
-      nvcaOperator: { byooFluentBit: { enabled: true } }
+      values: { stack: { global: { image: { registry: mirror.test, repository: nvcf }, nvcaOperator: *forwarder } } }
+      error: &upstream "container fluentbit-logs: ErrImagePull: cannot pull docker.io/fluent/fluent-bit:3.2"
+    standalone-collector:
+      values:
+        operator:
+          selfManaged: { featureGateValues: [BYOObservability, BYOOFluentBit] }
+          agent: { byooOtelCollector: { imageRepository: mirror.test/collector } }
+      error: *upstream
+values: $mirrored.values
 registries: [mirror.test]
 workload: { fails_to_start: true }
 telemetry:

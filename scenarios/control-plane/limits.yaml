@@ -1,11 +1,12 @@
 name: names are unique in an account, and maxTelemetries caps its endpoints
-covers: [api.unique-names, api.max-telemetries]
+covers: [api.unique-names, api.max-telemetries, api.field-rules]
 values:
   stack: { accounts: { limits: { maxTelemetries: 2 } } }
 steps:
   - call:
       post: /v2/nvcf/telemetries
       body: &hec { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS], secret: { name: hec, value: the-hec-token } }
+      save: { first: /telemetry/telemetryId }
   - call:
       post: /v2/nvcf/telemetries
       body: *hec
@@ -34,3 +35,13 @@ steps:
         provider: SPLUNK
         types: [LOGS]
         secret: { name: a123456789b123456789c123456789d123456789e1234567, value: the-hec-token }
+  # The account is full again. Deleting an endpoint frees both its place and its name.
+  - call:
+      post: /v2/nvcf/telemetries
+      body: &shortest { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS], secret: { name: "7", value: the-hec-token } }
+      status: 400
+      contains: [maximum allowed telemetries (3)]
+  - call: { delete: "/v2/nvcf/telemetries/{{first}}", status: 204 }
+  - call: { post: /v2/nvcf/telemetries, body: *hec, save: { again: /telemetry/telemetryId } }
+  - call: { delete: "/v2/nvcf/telemetries/{{again}}", status: 204 }
+  - call: { post: /v2/nvcf/telemetries, body: *shortest, reply: { telemetry: { name: "7" } } }

@@ -14,6 +14,12 @@ matrix:
     standalone-default:
       values: { operator: {} }
       flags: *observability
+    translator-turned-off:
+      values: { stack: { global: { nvcaOperator: { selfManaged: { featureGateValues: [-UseFunctionTranslator] } } } } }
+      flags: >-
+        Bring Your Own Observability (BYOO) is disabled on this cluster: the function requests
+        telemetries, but these NVCA feature flags are not enabled: UseFunctionTranslator. Enable them on
+        the cluster, or deploy without telemetries.
     both-turned-off:
       values:
         stack:
@@ -50,7 +56,13 @@ steps:
       get: /pods
       eventually: true
       reply: { instances: [{ pod: { containers: [{ name: inference }, { name: utils }] } }] }
-  - call: { to: agent, get: /metrics, contains: ['nvca_events_total{nvca_event_name="WorkloadRejected"'] }
+  # Events are in the order of their names, so the last count before the next family is of rejections.
+  - call:
+      to: agent
+      get: /metrics
+      contains:
+        - 'nvca_events_total{nvca_event_name="WorkloadRejected"'
+        - "} 1\n# HELP nvca_byoo_platform_metrics_federation_state"
   - call:
       get: "/v2/nvcf/deployments/functions/{{function}}/versions/{{version}}"
       reply: { deployment: { functionStatus: ERROR, healthInfo: [{}] } }

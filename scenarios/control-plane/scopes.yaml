@@ -20,8 +20,12 @@ steps:
   - call:
       post: /v2/nvcf/telemetries
       token: "{{manager}}"
-      body: { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS], secret: { name: hec, value: the-hec-token } }
+      body: &hec { endpoint: e, protocol: HTTP, provider: SPLUNK, types: [LOGS], secret: { name: hec, value: the-hec-token } }
       save: { id: /telemetry/telemetryId }
+  - call: { post: /v2/nvcf/telemetries, token: "{{rotator}}", body: *hec, status: 403 }
+  - call: { get: &one "/v2/nvcf/telemetries/{{id}}", token: "{{rotator}}", status: 403 }
+  - call: { delete: *one, token: "{{rotator}}", status: 403 }
+  - call: { get: *one, token: "{{manager}}", status: 200 }
   - call:
       put: "/v2/nvcf/secrets/telemetries/{{id}}"
       token: "{{manager}}"
@@ -29,6 +33,7 @@ steps:
       status: 403
       contains: [update_secrets]
   - call: { put: "/v2/nvcf/secrets/telemetries/{{id}}", token: "{{rotator}}", body: *update, status: 204 }
+  - call: { delete: *one, token: "{{manager}}", status: 204 }
   # A key cannot make itself a stronger one.
   - call:
       post: /v1/keys

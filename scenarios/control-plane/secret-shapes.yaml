@@ -9,6 +9,13 @@ matrix:
         Telemetry provider 'TIMESTREAM' is not supported. Supported providers: AZURE_MONITOR, DATADOG,
         GRAFANA_CLOUD, KRATOS, KRATOS_THANOS, OTEL_COLLECTOR, PROMETHEUS, SERVICENOW, SPLUNK
       type: METRICS
+    unknown-provider:
+      provider: ACME
+      value: a-rejected-token
+      detail: >-
+        Telemetry provider 'ACME' is not supported. Supported providers: AZURE_MONITOR, DATADOG,
+        GRAFANA_CLOUD, KRATOS, KRATOS_THANOS, OTEL_COLLECTOR, PROMETHEUS, SERVICENOW, SPLUNK
+      type: LOGS
     list:
       { provider: DATADOG, type: LOGS, value: [a-rejected-token],
         detail: "Telemetry provider 'DATADOG': secret value must be a string or a JSON object" }

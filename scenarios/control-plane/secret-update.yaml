@@ -1,8 +1,9 @@
 name: a new secret is checked against the stored types that the provider supports
-covers: [api.update-secret]
+covers: [api.update-secret, api.secret-shapes, api.secret-never-returned]
 steps:
   - stored_earlier: { name: kratos, provider: KRATOS, types: [METRICS, TRACES] }
   - stored_earlier: { name: timestream, provider: TIMESTREAM, types: [METRICS] }
+  - stored_earlier: { name: prometheus, provider: PROMETHEUS, types: [METRICS] }
   - call:
       put: "/v2/nvcf/secrets/telemetries/{{kratos}}"
       body: { secret: { name: kratos, value: { clientCert: PEM, clientKey: the-private-key } } }
@@ -22,3 +23,12 @@ steps:
       body: { secret: { name: timestream, value: the-next-token } }
       status: 400
       contains: ["Telemetry provider 'TIMESTREAM' is not supported"]
+  # An empty certificate is none, so it needs no key.
+  - call:
+      put: "/v2/nvcf/secrets/telemetries/{{prometheus}}"
+      body: { secret: { name: prometheus, value: { clientCert: "", caFile: the-authority } } }
+      status: 204
+  - call:
+      get: "/v2/nvcf/telemetries/{{kratos}}"
+      reply: { telemetry: { types: [METRICS, TRACES], secret: null } }
+      lacks: [the-private-key]

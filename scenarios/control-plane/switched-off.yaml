@@ -11,6 +11,16 @@ matrix:
     tasks:
       values: { nvctApi: { remoteConfig: { configData: { nvct: { telemetry: { enabled: false } } } } } }
       nvct: *refused
+    both:
+      values:
+        api: { remoteConfig: { configData: { nvcf: &disabled { telemetry: { enabled: false } } } } }
+        nvctApi: { remoteConfig: { configData: { nvct: *disabled } } }
+      nvcf: *refused
+      nvct: *refused
+    each-in-the-others-config:
+      values:
+        api: { remoteConfig: { configData: { nvct: *disabled } } }
+        nvctApi: { remoteConfig: { configData: { nvcf: *disabled } } }
 values: { stack: $switch.values }
 steps:
   - stored_earlier: { name: attached, provider: SPLUNK, types: [LOGS] }
@@ -36,4 +46,7 @@ steps:
       status: $switch.nvct.status
       reply: { detail: $switch.nvct.detail }
   - call: { post: /v2/nvcf/functions, body: { name: plain, inferenceUrl: /, containerImage: i } }
+  - call:
+      post: /v1/nvct/tasks
+      body: { name: plain, containerImage: i, gpuSpecification: { gpu: H100, instanceType: small }, resultHandlingStrategy: NONE }
   - call: { delete: "/v2/nvcf/telemetries/{{unused}}", status: 204 }

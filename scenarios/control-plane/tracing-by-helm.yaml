@@ -1,5 +1,5 @@
 name: Helm's otel values send the agent's spans to Lightstep, a rejection's included
-covers: [nvca.tracing]
+covers: [nvca.tracing, tracing.helm]
 values:
   operator:
     otel:

@@ -1,5 +1,5 @@
 name: a patch with a token and a host:port turns the agent's tracing on, and keeps what it omits
-covers: [nvca.tracing]
+covers: [nvca.tracing, tracing.endpoint-required, tracing.host-port, tracing.merge-patch]
 steps:
   - lightstep: { open: { endpoint: "ingest.lightstep.test:443", token: the-access-token } }
   # Kubernetes accepts each patch. Only the operator's log says whether it took effect.
@@ -18,7 +18,7 @@ steps:
       to: operator
       patch: /nvcfbackend
       body: { spec: { overrides: { featureGate: { otelConfig: { endpoint: "ingest.lightstep.test:443" } } } } }
-  - call: &launch-a-task
+  - call:
       post: /v1/nvct/tasks
       body: { name: t, containerImage: i, gpuSpecification: { gpu: H100, instanceType: small }, resultHandlingStrategy: NONE }
   - lightstep: { receives: { span: WorkloadLaunched, service: nvcf-nvca } }
@@ -28,5 +28,11 @@ steps:
       patch: /nvcfbackend
       body: { spec: { overrides: { featureGate: { otelConfig: { serviceName: renamed, accessToken: the-access-token } } } } }
       reply: { spec: { overrides: { featureGate: { otelConfig: { endpoint: "ingest.lightstep.test:443" } } } } }
-  - call: *launch-a-task
+  - call:
+      post: /v2/nvcf/functions
+      body: { name: llm, inferenceUrl: /, containerImage: i }
+      save: { function: /function/id, version: /function/versionId }
+  - call:
+      post: "/v2/nvcf/deployments/functions/{{function}}/versions/{{version}}"
+      body: { deploymentSpecifications: [{ gpu: H100, instanceType: small, minInstances: 1, maxInstances: 1 }] }
   - lightstep: { receives: { span: WorkloadLaunched, service: renamed } }

@@ -1,5 +1,5 @@
 name: an instrumented inference server's telemetry arrives whole
-covers: [providers.table, export.otlp, ports.otlp, ports.health, attach.functions, attach.tasks]
+covers: [providers.table, export.otlp, ports.otlp, ports.health, attach.functions, attach.tasks, providers.otlp-base-url, providers.kratos-url, providers.kratos-collector-id, renderer.matrix]
 case: $provider/$signal/$protocol/$kind
 matrix:
   provider:

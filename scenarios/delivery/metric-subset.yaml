@@ -1,5 +1,5 @@
 name: the metric subset is served in the pod, and the vendor still gets every metric
-covers: [options.metric-subset]
+covers: [options.metric-subset, compatibility.filters]
 env: { BYOO_METRIC_SUBSET_ENABLED: "true" }
 workload:
   send: { file: files/streaming.jsonl }

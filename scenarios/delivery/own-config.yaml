@@ -1,4 +1,5 @@
 name: a config of the user's own carries their recorded telemetry
+covers: [security.secret-files]
 config: files/own-collector.yaml
 workload:
   send: { file: files/recording.jsonl }

@@ -1,5 +1,5 @@
 name: instance 1-sr-x gets nothing of pod 11-sr-x, pod 1-sr-x-x or its namesake in another namespace
-covers: [export.platform, federation.selection]
+covers: [export.platform, federation.selection, compatibility.filters]
 values:
   stack:
     global:

@@ -25,5 +25,6 @@ steps:
       get: /healthz
       eventually: true
       reply: { components: { byoo-platform-metrics-federation: { status: healthy } } }
+  - call: { to: agent, get: /metrics, contains: ['state="unreachable"} 0'] }
 expect:
   - platform: {}

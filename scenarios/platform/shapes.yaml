@@ -1,5 +1,5 @@
 name: every series about the workload arrives, and none about its neighbours
-covers: [export.platform, federation.target, compatibility.pod-sandbox, renderer.matrix, renderer.allow-lists]
+covers: [export.platform, federation.target, compatibility.pod-sandbox, renderer.matrix, renderer.allow-lists, renderer.direct-scrapes]
 matrix:
   workload:
     k8s-container: { backend: k8s, shape: container }
@@ -21,5 +21,8 @@ telemetry:
 expect:
   - platform: {}
   - metric: { name: container_network_receive_bytes_total, where: { container: POD } }
+  - metric: { name: container_cpu_usage_seconds_total, where: { container: POD } }
+  - metric: { name: container_memory_working_set_bytes, where: { container: POD } }
   - metric: { name: otelcol_* }
+  - metric: { name: DCGM_FI_DEV_GPU_UTIL }
   - metric: { name: DCGM_FI_DEV_GPU_TEMP, series: 0 }

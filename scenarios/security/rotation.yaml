@@ -1,5 +1,5 @@
 name: rotating secrets under load closes no port and loses nothing
-covers: [security.rotation]
+covers: [security.rotation, api.update-secret]
 supervised: true
 matrix:
   vendors:

@@ -1,5 +1,5 @@
 name: a sampled record arrives in all its chunks, and any other in none
-covers: [security.chunks, options.sampling]
+covers: [security.chunks, options.sampling, options.log-chunking]
 values:
   operator:
     selfManaged: { featureGateValues: [BYOObservability] }

@@ -1,11 +1,12 @@
 name: the Portal's session metrics arrive, and answer its three queries when those read `session.app`
-covers: [portal.metrics, portal.attributes, portal.config, portal.queries]
+covers: [portal.metrics, portal.attributes, portal.config, portal.queries, portal.resource, portal.backends, portal.debug-log, security.secret-files]
 matrix:
   to:
     # It works only because the exporter reads this very variable for itself.
     azure-as-printed:
       provider: AZURE_MONITOR
       config: files/as-printed.yaml
+      also: { printed: { saying: sessions.active.count } }
       endpoint: https://portal.in.azure.test/
       secret: { instrumentationKey: 0b7e4a52-31c8-4d6f-9a10-5c2e8f7d3b64, applicationId: portal, liveEndpoint: "https://live.azure.test/" }
       env:
@@ -24,6 +25,7 @@ matrix:
     grafana:
       provider: GRAFANA_CLOUD
       config: files/grafana.yaml
+      also: { metric: { name: sessions.duration, type: histogram } }
       endpoint: https://otlp.grafana.test/otlp
 config: $to.config
 env: $to.env
@@ -46,6 +48,7 @@ expect:
   - attribute: { key: nvcf.function_version_id }
   - attribute: { key: session.duration.seconds }
   - metric: { name: sessions.end.count, sum: 6 }
+  - $to.also
   # The page's queries read these three, which no record has.
   - attribute: { key: session_app, absent: true }
   - attribute: { key: session_user, absent: true }
