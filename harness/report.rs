@@ -95,6 +95,6 @@ impl Report {
 
     /// JUnit XML, in which an inconclusive case is an error rather than a failure.
     pub fn junit(&self) -> Result<String, quick_junit::SerializeError> {
-        junit::report(&self.document()).to_string()
+        junit::xml(&self.document())
     }
 }

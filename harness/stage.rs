@@ -209,6 +209,9 @@ impl<'a> Stage<'a> {
         }
         let pod = Pod::prepare(self.runner, self.case, &deployment, &self.gateway).await?;
         let pod = self.pod.insert(pod);
+        if scenario.config.is_none() {
+            self.findings.extend(pod.wrong_ports());
+        }
         if self.runner.validates {
             self.findings.extend(pod.validate(self.runner).await?);
         }

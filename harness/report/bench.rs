@@ -1,7 +1,7 @@
 //! Measurements as a table.
 
 use super::document::{Bar, Body, Cell, Document};
-use crate::record::{CaseRecord, Comparison, Measurement, RunRecord};
+use crate::record::{CaseRecord, Comparison, Latency, Measurement, RunRecord};
 
 const MIB: f64 = (1 << 20) as f64;
 const ALONE: [&str; 8] =
@@ -40,7 +40,7 @@ pub fn lines(run: &RunRecord) -> Vec<String> {
     rows.iter().map(line).collect()
 }
 
-/// Adds the table and a chart, if any case was measured.
+/// Adds the table and its charts, if any case was measured.
 pub fn add_to(document: &mut Document, run: &RunRecord) {
     let (heading, rows) = table(run);
     let rows = rows.into_iter().map(|row| row.into_iter().map(Cell::of).collect());
@@ -59,7 +59,16 @@ pub fn add_to(document: &mut Document, run: &RunRecord) {
             interval: Some((it.low, it.high)),
         })
     };
-    document.add("Items per CPU-second", Body::Bars(run.cases.iter().filter_map(bar).collect()));
+    let heading = if heading == COMPARED { ", against the baseline" } else { "" };
+    let bars = Body::Bars(run.cases.iter().filter_map(bar).collect());
+    document.add(format!("Items per CPU-second{heading}"), bars);
+    let latency = |case: &CaseRecord| {
+        let Latency { p50, p90, p99, .. } = case.measured?.latency_ms;
+        let caption = format!("{p90:.0} ms ({p50:.0} to {p99:.0})");
+        Some(Bar { label: case.name.clone(), value: p90, caption, interval: Some((p50, p99)) })
+    };
+    let bars = Body::Bars(run.cases.iter().filter_map(latency).collect());
+    document.add("Latency: the 90th percentile, from the median to the 99th", bars);
 }
 
 fn alone(it: &Measurement) -> Vec<String> {

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
 use super::document::{Body, Document, Entry};
 use crate::record::Verdict;
 
-pub fn report(document: &Document) -> Report {
+pub fn xml(document: &Document) -> Result<String, SerializeError> {
     let name = format!("byoo {}", document.command);
     let bodies = document.sections.iter().map(|section| &section.body);
     let entries: Vec<_> = bodies
@@ -28,7 +28,8 @@ pub fn report(document: &Document) -> Report {
     }
     let mut report = Report::new(name);
     report.add_test_suite(suite);
-    report
+    // The common schema, Jenkins's `junit-10.xsd`, has this count on a suite but not on the root.
+    Ok(report.to_string()?.replacen(&format!(r#" skipped="{}""#, report.skipped), "", 1))
 }
 
 fn test(entry: &Entry, class: &str) -> TestCase {

@@ -1,6 +1,7 @@
 //! Plays the kubelet for one pod: gives it an address and folders, and runs its sidecar.
 
 mod fitting;
+mod promises;
 mod secret_files;
 mod supervision;
 mod validation;
@@ -200,17 +201,15 @@ impl Pod {
                 return false;
             }
         }
-        let started = self.overlay.config["service"]["extensions"].as_array().into_iter().flatten();
-        let health = started.filter_map(|id| id.as_str()).find(|id| id.starts_with("health"));
-        let Some(settings) = health.map(|id| &self.overlay.config["extensions"][id]) else {
-            return true;
-        };
-        let path = settings
-            .pointer("/http/status/path")
-            .or(settings.get("path"))
-            .and_then(|it| it.as_str());
-        let usual = if settings.get("http").is_some() { "/status" } else { "/" };
-        self.get(ports::HEALTH, path.unwrap_or(usual)).await.is_some()
+        match self.overlay.health_check() {
+            Some((_, path)) => self.get(ports::HEALTH, path).await.is_some(),
+            None => true,
+        }
+    }
+
+    /// What is wrong with the ports of its config, as that was before the overlay.
+    pub fn wrong_ports(&self) -> Vec<Finding> {
+        promises::broken_promises(&self.rendered)
     }
 
     /// The body of a successful GET to one of the pod's ports.

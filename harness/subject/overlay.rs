@@ -68,6 +68,17 @@ impl Overlay {
         all.filter(|(id, _)| types.contains(&type_of(id))).map(|(_, settings)| settings)
     }
 
+    /// The listener and path of the health check, if the service starts one.
+    pub fn health_check(&self) -> Option<(&Value, &str)> {
+        let started = self.config["service"]["extensions"].as_array()?;
+        let id = started.iter().filter_map(Value::as_str).find(|id| id.starts_with("health"))?;
+        let settings = &self.config["extensions"][id];
+        Some(match settings.get("http") {
+            Some(http) => (http, http["status"]["path"].as_str().unwrap_or("/status")),
+            None => (settings, settings["path"].as_str().unwrap_or("/")),
+        })
+    }
+
     /// Edits each such component, and notes `change` if any edit says that it changed something.
     fn edit(
         &mut self,

@@ -44,3 +44,23 @@ fn the_harness_alone_verifies_all_that_it_sends() {
     let items: Vec<_> = record["cases"].as_array().unwrap().iter().map(|it| &it["items"]).collect();
     assert_eq!(items, [3000; 3]);
 }
+
+#[test]
+fn an_exposed_series_must_arrive_once_and_unchanged() {
+    const CONFIG: &str = include_str!("../../scenarios/throughput/files/scraping-collector.yaml");
+    let scenario = include_str!("../../scenarios/throughput/scrape.yaml")
+        .replace("series: 100000, pages: 5", "series: 40, pages: 1")
+        .replace("  - performance: {}\n", "");
+    let run = |from: &str, to: &str| {
+        let folder = Folder::new();
+        folder.write("scrape.yaml", &scenario);
+        folder.write("files/scraping-collector.yaml", CONFIG.replace(from, to));
+        folder.byoo(&["run", "scrape.yaml"])
+    };
+    let fails = |from, to, finding| drop(run(from, to).exits(1).says(&[finding]));
+    std::thread::scope(|scope| {
+        scope.spawn(|| run("", "").exits(0).says(&["40 items delivered"]));
+        scope.spawn(|| fails("session_.*", "session_[qbc].*", "10 points lost"));
+        scope.spawn(|| fails("new_value: tenant", "new_value: other", "40 points altered"));
+    });
+}

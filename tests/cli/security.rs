@@ -102,3 +102,11 @@ fn an_image_without_an_engine_leaves_no_verdict() {
     let outcome = crate::support::Outcome::from(run.output().unwrap());
     outcome.exits(3).says(&["an image needs a container engine"]);
 }
+
+#[test]
+fn a_renderer_that_moves_a_port_or_drops_the_health_check_fails() {
+    let moved = Fault::Files(r#"sed -i 's/\S*:14358/0.0.0.0:4318/' "$config""#);
+    let dropped = Fault::Files(r#"sed -i '/- healthcheckv2/d' "$config""#);
+    assert_fails("endpoint-text", moved, "wrong-port");
+    assert_fails("endpoint-text", dropped, "wrong-port");
+}
