@@ -23,6 +23,12 @@ pub struct Identity {
     pub labels: Vec<(String, String)>,
 }
 
+impl Identity {
+    pub fn label(&self, name: &str) -> Option<String> {
+        self.labels.iter().find(|label| label.0 == name).map(|label| label.1.clone())
+    }
+}
+
 /// A series' value in one window.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reading {

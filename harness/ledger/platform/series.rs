@@ -1,7 +1,10 @@
 //! One series about the workload: the values that it has had, and which of them have arrived.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
+use byoo_contract::launch::Shape;
+use byoo_contract::platform_metrics::Source;
 use byoo_mocks::vendors::Record;
 use byoo_wire::otlp::proto::KeyValue;
 use byoo_wire::otlp::value::{attribute, text};
@@ -72,10 +75,11 @@ impl Value {
 impl Series {
     pub fn new(identity: Identity, terms: &Terms) -> Self {
         let twins = identity.source.distinguishing_labels(terms.shape);
-        let value = |name| {
-            identity.labels.iter().find(|label| label.0 == name).map(|label| label.1.clone())
-        };
-        let kept = identity.source.labels(terms.shape).into_iter().map(|name| (name, value(name)));
+        let kept = identity
+            .source
+            .labels(terms.shape)
+            .into_iter()
+            .map(|name| (name, identity.label(name)));
         let (distinguishing, describing) = kept.partition(|(name, _)| twins.contains(name));
         Self { identity, describing, distinguishing, values: Vec::new(), life: Life::Served }
     }
@@ -101,6 +105,13 @@ impl Series {
             };
             self.values[newest].arrived = vec![false; records];
         }
+    }
+
+    /// The labels in which [`Self::could_be`] allows a record no difference at all.
+    pub fn exact_labels(source: Source, shape: Shape) -> Vec<&'static str> {
+        let (mut labels, twins) = (source.labels(shape), source.distinguishing_labels(shape));
+        labels.retain(|name| !twins.contains(name) && !matches!(*name, "service" | "le"));
+        labels
     }
 
     /// Whether `record`'s labels could be this series'.
@@ -221,9 +232,16 @@ impl Series {
     /// The series as Prometheus would write it, with its kept labels.
     pub fn describe(&self) -> String {
         let labels = self.describing.iter().chain(&self.distinguishing);
-        super::notation(
+        notation(
             &self.identity.name,
             labels.filter_map(|(name, value)| Some((*name, value.as_ref()?))),
         )
     }
+}
+
+/// A series as Prometheus would write it.
+pub fn notation<'a>(name: &str, labels: impl IntoIterator<Item = (&'a str, impl Debug)>) -> String {
+    let labels: Vec<_> =
+        labels.into_iter().map(|(key, value)| format!("{key}={value:?}")).collect();
+    format!("{name}{{{}}}", labels.join(", "))
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use byoo_wire::exposition::Kind;
 use byoo_wire::otlp::value::{attribute, text};
-use byoo_wire::otlp::{MetricKind, Origin};
+use byoo_wire::otlp::{Item, MetricKind, Origin};
 
 use super::reading::Reading;
 use super::*;
@@ -112,6 +112,20 @@ fn a_distinguishing_label_may_go_only_where_there_is_no_twin() {
     gauge(&twins, &FIRST[..1], 0.5);
     assert!(faults(&alone).is_empty());
     assert_eq!(faults(&twins), ["2 altered identity"]);
+}
+
+#[test]
+fn each_of_many_namesakes_is_offered_once_and_has_its_own_value() {
+    let pods: Vec<_> = (0..500).map(|it| format!("pod-{it}")).collect();
+    let labels: Vec<_> = pods.iter().map(|pod| [("pod", pod.as_str())]).collect();
+    let series: Vec<_> = labels.iter().zip(0..).map(|(it, n)| (&it[..], f64::from(n))).collect();
+    let book = book(&series);
+    offer(&book, 0, &series);
+    for &(labels, value) in &series[1..] {
+        gauge(&book, labels, value);
+    }
+    assert_eq!(book.report()[&Source::Dcgm].offered, 500);
+    assert_eq!(faults(&book), ["1 lost nvidia-dcgm-exporter gauge"]);
 }
 
 #[test]
