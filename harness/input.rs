@@ -58,6 +58,15 @@ mod tests {
     }
 
     #[test]
+    fn a_mistake_has_the_same_place_with_any_line_ends() {
+        let text = "- provider: SPLUNK\n\n- provider: SPLNK\n";
+        assert!(entries(text).unwrap_err()[0].starts_with("file.yaml:3:"));
+        for end in ["\r\n", "\r"] {
+            assert_eq!(entries(&text.replace('\n', end)), entries(text), "{end:?}");
+        }
+    }
+
+    #[test]
     fn text_that_looks_like_a_number_stays_as_typed() {
         for text in ["0123", "1e3", "1.50", "true", "no"] {
             let entry = entries(&format!("- {{ provider: SPLUNK, note: {text} }}")).unwrap();

@@ -46,9 +46,15 @@ impl Source {
     /// The most that a YAML file may hold.
     pub const YAML_LIMIT: ByteSize = ByteSize::mib(1);
 
-    /// Wraps text, less any byte order mark.
+    /// Wraps text, less any byte order mark, and with `\n` for every kind of line end.
     pub fn new(name: &str, text: &str) -> Self {
-        Self { name: name.into(), text: text.trim_start_matches('\u{feff}').into() }
+        let text = text.trim_start_matches('\u{feff}');
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        } else {
+            text.into()
+        };
+        Self { name: name.into(), text }
     }
 
     /// Reads a UTF-8 file of at most `limit` bytes.

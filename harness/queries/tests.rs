@@ -187,6 +187,28 @@ fn datadog_and_kql_are_matched_by_name_against_their_own_provider() {
 }
 
 #[test]
+fn a_file_has_the_same_queries_however_it_was_saved() {
+    let files = [
+        ("a.kql", "// one\nAppMetrics\n| take 1\n\nAppMetrics\n| take 2\n"),
+        ("a.yaml", "# two\nrules:\n  - expr: |\n      a\n      + b\n\n  - expr: c\n"),
+        ("a.json", "\n[{ \"expr\": \"a\" },\n\n{ \"expr\": \"b\" }]\n"),
+    ];
+    let read = |name: &str, text: &str| -> Vec<_> {
+        let mut queries = Queries::default();
+        queries.add(&Source::new(name, text)).unwrap();
+        queries.found.into_iter().map(|it| (it.query.place, it.query.text)).collect()
+    };
+    for (name, text) in files {
+        let clean = read(name, text);
+        assert_eq!(clean.len(), 2, "{name}");
+        for end in ["\n", "\r\n", "\r"] {
+            let saved = format!("\u{feff}{text}\n").replace('\n', end);
+            assert_eq!(read(&name.to_uppercase(), &saved), clean, "{name} {end:?}");
+        }
+    }
+}
+
+#[test]
 fn a_query_past_a_limit_is_listed() {
     let chain =
         (0..40).map(|it| json!({ "record": format!("r{it}"), "expr": format!("r{}", it + 1) }));
