@@ -5,6 +5,7 @@ mod finder;
 mod impact;
 mod promql;
 mod suggestion;
+mod target;
 #[cfg(test)]
 mod tests;
 mod variables;
