@@ -1,7 +1,8 @@
 //! Judges an upgrade: runs the same cases on a baseline and a candidate, and compares them.
 //!
 //! A busy machine can spoil any one run, and must not decide a release. So whatever differs is run
-//! again on both sides, and counts once it has been seen twice.
+//! again on both sides, and fails the gate once it has been seen twice. A failure that only the
+//! candidate had, and only once, may be a rare fault of its own, so the gate is inconclusive.
 
 pub mod accept;
 mod delivery;
@@ -17,12 +18,11 @@ use indicatif::ProgressBar;
 
 use self::accept::Accepted;
 use self::delivery::{Run, Runs};
-use self::record::{GateRecord, Part, Reason};
+use self::record::{GateRecord, Part};
 use self::telemetry::Tally;
 use crate::bench;
 use crate::golden::survey::{Survey, View};
 use crate::queries::Queries;
-use crate::record::Verdict;
 use crate::runner::Runner;
 use crate::scenario::Case;
 
@@ -102,8 +102,50 @@ impl Gate {
         let compares_telemetry = self.parts.contains(&Part::Compatibility);
         let all_views: BTreeSet<_> =
             cases.iter().filter(|_| compares_telemetry).flat_map(|it| baseline.views(it)).collect();
+        let (runs, tally) = self.settle(all_views.clone(), bar).await;
+        let runs: Vec<_> = cases.iter().map(|it| &*it.name).zip(&runs).collect();
+
+        let mut record = GateRecord {
+            baseline: baseline.runner.subject.to_string(),
+            candidate: candidate.runner.subject.to_string(),
+            seed: baseline.runner.seed,
+            cases: cases.iter().map(|it| it.name.clone()).collect(),
+            delivery: delivery::compare(runs.iter().copied()),
+            ..GateRecord::default()
+        };
+        let part = self.parts.first().copied().unwrap_or(Part::Delivery);
+        if !cases.is_empty() {
+            record.reasons = reasons::of_delivery(&record, part);
+        }
+        record.reasons.extend(reasons::of_doubts(&runs, part));
+        if compares_telemetry {
+            tally.judge(&self.accepted, &self.queries, &mut record);
+            let unseen = all_views.iter().find(|&&view| !tally.has_seen(view));
+            if unseen.is_some() || all_views.is_empty() {
+                record.reasons.push(reasons::of_nothing_stored(unseen));
+            }
+            if unseen.is_none() || !record.changes.is_empty() {
+                record.reasons.extend(reasons::of_telemetry(&record));
+            }
+        }
+        if self.parts.contains(&Part::Throughput) {
+            bar.set_message("measuring throughput");
+            let (began, [old, new]) = (Instant::now(), [baseline, candidate].map(Side::meter));
+            let measured = bench::compare_for_gate(&old, &new).await;
+            record.reasons.push(reasons::of_throughput(&measured));
+            record.throughput = Some(new.record_of(vec![measured], began));
+        }
+        record.seconds = began.elapsed().as_millis() as f64 / 1000.0;
+        record.conclude();
+        record
+    }
+
+    /// Runs every case, and then those with a difference in their findings or in one of `views`.
+    async fn settle(&self, mut views: BTreeSet<View>, bar: &ProgressBar) -> (Vec<Runs>, Tally) {
+        let [baseline, candidate] = &self.sides;
+        let cases = &baseline.cases;
         let mut runs: Vec<_> = cases.iter().map(|_| Runs::default()).collect();
-        let (mut tally, mut views) = (Tally::default(), all_views.clone());
+        let mut tally = Tally::default();
         for round in 0..MOST_RUNS {
             let is_due = |&index: &usize| {
                 round == 0
@@ -121,51 +163,6 @@ impl Gate {
             tally.add(&views, [before, after]);
             views = tally.undecided();
         }
-
-        let mut record = GateRecord {
-            baseline: baseline.runner.subject.to_string(),
-            candidate: candidate.runner.subject.to_string(),
-            seed: baseline.runner.seed,
-            cases: cases.iter().map(|it| it.name.clone()).collect(),
-            delivery: delivery::compare(cases.iter().map(|it| &*it.name).zip(&runs)),
-            ..GateRecord::default()
-        };
-        let part = self.parts.first().copied().unwrap_or(Part::Delivery);
-        if !cases.is_empty() {
-            record.reasons = reasons::of_delivery(&record, part);
-        }
-        let blind: Vec<_> = cases.iter().zip(&runs).filter(|it| it.1.showed_nothing()).collect();
-        if let Some((first, _)) = blind.first() {
-            let cases = reasons::counted(blind.len(), "case", "cases");
-            let message = format!("{cases} ran on neither side, first {}", first.name);
-            record.reasons.push(Reason { verdict: Verdict::Inconclusive, part, message });
-        }
-        if compares_telemetry {
-            tally.judge(&self.accepted, &self.queries, &mut record);
-            let unseen = all_views.iter().find(|&&view| !tally.has_seen(view));
-            if unseen.is_some() || all_views.is_empty() {
-                let place = unseen.map_or("any provider".into(), View::to_string);
-                let message =
-                    format!("there is no telemetry of the baseline's at {place} to compare with");
-                record.reasons.push(Reason {
-                    verdict: Verdict::Inconclusive,
-                    part: Part::Compatibility,
-                    message,
-                });
-            }
-            if unseen.is_none() || !record.changes.is_empty() {
-                record.reasons.extend(reasons::of_telemetry(&record));
-            }
-        }
-        if self.parts.contains(&Part::Throughput) {
-            bar.set_message("measuring throughput");
-            let (began, [old, new]) = (Instant::now(), [baseline, candidate].map(Side::meter));
-            let measured = bench::compare_for_gate(&old, &new).await;
-            record.reasons.push(reasons::of_throughput(&measured));
-            record.throughput = Some(new.record_of(vec![measured], began));
-        }
-        record.seconds = began.elapsed().as_millis() as f64 / 1000.0;
-        record.conclude();
-        record
+        (runs, tally)
     }
 }

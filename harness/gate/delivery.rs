@@ -18,6 +18,8 @@ pub struct Run {
     deprecations: BTreeSet<String>,
     /// Whether it ended before the workload could send.
     never_began: bool,
+    /// Whether something could not be checked, and nothing else failed.
+    is_inconclusive: bool,
     replay: String,
 }
 
@@ -38,6 +40,7 @@ impl From<&Performance> for Run {
             findings,
             deprecations: history.log.lines().filter_map(deprecation).collect(),
             never_began: record.verdict != Verdict::Pass && record.ledger.attempted == 0,
+            is_inconclusive: record.verdict == Verdict::Inconclusive,
             replay: record.replay.clone(),
         }
     }
@@ -81,14 +84,18 @@ impl Runs {
     /// Whether another run could change what is said of the case.
     pub fn is_undecided(&self) -> bool {
         let sorts = self.candidate.iter().chain(&self.baseline).flat_map(|run| run.findings.keys());
+        let mut times = sorts.flat_map(|sort| self.times_ahead(sort));
         self.candidate.len() < MOST_RUNS
-            && sorts
-                .flat_map(|sort| self.times_ahead(sort))
-                .any(|times| (1..REPEATS).contains(&times))
+            && (self.candidate_has_no_verdict() || times.any(|it| (1..REPEATS).contains(&it)))
+    }
+
+    /// Whether no run on the candidate could be judged, whatever became of the baseline's.
+    pub fn candidate_has_no_verdict(&self) -> bool {
+        self.candidate.iter().all(|run| run.never_began || run.is_inconclusive)
     }
 
     /// Whether neither side ever got as far as sending, so that they agree on nothing.
-    pub fn showed_nothing(&self) -> bool {
+    pub fn never_began(&self) -> bool {
         self.baseline.iter().chain(&self.candidate).all(|run| run.never_began)
     }
 }
@@ -124,18 +131,52 @@ pub fn compare<'a>(cases: impl Iterator<Item = (&'a str, &'a Runs)>) -> Delivery
     Delivery { worse, better, shared, unrepeated, new_deprecations }
 }
 
+/// Each case with a failure that the candidate did not repeat, and that no run of any case showed
+/// on the baseline. An inconclusive finding is left out, since a busy machine gives those.
+pub fn lone_failures<'a>(
+    cases: &[(&'a str, &'a Runs)],
+) -> impl Iterator<Item = (&'a str, &'a Finding)> {
+    let baseline = cases.iter().flat_map(|it| &it.1.baseline);
+    let excused: BTreeSet<_> = baseline.flat_map(|run| run.findings.keys()).collect();
+    cases.iter().filter_map(move |&(name, runs)| {
+        let mut findings = runs.candidate.iter().flat_map(|run| &run.findings);
+        let (_, (_, finding)) = findings.find(|&(sort, (_, finding))| {
+            finding.verdict == Verdict::Fail
+                && !excused.contains(sort)
+                && runs.times_ahead(sort)[0] < REPEATS
+        })?;
+        Some((name, finding))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gate::reasons::of_doubts;
+    use crate::gate::record::Part;
+
+    /// Runs in which `finding` concerns so many items each.
+    fn runs(finding: &Finding, baseline: &[u64], candidate: &[u64]) -> Runs {
+        let run = |&items: &u64| {
+            let entry = ((finding.outcome.clone(), None, None), (items, finding.clone()));
+            Run {
+                findings: (items > 0).then_some(entry).into_iter().collect(),
+                is_inconclusive: items > 0 && finding.verdict == Verdict::Inconclusive,
+                ..Run::default()
+            }
+        };
+        let [baseline, candidate] = [baseline, candidate].map(|it| it.iter().map(run).collect());
+        Runs { baseline, candidate }
+    }
+
+    fn doubts(cases: &[Runs]) -> String {
+        let cases: Vec<_> = cases.iter().map(|runs| ("a", runs)).collect();
+        of_doubts(&cases, Part::Delivery).into_iter().map(|it| it.message).collect()
+    }
 
     /// The class of a loss of so many items in each run, or `again`.
     fn class(baseline: &[u64], candidate: &[u64]) -> &'static str {
-        let run = |&lost: &u64| {
-            let finding = (("lost".into(), None, None), (lost, Finding::fail("lost", "")));
-            Run { findings: (lost > 0).then_some(finding).into_iter().collect(), ..Run::default() }
-        };
-        let [baseline, candidate] = [baseline, candidate].map(|it| it.iter().map(run).collect());
-        let runs = Runs { baseline, candidate };
+        let runs = runs(&Finding::fail("lost", ""), baseline, candidate);
         let it = compare([("case", &runs)].into_iter());
         let classes = [
             ("worse", it.worse),
@@ -163,6 +204,33 @@ mod tests {
         assert_eq!(class(&[0, 0], &[1, 0]), "again");
         assert_eq!(class(&[0, 0, 0], &[1, 0, 1]), "worse");
         assert_eq!(class(&[0, 0, 0], &[1, 0, 0]), "unrepeated");
+    }
+
+    #[test]
+    fn a_failure_that_only_the_candidate_had_is_no_pass_even_once() {
+        let lost = Finding::fail("lost", "1 span lost");
+        let once = || runs(&lost, &[0, 0, 0], &[1, 0, 0]);
+        assert_eq!(
+            doubts(&[once()]),
+            "1 case failed once on the candidate in a way that the baseline never did, first a: 1 span lost"
+        );
+        assert_eq!(doubts(&[once(), runs(&lost, &[0, 1, 0], &[0, 0, 0])]), "");
+        assert_eq!(doubts(&[runs(&lost, &[3, 3, 3], &[4, 3, 3])]), "");
+        assert_eq!(doubts(&[runs(&lost, &[0, 0], &[1, 1])]), "");
+    }
+
+    #[test]
+    fn a_case_needs_one_run_on_the_candidate_with_a_verdict() {
+        let late = Finding::inconclusive("timed-out", "");
+        assert!(runs(&late, &[1], &[1]).is_undecided());
+        for baseline in [[1, 1, 1], [0, 1, 0]] {
+            assert_eq!(
+                doubts(&[runs(&late, &baseline, &[1, 1, 1])]),
+                "1 case reached no verdict on the candidate, first a"
+            );
+        }
+        assert_eq!(doubts(&[runs(&late, &[1, 0], &[1, 0])]), "");
+        assert_eq!(doubts(&[runs(&late, &[0, 0, 0], &[1, 0, 0])]), "");
     }
 
     #[test]

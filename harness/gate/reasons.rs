@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::delivery::{Runs, lone_failures};
 use super::record::{GateRecord, Part, Reason, Symptom};
+use crate::golden::survey::View;
 use crate::record::{CaseRecord, Verdict};
 
 /// A number with its noun.
@@ -51,6 +53,33 @@ pub fn of_delivery(record: &GateRecord, part: Part) -> Vec<Reason> {
         );
     }
     reasons
+}
+
+/// Why the runs of these cases do not clear the candidate, whether or not any got worse.
+pub(super) fn of_doubts(cases: &[(&str, &Runs)], part: Part) -> Vec<Reason> {
+    let unjudged = cases.iter().filter(|it| it.1.candidate_has_no_verdict());
+    let (on_both, on_candidate): (Vec<_>, Vec<_>) = unjudged.partition(|it| it.1.never_began());
+    let names =
+        |all: Vec<&(&str, &Runs)>| -> Vec<String> { all.iter().map(|it| it.0.into()).collect() };
+    let failures = lone_failures(cases).map(|(name, it)| format!("{name}: {}", it.message));
+    let doubts = [
+        (names(on_both), "ran on neither side"),
+        (names(on_candidate), "reached no verdict on the candidate"),
+        (failures.collect(), "failed once on the candidate in a way that the baseline never did"),
+    ];
+    let reasons = doubts.into_iter().filter_map(|(all, what)| {
+        let first = all.first()?;
+        let message = format!("{} {what}, first {first}", counted(all.len(), "case", "cases"));
+        Some(Reason { verdict: Verdict::Inconclusive, part, message })
+    });
+    reasons.collect()
+}
+
+/// That the baseline stored nothing in `view` or, without one, anywhere.
+pub fn of_nothing_stored(view: Option<&View>) -> Reason {
+    let place = view.map_or("any provider".into(), View::to_string);
+    let message = format!("there is no telemetry of the baseline's at {place} to compare with");
+    Reason { verdict: Verdict::Inconclusive, part: Part::Compatibility, message }
 }
 
 /// What the changes in telemetry give.
