@@ -16,7 +16,6 @@ use crate::subject::{Process, bare_command, janitor};
 
 const PORT: u16 = 8428;
 const CATCH_UP_LIMIT: Duration = Duration::from_mins(1);
-const EXIT_POLL: Duration = Duration::from_millis(100);
 
 /// The value of `--federation`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -109,14 +108,9 @@ impl StoreKind {
 impl RealStore {
     /// Waits until `front` shows the cluster as it is now.
     pub async fn catch_up(&mut self, front: &Federation) -> Result<(), Trouble> {
-        let exited = async {
-            while self.process.is_running() {
-                tokio::time::sleep(EXIT_POLL).await;
-            }
-        };
         let problem = tokio::select! {
             () = front.caught_up() => return Ok(()),
-            () = exited => "exited",
+            () = self.process.exited() => "exited",
             () = tokio::time::sleep(CATCH_UP_LIMIT) => "never showed the cluster's series",
         };
         self.process.stop().await?;

@@ -42,7 +42,7 @@ pub use self::workload::Workload;
 use crate::bench::Gauge;
 use crate::checks::{self, Check, History};
 use crate::input::Span;
-use crate::ledger::{Account, Ledger};
+use crate::ledger::{Account, Ledger, clip};
 use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
@@ -280,7 +280,7 @@ impl<'a> Stage<'a> {
             .flat_map(Finding::free_text)
             .for_each(|text| *text = self.secrets.redact(text));
 
-        let log_tail = if findings.is_empty() { Vec::new() } else { log_tail(&history.log) };
+        let log_tail = log_tail(&history.log).filter(|_| !findings.is_empty()).map(clip).collect();
         let record = CaseRecord {
             ledger: history.statement.counts,
             measured: history.measured,

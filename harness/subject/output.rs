@@ -7,8 +7,6 @@ use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 
-use crate::ledger::clip;
-
 /// A subject in debug mode prints all that it carries, so only the end is kept.
 const MOST_BYTES: usize = 8 << 20;
 
@@ -36,17 +34,17 @@ impl Output {
 }
 
 /// The last lines of a log, without the stack trace that a Collector prints under each error.
-pub fn log_tail(log: &str) -> Vec<String> {
+pub fn log_tail(log: &str) -> impl Iterator<Item = &str> {
     let (mut lines, mut tail) = (log.lines().rev(), Vec::new());
     while let Some(line) = lines.next().filter(|_| tail.len() < TAIL_LINES) {
         if line.starts_with('\t') && line.contains(".go:") {
             // The line above names the frame's function.
             lines.next();
         } else {
-            tail.insert(0, clip(line));
+            tail.push(line);
         }
     }
-    tail
+    tail.into_iter().rev()
 }
 
 #[cfg(test)]
@@ -56,7 +54,10 @@ mod tests {
     #[test]
     fn the_tail_skips_stack_frames() {
         let log = "started\nerror\tdropping data\nmain.send\n\tqueue/send.go:57\nstopped";
-        assert_eq!(log_tail(log), ["started", "error\tdropping data", "stopped"]);
-        assert_eq!(log_tail(&"line\n".repeat(50)).len(), TAIL_LINES);
+        assert_eq!(
+            log_tail(log).collect::<Vec<_>>(),
+            ["started", "error\tdropping data", "stopped"]
+        );
+        assert_eq!(log_tail(&"line\n".repeat(50)).count(), TAIL_LINES);
     }
 }

@@ -72,6 +72,11 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
+    /// Waits until it exits by itself. [`Self::stop`] then says how.
+    pub async fn exited(&mut self) {
+        self.child.wait().await.ok();
+    }
+
     /// Sends SIGTERM, once, as the kubelet does.
     pub fn terminate(&mut self) {
         if self.terminated_at.is_none() && self.is_running() {

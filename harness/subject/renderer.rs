@@ -11,7 +11,6 @@ use byoo_renderer::Flags;
 use super::{Process, bare_command};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-const POLL: Duration = Duration::from_millis(5);
 
 /// A kind of renderer.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -78,13 +77,8 @@ impl Renderer {
         command.args(args).args(flags.to_args()).envs(environment);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("{program}: {error}"));
         let mut process = Process::spawn(command).map_err(named)?;
-        let ended = async {
-            while process.is_running() {
-                tokio::time::sleep(POLL).await;
-            }
-        };
         let late = |_| named(io::Error::other(format!("still running after {TIME_LIMIT:?}")));
-        tokio::time::timeout(TIME_LIMIT, ended).await.map_err(late)?;
+        tokio::time::timeout(TIME_LIMIT, process.exited()).await.map_err(late)?;
         let status = process.stop().await?.status;
         if status.success() {
             return Ok(());
