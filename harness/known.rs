@@ -47,6 +47,11 @@ impl Entry {
         self.cases.iter().any(|pattern| matches(pattern, case))
     }
 
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.cause.0, &self.outcome, &self.field)
+            == (&other.cause.0, &other.outcome, &other.field)
+    }
+
     fn covers(&self, finding: &Finding) -> bool {
         let has_kind = |kind: &String| self.kinds.iter().any(|it| it.eq_ignore_ascii_case(kind));
         self.outcome.eq_ignore_ascii_case(&finding.outcome)
@@ -107,13 +112,6 @@ impl Known {
             }
         }
         Self(Some(entries))
-    }
-}
-
-impl Entry {
-    fn is_like(&self, other: &Self) -> bool {
-        (&self.cause.0, &self.outcome, &self.field)
-            == (&other.cause.0, &other.outcome, &other.field)
     }
 }
 

@@ -10,15 +10,13 @@ use serde_json::json;
 use super::output::{Format, progress, write_file};
 use super::{Failure, RunnerArgs};
 use crate::gate::POLICY_CASES;
-use crate::golden::shelf::Shelf;
+use crate::golden::shelf::{Shelf, USUAL_FOLDER};
 use crate::golden::survey::Survey;
 use crate::record::{RunRecord, Verdict};
 use crate::report::terminal::{self, badge, inert, section};
 use crate::runner::Runner;
 use crate::scenario;
 use crate::subject::Subject;
-
-const USUAL_FOLDER: &str = "golden/telemetry";
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -13,6 +13,8 @@ use super::survey::{Survey, View};
 use super::{fixture, reference};
 use crate::input::{Diagnostic, Diagnostics, Source};
 
+/// Where a checkout keeps every release's files.
+pub const USUAL_FOLDER: &str = "golden/telemetry";
 const REFERENCE: &str = "metrics.md";
 
 #[derive(rust_embed::Embed)]
@@ -49,7 +51,7 @@ fn views() -> impl Iterator<Item = View> {
 impl Shelf {
     /// The path of one of its files.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.as_deref().unwrap_or(Path::new("golden/telemetry")).join(&self.release).join(name)
+        self.root.as_deref().unwrap_or(Path::new(USUAL_FOLDER)).join(&self.release).join(name)
     }
 
     fn read(&self, name: &str) -> Result<Option<Source>, Diagnostic> {
