@@ -44,7 +44,7 @@ pub use self::trouble::Trouble;
 pub use self::workload::Workload;
 use crate::checks::{self, Check, History};
 use crate::input::Span;
-use crate::ledger::{Account, ExposedBook, Ledger};
+use crate::ledger::{Account, ExposedBook, Ledger, clip};
 use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
@@ -289,7 +289,7 @@ impl<'a> Stage<'a> {
             .flat_map(Finding::free_text)
             .for_each(|text| *text = self.secrets.redact(text));
 
-        let log_tail = if findings.is_empty() { Vec::new() } else { log_tail(&history.log) };
+        let log_tail = log_tail(&history.log).filter(|_| !findings.is_empty()).map(clip).collect();
         let record = CaseRecord {
             ledger: history.statement.counts,
             measured: history.measured,
