@@ -18,7 +18,6 @@ pub mod bench;
 pub mod chaos;
 pub mod checks;
 pub mod cli;
-pub mod federation;
 pub mod gate;
 pub mod golden;
 pub mod input;

@@ -12,11 +12,10 @@ use futures::StreamExt;
 use parking_lot::Mutex;
 
 use self::scrapers::Scrapers;
-use crate::federation::StoreKind;
 use crate::known::Known;
 use crate::record::{CaseRecord, Finding, RunRecord};
 use crate::scenario::Case;
-use crate::stage::{self, Performance};
+use crate::stage::{self, Performance, StoreKind};
 use crate::subject::{Renderer, Subject};
 
 /// The seed of a run that is given none.

@@ -1,7 +1,6 @@
 //! Plays one case: stands up the system and its surroundings, runs the workload and the steps,
 //! takes it all down again, and judges what was observed.
 
-mod address;
 mod control_plane;
 mod endpoint;
 mod enrichment;
@@ -14,8 +13,8 @@ mod patience;
 mod performance;
 mod platform;
 mod pod;
-mod secrets;
 mod self_metrics;
+mod store;
 pub mod traffic;
 mod trouble;
 mod workload;
@@ -30,7 +29,6 @@ use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Fault, FaultHandle};
 use byoo_mocks::workloads::Sender;
 
-pub use self::address::PodAddress;
 pub use self::control_plane::{ControlPlane, Deployment, Facts};
 pub use self::endpoint::Endpoint;
 pub use self::enrichment::expected_changes;
@@ -39,7 +37,7 @@ pub use self::node_logs::NodeLogs;
 pub use self::performance::Performance;
 pub use self::platform::Platform;
 pub use self::pod::{Pod, Supervision};
-pub use self::secrets::Secrets;
+pub use self::store::StoreKind;
 pub use self::trouble::Trouble;
 pub use self::workload::Workload;
 use crate::checks::{self, Check, History};
@@ -49,7 +47,7 @@ use crate::record::{CaseRecord, Event, Finding};
 use crate::runner::Runner;
 use crate::scenario::Case;
 use crate::steps::{Project, Variables};
-use crate::subject::{RenderError, log_tail};
+use crate::subject::{RenderError, Secrets, log_tail};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
 
@@ -273,6 +271,10 @@ impl<'a> Stage<'a> {
                 Finding::inconclusive("fault-never-fired", "this fault never affected a request")
                     .at(self.case.source.excerpt(it.span))
             }));
+        }
+        if self.runner.observe_everything && history.kept.overflowed {
+            let message = "too many records were stored to keep for a comparison";
+            findings.push(Finding::inconclusive("too-many-records", message));
         }
         findings.extend(self.gateway.strays().into_iter().map(|host| {
             Finding::fail(

@@ -1,11 +1,13 @@
 //! The collector under test: a process of its own that is given `--config FILE`.
 
+mod address;
 pub mod container;
 pub mod janitor;
 mod output;
 pub mod overlay;
 mod process;
 mod renderer;
+mod secrets;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -13,9 +15,11 @@ use std::str::FromStr;
 
 use tokio::process::Command;
 
+pub use self::address::PodAddress;
 pub use self::output::log_tail;
 pub use self::process::{Exit, GRACE_PERIOD, Process};
 pub use self::renderer::{RenderError, Renderer};
+pub use self::secrets::Secrets;
 
 /// Tells the current executable to act as `byoo`, even if it is a test.
 pub const ROLE_VARIABLE: &str = "BYOO_AS_COMMAND";

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::Failure;
-use crate::federation::StoreKind;
 use crate::known::Known;
 use crate::runner::{DEFAULT_SEED, Runner};
+use crate::stage::StoreKind;
 use crate::subject::{Renderer, Subject, container};
 
 /// How scenarios are run.

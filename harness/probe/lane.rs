@@ -20,8 +20,7 @@ use super::target::{Protocol, hide_in, shown};
 use super::{Probe, ProbeError};
 use crate::ledger::translation::translate;
 use crate::record::{Counts, Verdict};
-use crate::stage::Secrets;
-use crate::subject::Subject;
+use crate::subject::{Secrets, Subject};
 
 /// The most of a reply that a record holds.
 const LONGEST_QUOTE: usize = 300;

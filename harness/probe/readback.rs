@@ -15,7 +15,7 @@ pub use self::query::Query;
 use super::Probe;
 use super::record::Exchange;
 use super::stock::Stock;
-use crate::stage::Secrets;
+use crate::subject::Secrets;
 
 /// The most that one reading may give, and the longest that it may take.
 const MOST_BYTES: usize = 64 << 20;

@@ -29,9 +29,8 @@ use super::credential;
 use super::parcel::{PROTOBUF, Parcel};
 use super::stock::NAME;
 use super::target::Target;
-use crate::stage::PodAddress;
 use crate::subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
-use crate::subject::{Process, Subject, janitor};
+use crate::subject::{PodAddress, Process, Subject, janitor};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 

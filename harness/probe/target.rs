@@ -10,7 +10,7 @@ use byoo_wire::otlp;
 use url::Url;
 
 use super::credential;
-use crate::stage::Secrets;
+use crate::subject::Secrets;
 
 /// The values that registration takes, and how to reach a server that is not yet public.
 #[derive(Debug, Clone)]

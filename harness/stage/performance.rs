@@ -3,9 +3,9 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::Secrets;
 use crate::checks::History;
 use crate::record::{CaseRecord, Finding, Verdict};
+use crate::subject::Secrets;
 
 /// A case's record, with the evidence behind it.
 #[derive(Debug, Default)]

@@ -19,8 +19,8 @@ use parking_lot::RwLock;
 use serde_json::Value;
 
 use super::control_plane::Deployment;
+use super::store::RealStore;
 use super::{Stage, Trouble};
-use crate::federation::RealStore;
 use crate::ledger::platform::{Cause, Diagnosis, PlatformBook, Terms, diagnose};
 use crate::ledger::{Book, Changes};
 use crate::scenario::{self, Case, Scenario};

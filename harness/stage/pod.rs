@@ -22,7 +22,6 @@ use tokio::net::TcpStream;
 pub use self::secret_files::WrittenFile;
 pub use self::supervision::Supervision;
 use super::Trouble;
-use super::address::PodAddress;
 use super::control_plane::Deployment;
 use super::patience::Patience;
 use super::platform;
@@ -31,7 +30,7 @@ use crate::record::Finding;
 use crate::runner::Runner;
 use crate::scenario::Case;
 use crate::subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
-use crate::subject::{Exit, GRACE_PERIOD, Process, janitor};
+use crate::subject::{Exit, GRACE_PERIOD, PodAddress, Process, janitor};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 const START_POLL: Duration = Duration::from_millis(10);

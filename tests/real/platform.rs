@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use byoo::stage::PodAddress;
+use byoo::subject::PodAddress;
 use byoo_contract::launch::{Backend, Shape, WorkloadKind};
 use byoo_mocks::cluster::{Cluster, Demand, Placement, Spec};
 use byoo_mocks::federation::{Condition, Federation, Monitors, Pages};

@@ -20,7 +20,7 @@ use super::{Items, MOST_BYTES};
 use crate::probe::stock::{MARKER_KEY, Stock};
 use crate::probe::target::{below, hide_in, http_url, shown};
 use crate::probe::{Probe, client, credential};
-use crate::stage::Secrets;
+use crate::subject::Secrets;
 
 const PATH: &str = "/api/v1/query";
 

@@ -37,7 +37,7 @@ pub fn broken_promises(config: &Value) -> Vec<Finding> {
     ];
     let finding = |(what, port, _): (&str, u16, bool)| {
         Finding::fail("wrong-port", format!("the rendered config has no {what} on port {port}"))
-            .of_kind(&port.to_string())
+            .of_kind(port.to_string())
     };
     promises.into_iter().filter(|(.., is_kept)| !is_kept).map(finding).collect()
 }

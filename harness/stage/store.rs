@@ -10,9 +10,9 @@ use byoo_mocks::federation::{Federation, Monitors, Pages};
 use byoo_wire::transport::Transport;
 use tempfile::TempDir;
 
-use crate::stage::{PodAddress, Trouble};
+use super::Trouble;
 use crate::subject::container::Image;
-use crate::subject::{Process, bare_command, janitor};
+use crate::subject::{PodAddress, Process, bare_command, janitor};
 
 const PORT: u16 = 8428;
 const CATCH_UP_LIMIT: Duration = Duration::from_mins(1);
