@@ -142,12 +142,13 @@ impl Response {
         })
     }
 
-    /// The usual reading of a status: 2xx is accepted, 413 is too large, and anything else is
-    /// retried or refused as `retryable` says.
+    /// The usual reading of a status: 2xx is accepted, 401 and 403 refuse the credential, 413 is
+    /// too large, and anything else is retried or refused as `retryable` says.
     pub fn verdict(&self, retryable: bool) -> Verdict {
         let reason = format!("HTTP {}", self.status).into();
         match self.status {
             status if status.is_success() => Verdict::Accepted,
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Verdict::Unauthorized { reason },
             StatusCode::PAYLOAD_TOO_LARGE => Verdict::TooLarge,
             _ if retryable => Verdict::Retry { after: self.retry_after(), reason },
             _ => Verdict::Refused { reason },
@@ -179,6 +180,11 @@ pub enum Verdict {
     },
     /// Send it in halves.
     TooLarge,
+    /// The credential was refused and nothing was stored. Send it again only with a newer one.
+    Unauthorized {
+        /// Why.
+        reason: Cow<'static, str>,
+    },
     /// Never send it again.
     Refused {
         /// Why.

@@ -127,6 +127,7 @@ struct Reply {
 struct ItemError {
     index: usize,
     status_code: u16,
+    message: Option<String>,
 }
 
 /// 439 is the service's old status for a spent quota.
@@ -149,14 +150,20 @@ impl Vendor for Ingestion {
 
     fn classify(&self, request: &Request, response: &Response) -> Verdict {
         let reply = serde_json::from_slice::<Reply>(&response.body);
-        let errors = reply.map(|reply| reply.errors).unwrap_or_default().into_iter();
-        let transient: BTreeMap<_, _> = (errors
-            .filter(|error| error.index < request.records.len()))
-        .map(|error| (error.index, is_transient(error.status_code)))
-        .collect();
+        let errors = reply.map(|reply| reply.errors).unwrap_or_default();
+        // Only the message tells a wrong key from a malformed envelope.
+        let is_about_key = !errors.is_empty()
+            && errors.iter().all(|it| it.message.as_deref() == Some("Invalid instrumentation key"));
+        let transient: BTreeMap<_, _> =
+            (errors.iter().filter(|error| error.index < request.records.len()))
+                .map(|error| (error.index, is_transient(error.status_code)))
+                .collect();
         // When nothing is accepted, the status is only that of the first envelope.
         let is_mixed = transient.values().any(|it| *it) && transient.values().any(|it| !it);
         match response.status.as_u16() {
+            400 if is_about_key => {
+                Verdict::Unauthorized { reason: "HTTP 400 for the instrumentation key".into() }
+            }
             206 if transient.is_empty() => {
                 Verdict::Refused { reason: "HTTP 206 that names no envelope".into() }
             }

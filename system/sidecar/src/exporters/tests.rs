@@ -90,6 +90,8 @@ fn each_protocol_has_its_own_retry_table() {
         let retried = (200..505).filter(|status| matches!(verdict(*status), Verdict::Retry { .. }));
         assert_eq!(retried.collect::<Vec<_>>(), expected, "{yaml}");
         assert_eq!(verdict(413), Verdict::TooLarge);
+        let unauthorized = |status: &u16| matches!(verdict(*status), Verdict::Unauthorized { .. });
+        assert_eq!((200..505).filter(unauthorized).collect::<Vec<_>>(), [401, 403], "{yaml}");
     }
 }
 
@@ -121,6 +123,18 @@ fn azure_resends_only_transient_failures_and_with_the_current_key() {
     assert_eq!(call.url.as_str(), "https://azure.test/v2.1/track");
     assert_eq!(pluck(&call.body, "/data/baseData/message"), ["c"]);
     assert_eq!(pluck(&call.body, "/iKey"), ["second"]);
+}
+
+#[test]
+fn azure_tells_a_wrong_key_from_a_malformed_envelope() {
+    let mut azure = build(AZURE, Logs);
+    let request = &encode(&mut azure, Logs, "a", &logs(&["a"])).requests[0];
+    let verdict = |message: &str| {
+        let errors = json!([{"index": 0, "statusCode": 400, "message": message}]);
+        azure.vendor.classify(request, &reply(400, &json!({"errors": errors})))
+    };
+    assert!(matches!(verdict("Invalid instrumentation key"), Verdict::Unauthorized { .. }));
+    assert!(matches!(verdict("A required field is missing"), Verdict::Refused { .. }));
 }
 
 #[test]

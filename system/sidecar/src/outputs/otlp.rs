@@ -241,6 +241,7 @@ fn classify(status: &Status) -> Verdict {
         Code::ResourceExhausted | Code::OutOfRange if about_size && after.is_none() => {
             Verdict::TooLarge
         }
+        Code::Unauthenticated | Code::PermissionDenied => Verdict::Unauthorized { reason },
         _ if grpc::is_retryable(status) => Verdict::Retry { after, reason },
         _ => Verdict::Refused { reason },
     }

@@ -28,12 +28,10 @@ async fn deliver_part(state: &State, waiting: &mut Waiting, mut request: Request
         let (after, reason) = match link.attempt(&request).await {
             Verdict::Accepted => return waiting.succeed(request.items),
             // The credential may have been revoked while this attempt was on its way.
-            Verdict::Refused { reason }
-                if is_about_credentials(&reason) && !Arc::ptr_eq(&link, &state.link.lock()) =>
-            {
-                continue;
+            Verdict::Unauthorized { .. } if !Arc::ptr_eq(&link, &state.link.lock()) => continue,
+            Verdict::Unauthorized { reason } | Verdict::Refused { reason } => {
+                return waiting.fail(request.items, &reason);
             }
-            Verdict::Refused { reason } => return waiting.fail(request.items, &reason),
             Verdict::TooLarge => {
                 let Some([first, second]) = link.halve(&request) else {
                     return waiting.fail(request.items, "it is too large for the destination");
@@ -65,8 +63,4 @@ async fn deliver_part(state: &State, waiting: &mut Waiting, mut request: Request
             ((), ()) = futures::future::join(state.around.draining.cancelled(), hurried) => {}
         }
     }
-}
-
-fn is_about_credentials(reason: &str) -> bool {
-    ["401", "403", "Unauthenticated", "PermissionDenied"].iter().any(|it| reason.contains(it))
 }

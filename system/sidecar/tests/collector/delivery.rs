@@ -1,6 +1,6 @@
 //! Retries, push-back, rotation and shutdown.
 
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use byoo_contract::Signal::Logs;
@@ -208,6 +208,34 @@ async fn sighup_gives_waiting_retries_the_new_secret_and_survives_a_bad_one() {
     assert_eq!(collector.outcome_of(5).await, (5, 0));
     collector.stop().await;
     assert!(!collector.log().contains("hunter2") && !collector.log().contains("first"));
+}
+
+#[tokio::test]
+async fn a_request_refused_for_a_secret_that_was_just_replaced_is_sent_again() {
+    let vendor = Vendor::start().await;
+    let bearer = json!({"headers": {"authorization": "Bearer ${file:secret}"}});
+    let collector =
+        Collector::for_logs(&vendor, &json!({"exporters": {"otlp_http": bearer}})).await;
+    let (arrive, arrived) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    vendor.script(move |request, _| {
+        (request.headers["authorization"] == "Bearer first").then(|| {
+            // The vendor has a thread of its own, so the reply can be held here.
+            arrive.send(()).ok();
+            released.lock().recv().ok();
+            ResponseTemplate::new(401)
+        })
+    });
+    collector.send(&logs(0..5)).await;
+    until("the request is on its way", async || arrived.try_recv().is_ok()).await;
+
+    std::fs::write(collector.path("secret"), "second").unwrap();
+    collector.signal(Signal::HUP);
+    until("it renews", async || collector.log().contains("Credentials were read again")).await;
+    drop(release);
+    assert_eq!(collector.outcome_of(5).await, (5, 0));
+    assert_eq!(vendor.stored(), logs(0..5));
 }
 
 #[tokio::test]
