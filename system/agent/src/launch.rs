@@ -14,7 +14,7 @@ pub struct Launch {
     pub workload: Workload,
     /// What to run for it.
     pub manifest: Manifest,
-    /// What belongs at [`ACCOUNTS_SECRETS_PATH`](crate::pod::ACCOUNTS_SECRETS_PATH).
+    /// What belongs at [`ACCOUNTS_SECRETS_PATH`](byoo_contract::launch::ACCOUNTS_SECRETS_PATH).
     pub secrets: AccountsSecrets,
     pub(crate) withdrawn: CancellationToken,
     pub(crate) reporter: Reporter,

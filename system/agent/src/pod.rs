@@ -17,8 +17,6 @@ use crate::values::ValuesError;
 pub const COLLECTOR: &str = "byoo-otel-collector";
 /// The name of the log forwarder's container.
 pub const FORWARDER: &str = "fluentbit-logs";
-/// Where the collector finds [`AccountsSecrets`](crate::AccountsSecrets).
-pub const ACCOUNTS_SECRETS_PATH: &str = "/var/secrets/accounts-secrets.json";
 /// The one variable whose value is a credential.
 pub(crate) const TRACING_TOKEN: &str = "OTEL_TRACING_ACCESS_TOKEN";
 

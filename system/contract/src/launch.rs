@@ -6,6 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Protocol, Provider, Signal, named_enum};
 
+/// Where a sidecar's container has the secrets of its endpoints.
+pub const ACCOUNTS_SECRETS_PATH: &str = "/var/secrets/accounts-secrets.json";
+/// Where a sidecar's container keeps the secret files.
+pub const SECRETS_FOLDER: &str = "/etc/byoo-otel-collector/secrets";
+
 /// A process's environment variables.
 pub type Environment = BTreeMap<String, String>;
 

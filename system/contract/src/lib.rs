@@ -1,6 +1,7 @@
 //! The vocabulary that every part of BYOO shares: providers, signals, secret shapes and launch
 //! settings. This crate does no I/O.
 
+mod enrichment;
 pub mod launch;
 mod named;
 mod period;
@@ -11,6 +12,7 @@ pub mod screening;
 mod secret;
 mod signal;
 
+pub use enrichment::EnrichmentKey;
 pub use named::UnknownName;
 pub use period::{Period, PeriodError};
 pub use provider::Provider;

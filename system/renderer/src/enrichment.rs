@@ -1,5 +1,6 @@
 //! The attributes that tell a tenant which workload an item came from.
 
+use byoo_contract::EnrichmentKey as Key;
 use byoo_contract::launch::{Backend, Environment};
 use serde_json::{Value, json};
 
@@ -24,19 +25,19 @@ impl Enrichment {
         let region = given("NVCF_CLUSTER_REGION").filter(|_| on_k8s);
         let zone = given("NVCF_ZONE_NAME").filter(|_| !on_k8s);
         let pairs = [
-            ("nca_id", Some(variable("NCA_ID"))),
-            ("cloud_provider", on_k8s.then(|| variable("NVCF_CLOUD_PROVIDER"))),
-            ("instance_id", Some(variable("NVCF_INSTANCE_ID"))),
-            ("host.id", Some(variable("NVCF_INSTANCE_ID"))),
-            ("function_id", (!is_task).then(|| variable("NVCF_FUNCTION_ID"))),
-            ("function_version_id", (!is_task).then(|| variable("NVCF_FUNCTION_VERSION_ID"))),
-            ("cloud_region", region.map(|it| literal(it))),
-            ("zone_name", zone.map(|_| variable("NVCF_ZONE_NAME"))),
-            ("cloud_provider", (!on_k8s).then(|| "gfn".into())),
-            ("origin", Some("nvcf-byoo".into())),
-            ("task_id", is_task.then(|| variable("NVCT_TASK_ID"))),
+            (Key::NcaId, Some(variable("NCA_ID"))),
+            (Key::CloudProvider, on_k8s.then(|| variable("NVCF_CLOUD_PROVIDER"))),
+            (Key::InstanceId, Some(variable("NVCF_INSTANCE_ID"))),
+            (Key::HostId, Some(variable("NVCF_INSTANCE_ID"))),
+            (Key::FunctionId, (!is_task).then(|| variable("NVCF_FUNCTION_ID"))),
+            (Key::FunctionVersionId, (!is_task).then(|| variable("NVCF_FUNCTION_VERSION_ID"))),
+            (Key::CloudRegion, region.map(|it| literal(it))),
+            (Key::ZoneName, zone.map(|_| variable("NVCF_ZONE_NAME"))),
+            (Key::CloudProvider, (!on_k8s).then(|| "gfn".into())),
+            (Key::Origin, Some("nvcf-byoo".into())),
+            (Key::TaskId, is_task.then(|| variable("NVCT_TASK_ID"))),
         ];
-        Self(pairs.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
+        Self(pairs.into_iter().filter_map(|(key, value)| Some((key.as_str(), value?))).collect())
     }
 
     /// The part whose keys are `wanted`, unless that is none of it.

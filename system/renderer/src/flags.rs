@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use byoo_contract::launch::{RenderInput, Telemetries};
+use byoo_contract::launch::{ACCOUNTS_SECRETS_PATH, RenderInput, SECRETS_FOLDER, Telemetries};
 
 use crate::Error;
-use crate::settings::DEFAULT_SECRETS_FOLDER;
 use crate::text::without_bom;
 
 /// Where a sidecar finds its input and leaves its files.
@@ -15,10 +14,10 @@ use crate::text::without_bom;
 pub struct Flags {
     /// The JSON object that holds each endpoint's secret by name
     #[arg(long = "byoo-accounts-secrets", value_name = "FILE")]
-    #[arg(default_value = "/var/secrets/accounts-secrets.json")]
+    #[arg(default_value = ACCOUNTS_SECRETS_PATH)]
     pub accounts_secrets: PathBuf,
     /// Where to write the secret files
-    #[arg(long = "byoo-secrets-folder", value_name = "DIR", default_value = DEFAULT_SECRETS_FOLDER)]
+    #[arg(long = "byoo-secrets-folder", value_name = "DIR", default_value = SECRETS_FOLDER)]
     pub secrets_folder: PathBuf,
     /// Where to write the Collector configuration
     #[arg(long = "otel-config-path", value_name = "FILE")]

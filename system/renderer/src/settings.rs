@@ -2,7 +2,7 @@
 
 mod options;
 
-use byoo_contract::launch::{Backend, Environment, Shape};
+use byoo_contract::launch::{Backend, Environment, SECRETS_FOLDER, Shape};
 
 use crate::Error;
 use crate::enrichment::Enrichment;
@@ -11,7 +11,6 @@ pub(crate) use options::{Chunking, Options};
 
 /// The variable that names the secrets folder as the collector sees it.
 pub(crate) const SECRETS_PATH: &str = "ESS_SECRETS_PATH";
-pub(crate) const DEFAULT_SECRETS_FOLDER: &str = "/etc/byoo-otel-collector/secrets";
 
 /// Everything that shapes a configuration, apart from the endpoints and their secrets.
 #[derive(Debug, Clone)]
@@ -44,7 +43,7 @@ impl Settings {
     pub fn from_env(environment: &Environment) -> Result<Self, Error> {
         let variables = Variables(environment);
         let workload = Workload::read(variables)?;
-        let folder = variables.get(SECRETS_PATH).unwrap_or(DEFAULT_SECRETS_FOLDER);
+        let folder = variables.get(SECRETS_PATH).unwrap_or(SECRETS_FOLDER);
         if folder.contains(['$', '}']) {
             return Err(Error::variable(SECRETS_PATH, "a `${file:}` path cannot have `$` or `}`"));
         }

@@ -2,15 +2,12 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use byoo_contract::launch::{Backend, Environment, RenderInput};
+use byoo_contract::launch::{
+    ACCOUNTS_SECRETS_PATH, Backend, Environment, RenderInput, SECRETS_FOLDER,
+};
 use byoo_contract::ports;
 
-use super::{
-    ACCOUNTS_SECRETS_PATH, Blueprint, COLLECTOR, Container, FORWARDER, Mount, Probe, Resources,
-    TRACING_TOKEN,
-};
-
-const SECRETS_FOLDER: &str = "/etc/byoo-otel-collector/secrets";
+use super::{Blueprint, COLLECTOR, Container, FORWARDER, Mount, Probe, Resources, TRACING_TOKEN};
 
 impl Blueprint<'_> {
     pub(super) fn collector(&self) -> Container {

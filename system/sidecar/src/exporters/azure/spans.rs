@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use byoo_contract::EnrichmentKey;
 use byoo_wire::otlp::proto::span::SpanKind;
 
 use super::call::Call;
@@ -10,20 +11,6 @@ use super::envelope::{
 };
 use super::logs::write_message;
 use crate::exporters::translate::{Attributes, Event, Packer, Span, Value, cut, json};
-
-/// What BYOO adds to each span. An event is a record of its own here, so it needs them too.
-const ENRICHMENT: [&str; 10] = [
-    "nca_id",
-    "cloud_provider",
-    "instance_id",
-    "host.id",
-    "function_id",
-    "function_version_id",
-    "task_id",
-    "cloud_region",
-    "zone_name",
-    "origin",
-];
 
 pub fn translate<'a>(
     span: &Span<'a>,
@@ -100,7 +87,9 @@ fn write_event<'a>(
     envelopes.write(out, heading, tags, data, |properties| {
         properties.add_origin();
         add_attributes(properties, &event.attributes);
-        for (key, value) in span.attributes.iter().filter(|(key, _)| ENRICHMENT.contains(key)) {
+        // An event is a record of its own here, so it needs its span's enrichment too.
+        let attributes = span.attributes.iter();
+        for (key, value) in attributes.filter(|(key, _)| EnrichmentKey::NAMES.contains(key)) {
             properties.add(key, &value.text());
         }
     });
