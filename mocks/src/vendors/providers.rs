@@ -19,7 +19,7 @@ use super::intake::Intake;
 pub(super) fn intake(options: &VendorOptions) -> Box<dyn Intake> {
     let variant = options.variant;
     match options.provider {
-        Provider::AzureMonitor => Box::new(azure_monitor::AzureMonitor),
+        Provider::AzureMonitor => Box::new(azure_monitor::AzureMonitor::new(signals(options))),
         Provider::Datadog => Box::new(datadog::Datadog),
         Provider::GrafanaCloud => Box::new(grafana_cloud::GrafanaCloud),
         Provider::Kratos => Box::new(kratos::Kratos::new(signals(options), variant)),

@@ -240,6 +240,23 @@ async fn azure_names_each_item_that_it_rejects() {
     assert_eq!((reply.status, json!(indices), bench.stored()), (206, json!([1, 2, 3, 4, 5, 6]), 1));
 }
 
+#[tokio::test]
+async fn azure_reads_a_lone_verbose_message_as_a_span_event_only_where_no_logs_are_due() {
+    let message = json!({"message": "retry", "severityLevel": 0});
+    let data = json!({"baseType": "MessageData", "baseData": message});
+    let envelope =
+        json!({"name": "n", "time": "2027-01-02T10:50:21Z", "iKey": AZURE_KEY, "data": data});
+    for (signals, expected) in [
+        (vec![Signal::Metrics, Signal::Traces], Signal::Traces),
+        (vec![Signal::Logs, Signal::Traces], Signal::Logs),
+        (vec![Signal::Logs], Signal::Logs),
+    ] {
+        let bench = Bench::open(VendorOptions { signals, ..as_recorded(AzureMonitor) }).await;
+        bench.send(&Call::typical(AzureMonitor).with_body(envelope.to_string())).await.unwrap();
+        assert_eq!(bench.shelf.stored.lock()[0].signal(), expected);
+    }
+}
+
 fn write(labels: &[(&str, &str)], samples: &[(i64, f64)]) -> Call {
     let label = |&(name, value): &(&str, &str)| Label { name: name.into(), value: value.into() };
     let sample = |&(age, value)| Sample { timestamp: RECORDED.as_millis() as i64 + age, value };

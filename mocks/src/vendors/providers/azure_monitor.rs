@@ -9,7 +9,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::{cut, take_object};
-use crate::vendors::intake::{Batch, Intake, JSON, MIB, Rejected, Rejection, Request, Route};
+use crate::vendors::intake::{
+    Batch, Decode, Intake, JSON, MIB, Rejected, Rejection, Request, Route,
+};
 use crate::vendors::reply::Reply;
 use crate::vendors::{Native, NativeKind, Record};
 
@@ -22,7 +24,19 @@ const LONGEST_METRIC_NAME: usize = 150;
 const OLDEST: Duration = Duration::from_hours(48);
 const FURTHEST_AHEAD: Duration = Duration::from_hours(2);
 
-pub(super) struct AzureMonitor;
+pub(super) struct AzureMonitor {
+    decode: Decode,
+}
+
+impl AzureMonitor {
+    pub fn new(signals: &[Signal]) -> Self {
+        if signals.contains(&Signal::Traces) && !signals.contains(&Signal::Logs) {
+            Self { decode: |request, body| decode(request, body, Signal::Traces) }
+        } else {
+            Self { decode: |request, body| decode(request, body, Signal::Logs) }
+        }
+    }
+}
 
 impl Intake for AzureMonitor {
     fn endpoint(&self, label: &str) -> String {
@@ -51,7 +65,7 @@ impl Intake for AzureMonitor {
             codings: &[Coding::Identity, Coding::Gzip],
             largest_sent: LARGEST_REQUEST,
             largest: LARGEST_REQUEST,
-            decode,
+            decode: self.decode,
         })
     }
 
@@ -89,7 +103,8 @@ impl Intake for AzureMonitor {
     }
 }
 
-fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
+/// `unaccompanied` is the signal of a verbose message in a request that has no span.
+fn decode(request: &Request, body: &[u8], unaccompanied: Signal) -> Result<Batch, Rejection> {
     let envelopes: Result<Vec<&RawValue>, _> = if body.trim_ascii_start().starts_with(b"[") {
         serde_json::from_slice(body)
     } else {
@@ -118,8 +133,9 @@ fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
         batch.rejected.extend(flaw.map(|message| Rejected::new(index, 400, message)));
         natives.push(native);
     }
-    // A span's event is a verbose message, as a debug log is. Only its company tells them apart.
-    if natives.iter().any(|it| it.signal == Signal::Traces) {
+    // A span's event is a verbose message, as a debug log is. Only its company, or what the
+    // endpoint is for, tells them apart.
+    if unaccompanied == Signal::Traces || natives.iter().any(|it| it.signal == Signal::Traces) {
         let messages = natives
             .iter_mut()
             .filter(|it| it.fields.get("severityLevel").is_some_and(|it| it == 0));
