@@ -8,11 +8,12 @@ use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use http::header::RETRY_AFTER;
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, Method, StatusCode};
 use url::Url;
 
 use crate::Batch;
-use crate::config::ConfigError;
+pub use crate::config::secret_header;
+use crate::config::{ConfigError, http_url};
 
 /// An exporter for one signal. It is built again, from fresh secrets, on SIGHUP.
 pub struct Exporter {
@@ -202,19 +203,4 @@ pub fn endpoint(key: &str, text: &str) -> Result<Url, ConfigError> {
         !text.is_empty() && Url::parse(text) == Err(url::ParseError::RelativeUrlWithoutBase);
     let marked = Url::parse(&format!("{NO_SCHEME}://{text}")).ok().filter(|_| lacks_scheme);
     marked.map_or_else(|| http_url(key, text), Ok)
-}
-
-/// Reads the setting `key` as an `http` or `https` URL.
-pub fn http_url(key: &str, text: &str) -> Result<Url, ConfigError> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| ConfigError::at(key, "expected an http or https URL"))
-}
-
-/// Reads the setting `key` as a header value that is never printed.
-pub fn secret_header(key: &str, text: &str) -> Result<HeaderValue, ConfigError> {
-    let mut value = HeaderValue::from_str(text).map_err(|_| {
-        ConfigError::at(key, "a header cannot hold a line break or other control character")
-    })?;
-    value.set_sensitive(true);
-    Ok(value)
 }

@@ -9,13 +9,8 @@ mod memory;
 
 use std::sync::Arc;
 
-use byoo_contract::Signal;
-
 use crate::Batch;
-use crate::processors::batch::Batcher;
-use crate::processors::memory_limiter::Limiter;
-use crate::processors::{Processor, Stage};
-use crate::telemetry::{Counter, Meter};
+
 pub use intake::Intake;
 pub use memory::{Held, Memory};
 
@@ -68,51 +63,5 @@ impl Consumer for Fanout {
 
     fn flush(&self) {
         self.0.iter().for_each(|next| next.flush());
-    }
-}
-
-/// Puts `stage` in front of `next`. `meter` is labelled with the processor's id.
-pub fn link(
-    signal: Signal,
-    stage: Stage,
-    next: Arc<dyn Consumer>,
-    memory: &Memory,
-    meter: &Meter,
-) -> Arc<dyn Consumer> {
-    match stage {
-        Stage::Batch(policy) => Batcher::new(signal, policy, next, memory, meter),
-        Stage::Limit(limit) => Arc::new(Limiter::new(signal, limit, next, memory, meter)),
-        Stage::Edit(processor) => {
-            let meter = meter.with("otel_signal", signal.lowercase());
-            let incoming = meter.counter("otelcol_processor_incoming_items", "Items that came in.");
-            let outgoing = meter.counter("otelcol_processor_outgoing_items", "Items that went on.");
-            Arc::new(Step { processor, next, incoming, outgoing })
-        }
-    }
-}
-
-struct Step {
-    processor: Box<dyn Processor>,
-    next: Arc<dyn Consumer>,
-    incoming: Counter,
-    outgoing: Counter,
-}
-
-impl Consumer for Step {
-    fn has_room(&self, batch: &Batch) -> Result<(), Refusal> {
-        self.next.has_room(batch)
-    }
-
-    fn consume(&self, batch: Batch) {
-        self.incoming.add(batch.items);
-        let batch = self.processor.process(batch);
-        self.outgoing.add(batch.items);
-        if batch.items > 0 {
-            self.next.consume(batch);
-        }
-    }
-
-    fn flush(&self) {
-        self.next.flush();
     }
 }

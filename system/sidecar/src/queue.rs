@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use byoo_contract::Signal;
-use byoo_wire::transport::TransportError;
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
 use parking_lot::Mutex;
@@ -23,8 +22,8 @@ use crate::pipeline::{Consumer, Held, Memory, Refusal};
 use crate::telemetry::{Counter, Meter, Tracer, noun};
 use link::Link;
 pub use link::Remote;
+pub use settings::Shared;
 use settings::Sizer;
-pub use settings::{Shared, header_map};
 
 /// An exporter with its shared settings, ready to be given a queue.
 pub struct Queued {
@@ -213,11 +212,5 @@ impl Drop for Waiting {
         let State { size, around, span_name, .. } = &*self.state;
         size.subtract(self.size);
         around.tracer.export(span_name, self.queued, self.sent, self.failed);
-    }
-}
-
-impl From<TransportError> for ConfigError {
-    fn from(error: TransportError) -> Self {
-        Self::new(error)
     }
 }

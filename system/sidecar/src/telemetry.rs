@@ -1,6 +1,7 @@
 //! The collector's account of itself: `service.telemetry`.
 
 mod logs;
+mod meter;
 mod metrics;
 mod traces;
 
@@ -8,12 +9,11 @@ use std::io;
 
 use byoo_contract::Signal;
 use indexmap::IndexMap;
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::config::{ConfigError, Node};
+use crate::config::{ConfigError, Node, Pairs};
 use crate::server::serve;
-pub use metrics::{Counter, Histogram, Meter};
+pub use meter::{Counter, Histogram, Meter};
 pub use traces::Tracer;
 
 /// How the names of `otelcol_*` metrics end for each signal.
@@ -22,30 +22,6 @@ pub const fn noun(signal: Signal) -> &'static str {
         Signal::Logs => "log_records",
         Signal::Metrics => "metric_points",
         Signal::Traces => "spans",
-    }
-}
-
-/// A list of pairs, which the Collector takes as a map or as `name` and `value` entries.
-#[derive(Clone, Default)]
-pub(crate) struct Pairs(pub Vec<(String, String)>);
-
-impl Pairs {
-    /// Removes `key` from `node` and reads it.
-    pub fn take(node: &mut Node, key: &str) -> Result<Self, ConfigError> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Pair {
-            name: String,
-            #[serde(default)]
-            value: String,
-        }
-        let pairs = match node.take(key).unwrap_or_default() {
-            list @ Node::List(_) => list
-                .read::<Vec<Pair>>()
-                .map(|pairs| pairs.into_iter().map(|it| (it.name, it.value)).collect()),
-            map => map.read::<IndexMap<String, String>>().map(Vec::from_iter),
-        };
-        pairs.map(Self).map_err(|error| error.within(key))
     }
 }
 
@@ -83,7 +59,7 @@ impl Settings {
     /// Serves the metrics until the process ends, and starts exporting traces.
     pub fn start(self, meter: &Meter) -> io::Result<Tracer> {
         for endpoint in self.metrics.endpoints() {
-            let router = meter.router(&self.resource);
+            let router = metrics::router(meter, &self.resource);
             tokio::spawn(serve(&endpoint, router, CancellationToken::new())?);
         }
         self.traces.start(&self.resource).map_err(io::Error::other)

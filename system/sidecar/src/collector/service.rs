@@ -18,7 +18,7 @@ use crate::Batch;
 use crate::config::ConfigError;
 use crate::extensions::Extension;
 use crate::outputs::{Output, Sink};
-use crate::pipeline::{self, Consumer, Fanout, Intake, Memory};
+use crate::pipeline::{Consumer, Fanout, Intake, Memory};
 use crate::processors::batch::Batcher;
 use crate::queue::{Queue, Surroundings, outcome_counters};
 use crate::server::serve;
@@ -59,7 +59,7 @@ impl Service {
             let ends = pipeline.exporters.into_iter().map(|id| outputs[&(id, signal)].clone());
             let mut first: Arc<dyn Consumer> = Arc::new(Fanout(ends.collect()));
             for (id, stage) in pipeline.stages.into_iter().rev() {
-                first = pipeline::link(signal, stage, first, memory, &meter.with("processor", id));
+                first = stage.link(signal, first, memory, &meter.with("processor", id));
             }
             for id in pipeline.receivers {
                 routes.entry(id).or_default().entry(signal).or_default().0.push(first.clone());

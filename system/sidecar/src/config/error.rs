@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use byoo_wire::transport::TransportError;
 use serde::de::{Expected, Unexpected};
 
 /// A configuration that cannot be run.
@@ -42,6 +43,12 @@ impl Display for ConfigError {
             write!(f, "{key}{}", if index == 0 { ": " } else { "::" })?;
         }
         f.write_str(&self.problem)
+    }
+}
+
+impl From<TransportError> for ConfigError {
+    fn from(error: TransportError) -> Self {
+        Self::new(error)
     }
 }
 

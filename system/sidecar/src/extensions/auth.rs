@@ -6,8 +6,7 @@ use http::header::AUTHORIZATION;
 use serde::Deserialize;
 
 use super::Extension;
-use crate::config::{ConfigError, Node, read_file};
-use crate::exporter::secret_header;
+use crate::config::{ConfigError, Node, read_file, secret_header};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -6,7 +6,7 @@ use byoo_wire::protobuf::{Writer, child, children, fields};
 use prost::Message;
 use serde::Deserialize;
 
-use super::Pattern;
+use super::matching::Pattern;
 use crate::config::ConfigError;
 use crate::splice::{Item, Packer};
 

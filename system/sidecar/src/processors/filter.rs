@@ -7,7 +7,8 @@ use byoo_contract::Signal;
 use byoo_wire::protobuf::child;
 use serde::Deserialize;
 
-use super::{MatchType, Names, Processor, Stage};
+use super::matching::{MatchType, Names};
+use super::{Processor, Stage};
 use crate::Batch;
 use crate::config::{ConfigError, Node};
 use crate::splice::{self, Editor, Item, Level, Packer};

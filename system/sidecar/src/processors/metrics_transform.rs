@@ -4,7 +4,8 @@ use byoo_contract::Signal;
 use serde::Deserialize;
 
 use super::actions::{Action, Actions};
-use super::{MatchType, Names, Processor, Stage};
+use super::matching::{MatchType, Names};
+use super::{Processor, Stage};
 use crate::Batch;
 use crate::config::{ConfigError, Node};
 use crate::splice::{self, Editor, Item, Level, Packer};

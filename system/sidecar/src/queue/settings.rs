@@ -4,17 +4,16 @@ use std::time::Duration;
 
 use byoo_contract::Period;
 use byoo_wire::transport::{Identity, Proxies, Tls, Transport};
-use http::{HeaderMap, HeaderName};
+use http::HeaderMap;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::retry;
-use crate::config::{ConfigError, Node, read_file};
-use crate::exporter::{Defaults, http_url, secret_header};
+use crate::config::{ConfigError, Node, http_url, read_file, take_headers};
+use crate::exporter::Defaults;
 use crate::extensions::Extension;
 use crate::processors::batch::Policy;
 use crate::splice::Size;
-use crate::telemetry::Pairs;
 
 /// A `timeout` of zero is no limit.
 const UNLIMITED: Duration = Duration::from_hours(24 * 365);
@@ -116,7 +115,7 @@ impl Shared {
         defaults: Defaults,
         extensions: &IndexMap<String, Extension>,
     ) -> Result<Self, ConfigError> {
-        let mut headers = header_map(Pairs::take(&mut node, "headers")?)?;
+        let mut headers = take_headers(&mut node)?;
         if let Some(Auth { authenticator }) = node.take_as("auth")? {
             let Some(Extension::Credential(name, value)) = extensions.get(&authenticator) else {
                 let problem =
@@ -204,14 +203,4 @@ impl BatchSettings {
         let timeout = self.flush_timeout.map_or(Duration::from_millis(200), |it| it.0);
         Ok(Policy { timeout, enough: size(least), most: size(most) })
     }
-}
-
-/// Reads a `headers` setting.
-pub fn header_map(Pairs(pairs): Pairs) -> Result<HeaderMap, ConfigError> {
-    let header = |(name, value): (String, String)| {
-        let value = secret_header(&name, &value)?;
-        Ok((HeaderName::try_from(&name).map_err(|error| ConfigError::at(&name, error))?, value))
-    };
-    let headers: Result<_, ConfigError> = pairs.into_iter().map(header).collect();
-    headers.map_err(|error| error.within("headers"))
 }

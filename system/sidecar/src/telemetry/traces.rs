@@ -13,10 +13,7 @@ use http::HeaderMap;
 use parking_lot::Mutex;
 use serde::Deserialize;
 
-use super::Pairs;
-use crate::config::{ConfigError, Node};
-use crate::exporter::http_url;
-use crate::queue::header_map;
+use crate::config::{ConfigError, Node, http_url, take_headers};
 
 /// The OpenTelemetry SDK's defaults.
 const INTERVAL: Duration = Duration::from_secs(5);
@@ -78,7 +75,7 @@ fn destination(mut node: Node) -> Result<(String, HeaderMap), ConfigError> {
     let url: String = node.take_as("endpoint")?;
     let url = if url.contains("://") { url } else { format!("https://{url}") };
     http_url("endpoint", &url)?;
-    let headers = header_map(Pairs::take(&mut node, "headers")?)?;
+    let headers = take_headers(&mut node)?;
     node.finish().map(|()| (url, headers))
 }
 
