@@ -8,6 +8,14 @@ use serde_json::Value;
 
 use crate::{Error, files};
 
+/// The address that every listener binds.
+pub(crate) const POD_IP: &str = "${env:OTEL_POD_IP:-0.0.0.0}";
+
+/// The address of one of the sidecar's own ports.
+pub(crate) fn pod_address(port: u16) -> String {
+    format!("{POD_IP}:{port}")
+}
+
 /// The settings of each component, by its id.
 pub(crate) type Components = BTreeMap<String, Value>;
 

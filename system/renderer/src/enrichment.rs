@@ -4,8 +4,8 @@ use byoo_contract::EnrichmentKey as Key;
 use byoo_contract::launch::{Backend, Environment};
 use serde_json::{Value, json};
 
-use crate::settings::{Identity, Workload};
 use crate::text::{literal, survives_expansion};
+use crate::workload::{Identity, Workload};
 
 /// Each key with its value as the configuration spells it.
 #[derive(Debug, Clone)]

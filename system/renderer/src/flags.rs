@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use byoo_contract::launch::{ACCOUNTS_SECRETS_PATH, RenderInput, SECRETS_FOLDER, Telemetries};
 
 use crate::Error;
-use crate::text::without_bom;
+use crate::text::{decode_base64, without_bom};
 
 /// Where a sidecar finds its input and leaves its files.
 #[derive(Debug, Clone, PartialEq, Eq, clap::Args)]
@@ -62,11 +60,4 @@ impl Flags {
 pub fn parse_input(json: &str) -> Result<Telemetries, Error> {
     let input = serde_json::from_str::<RenderInput>(without_bom(json));
     input.map(|it| it.telemetries).map_err(|error| Error::Input(error.to_string()))
-}
-
-/// Decodes base64 text, which `base64` wraps into lines.
-pub(crate) fn decode_base64(text: &str) -> Result<String, String> {
-    let joined: String = text.split_whitespace().collect();
-    let bytes = BASE64_STANDARD.decode(joined).map_err(|error| format!("not base64: {error}"))?;
-    String::from_utf8(bytes).map_err(|_| "not base64 of UTF-8 text".into())
 }

@@ -16,6 +16,8 @@ mod secrets;
 mod service;
 mod settings;
 mod text;
+mod variables;
+mod workload;
 
 use byoo_contract::launch::{Environment, Telemetries};
 

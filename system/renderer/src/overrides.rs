@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 
 use crate::Error;
 use crate::config::merge;
-use crate::flags::decode_base64;
-use crate::settings::Variables;
-use crate::text::without_bom;
+use crate::text::{decode_base64, without_bom};
+use crate::variables::Variables;
 
 const VARIABLE: &str = "BYOO_OTEL_COLLECTOR_CONFIG_B64";
 

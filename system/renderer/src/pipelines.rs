@@ -3,9 +3,8 @@
 use byoo_contract::{Signal, ports};
 use serde_json::{Value, json};
 
-use crate::config::{Config, Pipeline};
+use crate::config::{Config, Pipeline, pod_address};
 use crate::providers::Exporter;
-use crate::service::pod_address;
 use crate::settings::{Chunking, Settings};
 use crate::text::literal;
 

@@ -10,8 +10,8 @@ mod service_now;
 mod splunk;
 
 use byoo_contract::launch::Destination;
-use byoo_contract::screening::{check_endpoint, check_name, check_secret};
-use byoo_contract::{Provider, SecretValue, Signal};
+use byoo_contract::screening::{Refusal, check_endpoint, check_name, check_secret};
+use byoo_contract::{Provider, SecretError, SecretValue, Signal};
 use serde_json::{Value, json};
 
 use crate::secrets::{field_file, token_file};
@@ -54,6 +54,17 @@ pub(crate) fn exporter(
     })
 }
 
+/// Why no exporter can be built for an endpoint.
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error("endpoint is empty")]
+    EmptyEndpoint,
+    #[error(transparent)]
+    Text(#[from] Refusal),
+    #[error(transparent)]
+    Secret(#[from] SecretError),
+}
+
 /// One signal on its way to one endpoint. Its methods give tenant text in a safe spelling.
 struct Route<'a> {
     signal: Signal,
@@ -64,11 +75,11 @@ struct Route<'a> {
 
 impl Route<'_> {
     /// Endpoints can be older than the rules of registration, so those are checked again.
-    fn check(&self) -> Result<(), Box<dyn std::error::Error>> {
+    fn check(&self) -> Result<(), Unusable> {
         let Destination { provider, endpoint, name, .. } = self.destination;
         check_name(name)?;
         if endpoint.trim().is_empty() {
-            return Err("endpoint is empty".into());
+            return Err(Unusable::EmptyEndpoint);
         }
         // Elsewhere an endpoint is a value of its own, and escaping is enough.
         if *provider == Provider::AzureMonitor {

@@ -9,8 +9,7 @@ use byoo_contract::platform_metrics::{COLLECTOR_JOB, Source};
 use byoo_contract::ports;
 use serde_json::{Value, json};
 
-use crate::config::merge;
-use crate::service::pod_address;
+use crate::config::{merge, pod_address};
 use crate::settings::Settings;
 
 /// Settings of the `prometheus` receiver.

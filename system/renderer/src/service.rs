@@ -3,17 +3,11 @@
 use byoo_contract::ports;
 use serde_json::{Value, json};
 
-use crate::config::{Components, Config, Service};
+use crate::config::{Components, Config, POD_IP, Service, pod_address};
 use crate::scrape;
-use crate::settings::{Identity, Settings};
+use crate::settings::Settings;
 use crate::text::literal;
-
-const POD_IP: &str = "${env:OTEL_POD_IP:-0.0.0.0}";
-
-/// The address of one of the sidecar's own ports.
-pub(crate) fn pod_address(port: u16) -> String {
-    format!("{POD_IP}:{port}")
-}
+use crate::workload::Identity;
 
 /// A configuration with its receivers, health and self-telemetry, and no pipeline yet.
 pub(crate) fn base(settings: &Settings) -> Config {

@@ -1,7 +1,9 @@
-//! Keeps text from being read as configuration.
+//! Text on its way in, and kept from being read as configuration on its way out.
 //!
 //! A Collector expands `${…}` in every string, again in whatever an expansion yields, and parses
 //! the value of a lone `${…}` as YAML.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 /// `text` in the form that expands back to exactly `text`.
 pub(crate) fn literal(text: &str) -> String {
@@ -25,6 +27,13 @@ pub(crate) fn survives_expansion(value: &str) -> bool {
 /// `text` without the byte order mark that some editors add.
 pub(crate) fn without_bom(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
+}
+
+/// Decodes base64 text, which `base64` wraps into lines.
+pub(crate) fn decode_base64(text: &str) -> Result<String, String> {
+    let joined: String = text.split_whitespace().collect();
+    let bytes = BASE64_STANDARD.decode(joined).map_err(|error| format!("not base64: {error}"))?;
+    String::from_utf8(bytes).map_err(|_| "not base64 of UTF-8 text".into())
 }
 
 #[cfg(test)]

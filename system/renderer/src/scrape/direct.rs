@@ -8,7 +8,7 @@ use super::rules::{
     PLATFORM_CONFIG_MAPS, PLATFORM_CONTAINERS, PLATFORM_SIDECARS, TENANT_CGROUPS,
     TENANT_CONTAINERS, drop, keep, keep_labels,
 };
-use crate::settings::{Identity, Workload};
+use crate::workload::{Identity, Workload};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const PLATFORM_PODS: &[&str] = &["byoo-otel-collector", "worker-0-.*", "workload-0"];

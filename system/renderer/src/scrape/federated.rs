@@ -8,8 +8,8 @@ use super::rules::{
     PLATFORM_CONFIG_MAPS, PLATFORM_CONTAINERS, PLATFORM_SIDECARS, TENANT_CGROUPS,
     TENANT_CONTAINERS, any_of, drop, keep, keep_labels, rewrite,
 };
-use crate::settings::Workload;
 use crate::text::literal;
+use crate::workload::Workload;
 
 const PLATFORM_PODS: &[&str] = &["utils", "nvcf-smb-server"];
 const PLATFORM_SECRETS: &[&str] = &[

@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::Variables;
 use crate::Error;
 use crate::text::without_bom;
+use crate::variables::Variables;
 
 const DEFAULT_CHUNK_BYTES: u64 = 262_144;
 /// The attribute with which a workload keeps a metric out of the subset.
