@@ -8,10 +8,10 @@ use http::{StatusCode, header};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 
+use crate::app::App;
 use crate::extract::Ids;
 use crate::model::Account;
 use crate::problem::shortened;
-use crate::server::App;
 use crate::store::Grant;
 use crate::{DEFAULT_ACCOUNT, Problem};
 

@@ -18,18 +18,23 @@
 //! # Ok(()) }
 //! ```
 
+mod app;
 mod auth;
 mod client;
+mod error;
 mod extract;
 pub mod model;
 mod openapi;
 mod problem;
 mod routes;
+mod schemas;
 pub mod scope;
 mod server;
 mod store;
 
+pub use app::DEFAULT_ACCOUNT;
 pub use client::{Client, ClientError};
+pub use error::StartError;
 pub use extract::parse_json;
 pub use problem::Problem;
-pub use server::{Config, DEFAULT_ACCOUNT, Server, StartError};
+pub use server::{Config, Server};

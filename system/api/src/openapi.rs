@@ -1,21 +1,19 @@
 //! The OpenAPI document of the tenant's and administrator's routes.
 
 use byoo_contract::launch::Shape;
-use byoo_contract::{Protocol, Provider, SecretValue, Signal};
+use byoo_contract::{Provider, SecretValue, Signal};
 use serde_json::json;
 use utoipa::openapi::path::{Operation, ParameterBuilder, ParameterIn, PathItem};
-use utoipa::openapi::schema::{
-    Array, ArrayBuilder, KnownFormat, Object, ObjectBuilder, OneOfBuilder, Schema, SchemaFormat,
-    Type,
-};
+use utoipa::openapi::schema::{KnownFormat, SchemaFormat};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, RefOr, Required, ResponseBuilder};
 
 use crate::model::{
-    DeploymentRequest, FunctionRequest, KeyRequest, ResultHandling, Secret, TaskRequest,
-    TelemetryIds, TelemetryRequest,
+    DeploymentRequest, FunctionRequest, KeyRequest, Secret, TaskRequest, TelemetryIds,
+    TelemetryRequest,
 };
 use crate::routes::{accounts, deployments, functions, tasks, telemetries};
+use crate::schemas::text;
 use crate::{DEFAULT_ACCOUNT, Problem, problem, scope};
 
 #[derive(utoipa::OpenApi)]
@@ -150,33 +148,4 @@ fn give_example(path: &str, operation: &mut Operation) {
     {
         content.example = Some(example);
     }
-}
-
-fn text() -> ObjectBuilder {
-    ObjectBuilder::new().schema_type(Type::String)
-}
-
-fn one_of(names: &[&'static str]) -> Object {
-    text().enum_values(Some(names.iter().copied())).build()
-}
-
-pub(crate) fn protocol() -> Object {
-    one_of(Protocol::NAMES)
-}
-
-pub(crate) fn provider() -> Object {
-    one_of(Provider::NAMES)
-}
-
-pub(crate) fn result_handling() -> Object {
-    one_of(ResultHandling::NAMES)
-}
-
-pub(crate) fn signals() -> Array {
-    ArrayBuilder::new().items(one_of(Signal::NAMES)).min_items(Some(1)).build()
-}
-
-pub(crate) fn secret_value() -> Schema {
-    let fields = ObjectBuilder::new().additional_properties(Some(text()));
-    OneOfBuilder::new().item(text().min_length(Some(1))).item(fields).build().into()
 }

@@ -12,7 +12,7 @@ use axum::routing::{get, patch, post, put};
 use axum::{Json, Router};
 use http::StatusCode;
 
-use crate::server::App;
+use crate::app::App;
 use crate::store::{Document, Transaction};
 use crate::{Problem, openapi};
 

@@ -9,13 +9,11 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::app::App;
 use crate::auth::generate_token;
 use crate::model::{Account, Telemetry, TelemetryRequest, default_limit};
 use crate::store::{Store, StoredSecret};
-use crate::{Client, ClientError, Problem, routes};
-
-/// The account that the administrator's token acts for.
-pub const DEFAULT_ACCOUNT: &str = "nvcf-default";
+use crate::{Client, DEFAULT_ACCOUNT, Problem, StartError, routes};
 
 /// Settings, all read once at start-up.
 #[derive(Debug, Clone)]
@@ -45,58 +43,6 @@ impl Default for Config {
             task_telemetry: true,
         }
     }
-}
-
-/// Why the API did not start.
-#[derive(Debug, thiserror::Error)]
-pub enum StartError {
-    /// The address is taken or not ours.
-    #[error("cannot listen on {address}: {source}")]
-    Listen {
-        /// The address asked for.
-        address: SocketAddr,
-        /// The system's reason.
-        source: io::Error,
-    },
-    /// The data folder cannot be written.
-    #[error("cannot use the data folder {}: {source}", path.display())]
-    DataDir {
-        /// The folder.
-        path: PathBuf,
-        /// The system's reason.
-        source: io::Error,
-    },
-    /// Another process has the data folder.
-    #[error("the data folder {} is in use by another process", .0.display())]
-    DataDirInUse(PathBuf),
-    /// A newer release wrote the data folder.
-    #[error("the data folder has schema version {found}, and this release reads up to {known}")]
-    NewerSchema {
-        /// The folder's version.
-        found: u32,
-        /// The latest that this release knows.
-        known: u32,
-    },
-    /// The database cannot be opened.
-    #[error("cannot open the database: {0}")]
-    Database(#[from] rusqlite::Error),
-    /// The default account cannot be stored.
-    #[error("cannot set up the default account: {0}")]
-    Account(#[from] Problem),
-    /// The token cannot be sent in a header.
-    #[error(transparent)]
-    Client(#[from] ClientError),
-}
-
-/// What handlers share.
-#[derive(Clone)]
-pub(crate) struct App {
-    pub store: Store,
-    pub token: SecretString,
-    pub agent_token: SecretString,
-    pub function_telemetry: bool,
-    pub task_telemetry: bool,
-    pub stopping: CancellationToken,
 }
 
 /// A running API. Dropping it stops it.

@@ -19,7 +19,7 @@ pub struct Secret {
     #[schema(max_length = 48, pattern = "^[a-zA-Z0-9][a-zA-Z0-9_.-]*$")]
     pub name: String,
     /// A string, or an object of strings.
-    #[schema(schema_with = crate::openapi::secret_value)]
+    #[schema(schema_with = crate::schemas::secret_value)]
     pub value: Value,
 }
 

@@ -42,7 +42,7 @@ pub struct TaskDefinition {
     pub helm_chart: Option<String>,
     /// What happens to the results.
     #[serde(default)]
-    #[schema(schema_with = crate::openapi::result_handling)]
+    #[schema(schema_with = ResultHandling::names_schema)]
     pub result_handling_strategy: ResultHandling,
     /// Where results are uploaded.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,6 +61,12 @@ byoo_contract::named_enum! {
         Upload = "UPLOAD",
         /// They are discarded.
         None = "NONE",
+    }
+}
+
+impl ResultHandling {
+    fn names_schema() -> utoipa::openapi::Object {
+        crate::schemas::one_of(Self::NAMES)
     }
 }
 

@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::Secret;
-use crate::openapi;
 use crate::problem::{Problem, Rules, listed, shortened};
+use crate::schemas;
 
 /// The most characters in an endpoint, which travels in a sidecar's arguments.
 const LONGEST_ENDPOINT: usize = 2048;
@@ -22,13 +22,13 @@ pub struct TelemetryRequest {
     #[schema(min_length = 1, max_length = 2048, example = "https://otel.example.test:4318")]
     pub endpoint: String,
     /// How the workload sends to its sidecar.
-    #[schema(schema_with = openapi::protocol)]
+    #[schema(schema_with = schemas::protocol)]
     pub protocol: Protocol,
     /// The kind of backend, in any letter case.
-    #[schema(schema_with = openapi::provider)]
+    #[schema(schema_with = schemas::provider)]
     pub provider: String,
     /// The signals that the endpoint takes.
-    #[schema(schema_with = openapi::signals)]
+    #[schema(schema_with = schemas::signals)]
     pub types: BTreeSet<Signal>,
     /// The endpoint's name and credential.
     pub secret: Secret,
@@ -94,12 +94,12 @@ pub struct Telemetry {
     /// A URL or site, as the provider defines it.
     pub endpoint: String,
     /// How the workload sends to its sidecar.
-    #[schema(schema_with = openapi::protocol)]
+    #[schema(schema_with = schemas::protocol)]
     pub protocol: Protocol,
     /// The kind of backend. An older release may have stored one that is no longer supported.
     pub provider: String,
     /// The signals that it was registered for.
-    #[schema(schema_with = openapi::signals)]
+    #[schema(schema_with = schemas::signals)]
     pub types: BTreeSet<Signal>,
     /// When it was registered.
     #[schema(value_type = String, format = DateTime)]

@@ -4,12 +4,12 @@ use axum::Json;
 use axum::extract::State;
 
 use super::Reply;
+use crate::app::App;
 use crate::auth::{Caller, generate_token, unknown_account};
 use crate::extract::Body;
 use crate::model::{Account, AccountReply, AccountUpdate, Key, KeyRequest};
 use crate::problem::{Problem, Rules};
 use crate::scope::ACCOUNT_SETUP;
-use crate::server::App;
 use crate::store::{Grant, Transaction};
 
 /// Creates an account.

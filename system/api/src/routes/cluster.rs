@@ -13,12 +13,12 @@ use serde::Deserialize;
 
 use super::{Reply, deployments, functions, tasks};
 use crate::Problem;
+use crate::app::App;
 use crate::auth::ClusterAgent;
 use crate::extract::{Body, Ids};
 use crate::model::{
     Assignments, FunctionStatus, HealthInfo, Progress, Secrets, TaskStatus, Workload,
 };
-use crate::server::App;
 use crate::store::{StoredSecret, Transaction};
 
 /// How long a poll waits for a change. It is well within the client's timeout.

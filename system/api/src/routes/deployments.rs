@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::{Reply, attachment, functions};
 use crate::Problem;
+use crate::app::App;
 use crate::auth::Caller;
 use crate::extract::{Body, Ids};
 use crate::model::{
@@ -15,7 +16,6 @@ use crate::model::{
     Workload,
 };
 use crate::scope::DEPLOY_FUNCTION;
-use crate::server::App;
 use crate::store::Transaction;
 
 /// Deploys a version that is inactive or has failed.

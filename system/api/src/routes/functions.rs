@@ -9,13 +9,13 @@ use uuid::Uuid;
 
 use super::{Reply, attachment, deployments, require_room};
 use crate::Problem;
+use crate::app::App;
 use crate::auth::Caller;
 use crate::extract::{Body, Ids};
 use crate::model::{
     Function, FunctionReply, FunctionRequest, FunctionStatus, FunctionVersion, FunctionsReply,
 };
 use crate::scope::{DELETE_FUNCTION, LIST_FUNCTIONS, LIST_FUNCTIONS_DETAILS, REGISTER_FUNCTION};
-use crate::server::App;
 use crate::store::Transaction;
 
 /// Creates a function with its first version.

@@ -9,11 +9,11 @@ use uuid::Uuid;
 
 use super::{Reply, attachment, require_room};
 use crate::Problem;
+use crate::app::App;
 use crate::auth::Caller;
 use crate::extract::{Body, Ids};
 use crate::model::{Task, TaskReply, TaskRequest, TaskStatus, Workload};
 use crate::scope::{DELETE_TASK, LAUNCH_TASK, TASK_DETAILS};
-use crate::server::App;
 use crate::store::Transaction;
 
 /// Creates a task and queues it.

@@ -6,6 +6,7 @@ use http::StatusCode;
 use uuid::Uuid;
 
 use super::{Reply, accounts};
+use crate::app::App;
 use crate::auth::Caller;
 use crate::extract::{Body, Ids};
 use crate::model::{
@@ -13,7 +14,6 @@ use crate::model::{
 };
 use crate::problem::{Problem, listed};
 use crate::scope::{MANAGE_TELEMETRIES, UPDATE_SECRETS};
-use crate::server::App;
 use crate::store::{StoredSecret, Transaction};
 
 /// Registers an endpoint.
