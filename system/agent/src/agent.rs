@@ -7,54 +7,18 @@ use std::time::Duration;
 
 use axum::Router;
 use byoo_api::Client;
-use byoo_contract::launch::Backend;
 use byoo_wire::transport::Transport;
-use indexmap::IndexMap;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use uuid::Uuid;
 
 use crate::monitor::Monitor;
-use crate::pod::Manifest;
 use crate::reconcile::Reconciler;
+use crate::shared::Shared;
 use crate::traces::Traces;
-use crate::{Launch, Settings, endpoints, federation, operator};
-
-/// Which cluster this is.
-#[derive(Debug, Clone)]
-pub struct Cluster {
-    /// A shared cluster or a virtual machine.
-    pub backend: Backend,
-    /// The account that registered it.
-    pub nca_id: String,
-    /// Its name.
-    pub name: String,
-    /// The group that deployments choose it by.
-    pub group: String,
-    /// Who runs the machines.
-    pub cloud_provider: String,
-    /// Its region or, for a virtual machine, its zone.
-    pub region: String,
-    /// Its one node.
-    pub node: String,
-}
-
-impl Default for Cluster {
-    fn default() -> Self {
-        Self {
-            backend: Backend::K8s,
-            nca_id: "nvcf-operator".into(),
-            name: "gpu-cluster".into(),
-            group: "self-managed".into(),
-            cloud_provider: "ON-PREM".into(),
-            region: "us-west-1".into(),
-            node: "gpu-node-1".into(),
-        }
-    }
-}
+use crate::{Cluster, Launch, Settings, TracingError, endpoints, federation, operator};
 
 /// Everything that an agent is started with.
 #[derive(Debug, Clone)]
@@ -90,22 +54,7 @@ pub enum StartError {
     Listen(#[from] io::Error),
     /// The tracing backend's settings are unusable.
     #[error("the agent cannot start tracing: {0}")]
-    Tracing(String),
-}
-
-/// What the agent's tasks and endpoints share.
-pub(crate) struct Shared {
-    pub api: Client,
-    pub settings: Settings,
-    pub cluster: Cluster,
-    pub transport: Transport,
-    pub agent: Arc<Monitor>,
-    pub operator: Arc<Monitor>,
-    /// The `NVCFBackend` resource.
-    pub backend: Mutex<Value>,
-    pub traces: Mutex<Traces>,
-    /// What is running, safe to show.
-    pub manifests: Mutex<IndexMap<Uuid, Manifest>>,
+    Tracing(#[from] TracingError),
 }
 
 /// A running agent with its operator. Dropping it stops both and withdraws every launch.
@@ -124,8 +73,7 @@ impl Agent {
         let Config { settings, cluster, transport, federation_check_interval } = config;
         let [agent, operator] =
             ["nvca", "nvca-operator"].map(|name| Arc::new(Monitor::new(name, &cluster)));
-        let traces = Traces::start(settings.otel.clone(), &transport, &agent)
-            .map_err(StartError::Tracing)?;
+        let traces = Traces::start(settings.otel.clone(), &transport, &agent)?;
         operator.event("Reconciled", &json!({ "agent_replaced": true }));
         agent.event("Started", &json!({ "feature_gates": settings.gates.names() }));
         for name in &settings.gates.unknown {

@@ -11,8 +11,8 @@ use axum::{Json, Router};
 use byoo_wire::exposition::{Format, Kind, Writer};
 use serde_json::{Value, json};
 
-use crate::agent::Shared;
 use crate::monitor::Monitor;
+use crate::shared::Shared;
 use crate::{Quantity, federation, operator};
 
 /// The simulated node, in cores and bytes.

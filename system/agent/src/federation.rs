@@ -4,15 +4,26 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::StatusCode;
 use byoo_wire::exposition::{Kind, Writer};
-use byoo_wire::transport::describe;
+use byoo_wire::transport::{TransportError, describe};
 
 use crate::Gate;
-use crate::agent::Shared;
+use crate::shared::Shared;
 
 const PART: &str = "byoo-platform-metrics-federation";
 const STATE: &str = "nvca_byoo_platform_metrics_federation_state";
 const TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, thiserror::Error)]
+enum CheckError {
+    #[error(transparent)]
+    Client(#[from] TransportError),
+    #[error(transparent)]
+    NoAnswer(#[from] reqwest::Error),
+    #[error("status {0}")]
+    Status(StatusCode),
+}
 
 /// Only a target that the operator set is checked, and only while collectors can be deployed.
 fn target(shared: &Shared) -> Option<&str> {
@@ -28,25 +39,18 @@ pub(crate) async fn keep_checking(shared: Arc<Shared>, interval: Duration) {
         let error = check(&shared, target).await.err();
         shared.agent.set_health(
             PART,
-            error.map(|it| format!("federation target {target}: {}", describe(&*it))),
+            error.map(|it| format!("federation target {target}: {}", describe(&it))),
         );
         tokio::time::sleep(interval).await;
     }
 }
 
-async fn check(
-    shared: &Shared,
-    target: &str,
-) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+async fn check(shared: &Shared, target: &str) -> Result<(), CheckError> {
     let request =
         shared.transport.http_client()?.get(format!("http://{target}/federate")).timeout(TIMEOUT);
     let reply =
         request.query(&[("match[]", r#"{__name__="nvca_byoo_federation_probe"}"#)]).send().await?;
-    if reply.status().is_success() {
-        Ok(())
-    } else {
-        Err(format!("status {}", reply.status()).into())
-    }
+    if reply.status().is_success() { Ok(()) } else { Err(CheckError::Status(reply.status())) }
 }
 
 pub(crate) fn write_state(shared: &Shared, writer: &mut Writer) {

@@ -3,7 +3,6 @@
 //! As with Fluent Bit's defaults, a line becomes a record's body, with its time and nothing else.
 
 mod cri;
-mod selection;
 mod tail;
 
 use std::io;
@@ -19,8 +18,8 @@ use byoo_wire::transport::{describe, install_crypto_provider};
 use prost::Message;
 
 pub use self::cri::LONGEST_LINE;
-pub use self::selection::Selection;
 use self::tail::Tails;
+use crate::pod::Selection;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -6,7 +6,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::pod::Manifest;
-use crate::reconcile::Reporter;
+use crate::reporter::Reporter;
 
 /// Pods to run.
 pub struct Launch {

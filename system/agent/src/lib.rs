@@ -20,6 +20,7 @@
 //! ```
 
 mod agent;
+mod cluster;
 mod endpoints;
 mod federation;
 pub mod forwarder;
@@ -28,15 +29,20 @@ mod launch;
 mod merge;
 mod monitor;
 mod operator;
+mod otel_config;
 pub mod pod;
 mod quantity;
 mod reconcile;
-mod settings;
+mod reporter;
+mod resources;
+mod shared;
 mod traces;
 pub mod values;
 
-pub use agent::{Agent, Cluster, Config, StartError};
+pub use agent::{Agent, Config, StartError};
+pub use cluster::Cluster;
 pub use gates::{Gate, Gates};
 pub use launch::{AccountsSecrets, Launch};
+pub use otel_config::TracingError;
 pub use quantity::Quantity;
-pub use settings::Settings;
+pub use values::Settings;

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::agent::Shared;
 use crate::merge::merge_patch;
-use crate::traces::{OtelConfig, Traces};
+use crate::otel_config::{OtelConfig, TracingError};
+use crate::shared::Shared;
+use crate::traces::Traces;
 
 const OTEL_CONFIG: &str = "/spec/overrides/featureGate/otelConfig";
 
@@ -29,17 +30,17 @@ pub(crate) fn patch_backend(shared: &Shared, patch: &Value) {
     merge_patch(&mut backend, patch);
     match reconcile(shared, &backend) {
         Ok(rolled) => shared.operator.event("Reconciled", &json!({ "agent_replaced": rolled })),
-        Err(error) => shared.operator.event("ReconcileFailed", &json!({ "error": error })),
+        Err(error) => {
+            shared.operator.event("ReconcileFailed", &json!({ "error": error.to_string() }));
+        }
     }
 }
 
 /// Whether the agent had to be replaced. After an error it runs on as it was.
-fn reconcile(shared: &Shared, backend: &Value) -> Result<bool, String> {
+fn reconcile(shared: &Shared, backend: &Value) -> Result<bool, TracingError> {
     let given = backend.pointer(OTEL_CONFIG).cloned().unwrap_or_else(|| json!({}));
     // The parser's own message could quote the token.
-    let config: OtelConfig = serde_json::from_value(given).map_err(
-        |_| "otelConfig takes the strings exporter, endpoint, serviceName and accessToken",
-    )?;
+    let config: OtelConfig = serde_json::from_value(given).map_err(|_| TracingError::Shape)?;
     let mut traces = shared.traces.lock();
     if traces.config == config {
         return Ok(false);

@@ -1,17 +1,17 @@
 //! What the agent asks Kubernetes to run for one workload.
 
 mod build;
+mod selection;
 mod sidecars;
 
 use std::collections::BTreeMap;
 
 use byoo_contract::launch::Environment;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub(crate) use self::build::Blueprint;
-use crate::Quantity;
-use crate::forwarder::Selection;
-use crate::values::ValuesError;
+pub use self::selection::Selection;
+pub use crate::resources::{Amounts, Resources};
 
 /// The name of the collector's container and, for Helm, of its Service.
 pub const COLLECTOR: &str = "byoo-otel-collector";
@@ -116,48 +116,6 @@ pub struct Probe {
     pub period_seconds: u32,
     /// How many failures in a row make it unready.
     pub failure_threshold: u32,
-}
-
-/// A container's share of a node. A key that is not set keeps its default.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Resources {
-    /// What is set aside for it.
-    pub requests: Amounts,
-    /// The most that it may use.
-    pub limits: Amounts,
-}
-
-/// CPU and memory.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Amounts {
-    /// Cores.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cpu: Option<Quantity>,
-    /// Bytes.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub memory: Option<Quantity>,
-}
-
-impl Resources {
-    /// Kubernetes would refuse every pod with a request above its limit.
-    pub(crate) fn check(&self, key: &str) -> Result<(), ValuesError> {
-        let (requests, limits) = (&self.requests, &self.limits);
-        for (name, request, limit) in
-            [("cpu", &requests.cpu, &limits.cpu), ("memory", &requests.memory, &limits.memory)]
-        {
-            if let (Some(request), Some(limit)) = (request, limit)
-                && request.value() > limit.value()
-            {
-                return Err(ValuesError::invalid(
-                    key,
-                    format!("the {name} request, {request}, is above its limit, {limit}"),
-                ));
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Manifest {

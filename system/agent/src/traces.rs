@@ -1,13 +1,11 @@
 //! The agent's own traces, which go to Lightstep over OTLP/gRPC.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::{HeaderMap, HeaderName, HeaderValue};
+use axum::http::HeaderMap;
 use byoo_api::model::Workload;
 use byoo_contract::Signal;
-use byoo_contract::screening::check_federation_target;
 use byoo_wire::compression::Coding;
 use byoo_wire::grpc::{self, Channel};
 use byoo_wire::otlp::{grpc_path, proto::ExportTraceServiceRequest};
@@ -19,65 +17,13 @@ use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::OTelSdkResult;
 use opentelemetry_sdk::trace::{Sampler, SdkTracerProvider, Span, SpanData, SpanProcessor};
 use prost::Message;
-use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
 use crate::monitor::Monitor;
+use crate::otel_config::{OtelConfig, TracingError};
 
-const TOKEN_HEADER: HeaderName = HeaderName::from_static("lightstep-access-token");
 const QUEUED_SPANS: usize = 2048;
 const TIMEOUT: Duration = Duration::from_secs(10);
-
-/// A Lightstep access token. `Debug` hides it.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-pub(crate) struct AccessToken(String);
-
-impl fmt::Debug for AccessToken {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("[redacted]")
-    }
-}
-
-/// The backend resource's `otelConfig`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct OtelConfig {
-    pub exporter: String,
-    pub endpoint: String,
-    pub service_name: String,
-    pub access_token: AccessToken,
-}
-
-impl OtelConfig {
-    pub fn check(&self) -> Result<(), &'static str> {
-        if self.token().is_empty() {
-            Ok(())
-        } else if self.endpoint.is_empty() {
-            Err("otelConfig.endpoint is required when otelConfig.accessToken is set")
-        } else if check_federation_target(&self.endpoint).is_err() {
-            Err("otelConfig.endpoint must be host:port, without a scheme")
-        } else if !self.exporter.eq_ignore_ascii_case("lightstep") {
-            Err("otelConfig.exporter must be lightstep")
-        } else {
-            self.metadata().map(drop)
-        }
-    }
-
-    /// The URL and token to send traces with, if tracing is on.
-    pub fn destination(&self) -> Option<(String, &str)> {
-        (!self.token().is_empty()).then(|| (format!("https://{}", self.endpoint), self.token()))
-    }
-
-    fn token(&self) -> &str {
-        self.access_token.0.trim()
-    }
-
-    fn metadata(&self) -> Result<HeaderMap, &'static str> {
-        let token = HeaderValue::from_str(self.token())
-            .map_err(|_| "otelConfig.accessToken cannot be sent in a header")?;
-        Ok(HeaderMap::from_iter([(TOKEN_HEADER, token)]))
-    }
-}
 
 /// Tracing as one agent pod does it. A new configuration replaces the whole of it.
 #[derive(Default)]
@@ -91,12 +37,12 @@ impl Traces {
         config: OtelConfig,
         transport: &Transport,
         monitor: &Arc<Monitor>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, TracingError> {
         config.check()?;
         let Some((url, _)) = config.destination() else {
             return Ok(Self { config, provider: None });
         };
-        let channel = transport.grpc_channel(&url).map_err(|error| error.to_string())?;
+        let channel = transport.grpc_channel(&url)?;
         let service =
             if config.service_name.is_empty() { "nvcf-nvca" } else { &config.service_name };
         let resource = Resource::builder_empty().with_service_name(service.to_owned()).build();

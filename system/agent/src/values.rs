@@ -14,16 +14,16 @@ macro_rules! blocks {
 
 mod byoo;
 mod operator;
+mod settings;
 mod stack;
 mod yaml;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub(crate) use self::byoo::AgentOptions;
 pub use self::operator::OperatorValues;
+pub use self::settings::Settings;
 pub use self::stack::StackValues;
-use crate::Settings;
 
 /// How a cluster was installed. The default is the stack with nothing overridden.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -58,7 +58,7 @@ pub enum ValuesError {
 }
 
 impl ValuesError {
-    pub(crate) fn invalid(key: &str, problem: impl std::fmt::Display) -> Self {
+    fn invalid(key: &str, problem: impl std::fmt::Display) -> Self {
         Self::Invalid { key: key.into(), problem: problem.to_string() }
     }
 }

@@ -7,8 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::Selection;
 use super::cri::{Joiner, LONGEST_LINE, Line};
+use crate::pod::Selection;
 
 /// One read stops at the first whole line after this many bytes.
 const BATCH_BYTES: usize = 1 << 20;

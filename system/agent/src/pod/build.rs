@@ -6,9 +6,8 @@ use byoo_api::model::Workload;
 use byoo_contract::launch::{Environment, Shape, WorkloadKind};
 use byoo_contract::{Protocol, ports};
 
-use super::{COLLECTOR, Container, Manifest, Pod, Service};
-use crate::forwarder::Selection;
-use crate::traces::OtelConfig;
+use super::{COLLECTOR, Container, Manifest, Pod, Selection, Service};
+use crate::otel_config::OtelConfig;
 use crate::{Cluster, Gate, Settings};
 
 const SHARED_NAMESPACE: &str = "nvcf-backend";

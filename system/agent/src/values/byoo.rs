@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::{ValuesError, yaml};
 use crate::Quantity;
 use crate::merge::merge_patch;
-use crate::pod::Resources;
+use crate::resources::Resources;
 
 const FEDERATION: &str = "platformMetricsFederation";
 
@@ -109,8 +109,8 @@ impl AgentOptions {
     }
 
     fn check(&self) -> Result<(), ValuesError> {
-        self.collector_resources.check("byoo.resources")?;
-        self.forwarder_resources.check("byoo.fluentbit.resources")?;
+        check_resources(&self.collector_resources, "byoo.resources")?;
+        check_resources(&self.forwarder_resources, "byoo.fluentbit.resources")?;
         if (1..4).contains(&self.byoo_log_chunking.max_payload_bytes) {
             return Err(ValuesError::invalid(
                 "byoo.logChunking.maxPayloadBytes",
@@ -151,4 +151,22 @@ impl AgentOptions {
             variables.into_iter().filter(|(_, value)| !matches!(&value[..], "" | "0" | "false"));
         set.map(|(name, value)| (name.into(), value)).collect()
     }
+}
+
+/// Kubernetes would refuse every pod with a request above its limit.
+fn check_resources(resources: &Resources, key: &str) -> Result<(), ValuesError> {
+    let (requests, limits) = (&resources.requests, &resources.limits);
+    for (name, request, limit) in
+        [("cpu", &requests.cpu, &limits.cpu), ("memory", &requests.memory, &limits.memory)]
+    {
+        if let (Some(request), Some(limit)) = (request, limit)
+            && request.value() > limit.value()
+        {
+            return Err(ValuesError::invalid(
+                key,
+                format!("the {name} request, {request}, is above its limit, {limit}"),
+            ));
+        }
+    }
+    Ok(())
 }

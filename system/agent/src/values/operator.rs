@@ -1,9 +1,9 @@
 //! The values of the `nvca-operator` chart.
 
 use super::byoo::{AgentConfig, AgentOptions, Byoo};
-use super::{ValuesError, or};
-use crate::traces::{AccessToken, OtelConfig};
-use crate::{Gate, Gates, Settings};
+use super::{Settings, ValuesError, or};
+use crate::otel_config::{AccessToken, OtelConfig};
+use crate::{Gate, Gates};
 
 pub(super) const NVIDIA_REGISTRY: &str = "nvcr.io";
 pub(super) const NVIDIA_REPOSITORY: &str = "nvidia/nvcf-byoc";

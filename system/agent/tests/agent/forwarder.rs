@@ -2,7 +2,8 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
 
-use byoo_agent::forwarder::{Forwarder, LONGEST_LINE, Selection};
+use byoo_agent::forwarder::{Forwarder, LONGEST_LINE};
+use byoo_agent::pod::Selection;
 use byoo_wire::otlp::proto::{ExportLogsServiceRequest, any_value::Value};
 use prost::Message;
 use tempfile::TempDir;

@@ -1,8 +1,8 @@
 //! What the agent runs with, once every source of values has had its say.
 
+use super::byoo::AgentOptions;
 use crate::Gates;
-use crate::traces::OtelConfig;
-use crate::values::AgentOptions;
+use crate::otel_config::OtelConfig;
 
 /// Effective settings, from [`Values::settings`](crate::values::Values::settings).
 #[derive(Debug, Clone)]

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::pod::{COLLECTOR, FORWARDER};
+use super::{COLLECTOR, FORWARDER};
 
 /// A rule over the names in `/var/log/containers`: `<pod>_<namespace>_<container>-<id>.log`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -49,7 +49,7 @@ impl Selection {
     }
 
     /// Names are compared whole: a glob would also take the container `inference-proxy`.
-    pub(super) fn includes(&self, file_name: &str) -> bool {
+    pub(crate) fn includes(&self, file_name: &str) -> bool {
         let without_id = file_name.strip_suffix(".log").and_then(|it| it.rsplit_once('-'));
         let parts: Vec<_> =
             without_id.into_iter().flat_map(|(names, _)| names.split('_')).collect();
