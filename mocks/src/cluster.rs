@@ -18,6 +18,7 @@ mod activity;
 mod demand;
 mod exporters;
 mod gpu;
+mod kubernetes;
 mod layout;
 mod objects;
 mod page;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use byoo_contract::named_enum;
 use rcgen::{
     BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
     KeyPair, KeyUsagePurpose,
@@ -19,6 +20,16 @@ pub enum PkiError {
     /// TLS would not take it.
     #[error("cannot set up TLS: {0}")]
     Tls(#[from] rustls::Error),
+}
+
+named_enum! {
+    /// What is wrong with a server's certificate.
+    pub enum BadCertificate {
+        /// It has run out.
+        Expired = "expired",
+        /// An unknown authority signed it.
+        Untrusted = "untrusted",
+    }
 }
 
 /// A certificate authority whose key never leaves memory.
@@ -59,11 +70,16 @@ impl Authority {
         self.issue(CertificateParams::new(hosts)?, "server", ExtendedKeyUsagePurpose::ServerAuth)
     }
 
-    /// Issues a server's certificate that ran out long ago.
-    pub fn expired_server(&self, hosts: &[String]) -> Result<Identity, PkiError> {
-        let mut params = CertificateParams::new(hosts)?;
-        params.not_after = rcgen::date_time_ymd(2020, 1, 1);
-        self.issue(params, "server", ExtendedKeyUsagePurpose::ServerAuth)
+    /// Issues a server's certificate that a client which trusts this authority must refuse.
+    pub fn bad_server(&self, hosts: &[String], flaw: BadCertificate) -> Result<Identity, PkiError> {
+        match flaw {
+            BadCertificate::Untrusted => Self::new()?.server(hosts),
+            BadCertificate::Expired => {
+                let mut params = CertificateParams::new(hosts)?;
+                params.not_after = rcgen::date_time_ymd(2020, 1, 1);
+                self.issue(params, "server", ExtendedKeyUsagePurpose::ServerAuth)
+            }
+        }
     }
 
     /// Issues a client's certificate.

@@ -33,6 +33,14 @@ pub struct Scrape {
     pub honor_labels: bool,
 }
 
+impl Scrape {
+    /// The labels that a store puts on each series from this page.
+    pub fn labels(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        let discovered = self.target.labels.iter().map(|(name, value)| (*name, value.as_str()));
+        [("job", self.job), ("instance", &*self.target.address)].into_iter().chain(discovered)
+    }
+}
+
 impl Monitors {
     pub(super) fn scrapes(self, cluster: &Cluster) -> Vec<Scrape> {
         let mut scrapes = Vec::new();

@@ -30,13 +30,8 @@ impl Pages {
         let (mut router, mut jobs) = (Router::new(), Vec::new());
         for (index, scrape) in monitors.scrapes(&cluster.read()).into_iter().enumerate() {
             let path = format!("/{index}/metrics");
-            let identity = [("job", scrape.job), ("instance", &scrape.target.address)];
-            let discovered =
-                scrape.target.labels.iter().map(|(name, value)| (*name, value.as_str()));
-            let labels: Map<_, _> = discovered
-                .chain(identity)
-                .map(|(name, value)| (name.into(), Value::from(value)))
-                .collect();
+            let labels: Map<_, _> =
+                scrape.labels().map(|(name, value)| (name.into(), Value::from(value))).collect();
             jobs.push(json!({
                 "job_name": index.to_string(),
                 "metrics_path": path,

@@ -125,17 +125,14 @@ impl Store {
         if sample.value.is_nan() {
             return;
         }
-        let discovered = scrape.target.labels.iter().map(|(name, value)| (*name, value.as_str()));
-        let of_target = [("job", scrape.job), ("instance", &*scrape.target.address)];
-        let of_target = of_target.into_iter().chain(discovered);
         let mut labels = vec![(self.word(METRIC_NAME), self.word(&sample.name))];
-        for (name, value) in of_target.clone() {
+        for (name, value) in scrape.labels() {
             if !scrape.honor_labels || sample.label(name).is_none() {
                 labels.push((self.word(name), self.word(value)));
             }
         }
         for (name, value) in sample.labels.iter().filter(|(_, value)| !value.is_empty()) {
-            let gives_way = !scrape.honor_labels && of_target.clone().any(|label| label.0 == name);
+            let gives_way = !scrape.honor_labels && scrape.labels().any(|label| label.0 == name);
             let name =
                 if gives_way { self.word(&format!("exported_{name}")) } else { self.word(name) };
             labels.push((name, self.word(value)));

@@ -81,11 +81,8 @@ impl Account {
     }
 
     fn flawed_tls(&self, flaw: BadCertificate) -> Result<Arc<ServerConfig>, PkiError> {
-        let identity = match flaw {
-            BadCertificate::Expired => self.keyring.authority.expired_server(&self.address.hosts),
-            BadCertificate::Untrusted => Authority::new()?.server(&self.address.hosts),
-        };
-        identity?.server_config(self.keyring.client_verifier())
+        let identity = self.keyring.authority.bad_server(&self.address.hosts, flaw)?;
+        identity.server_config(self.keyring.client_verifier())
     }
 }
 

@@ -1,12 +1,16 @@
 //! The ways in which a vendor can be made to misbehave.
 
+mod spelled;
+
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
-use byoo_contract::{Period, Provider, Signal, named_enum};
-use bytesize::ByteSize;
+use byoo_contract::{Provider, Signal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use self::spelled::Spelled;
+pub use crate::pki::BadCertificate;
 
 /// One misbehaviour, and when it applies. With neither `lasts` nor `requests` it never ends.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -56,16 +60,6 @@ pub enum Effect {
     RevokeKey,
 }
 
-named_enum! {
-    /// What is wrong with a server's certificate.
-    pub enum BadCertificate {
-        /// It has run out.
-        Expired = "expired",
-        /// An unknown authority signed it.
-        Untrusted = "untrusted",
-    }
-}
-
 impl Fault {
     /// A fault that starts at once and never ends.
     pub fn new(effect: Effect) -> Self {
@@ -78,193 +72,5 @@ impl Effect {
     /// Whether it acts on connections rather than on requests.
     pub fn is_on_connections(self) -> bool {
         matches!(self, Self::RefuseConnections | Self::Certificate(_))
-    }
-}
-
-/// The largest reply that a mock will build.
-const LARGEST_REPLY: ByteSize = ByteSize::mib(256);
-
-/// A vendor's misbehaviour. Give exactly one effect, such as `status`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename = "Fault")]
-#[expect(clippy::struct_excessive_bools, reason = "each is a key in a scenario")]
-struct Spelled {
-    /// The vendor that misbehaves. By default, all of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    provider: Option<Provider>,
-    /// The only signal that is affected.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    signal: Option<Signal>,
-    /// Refuse requests with this HTTP status, or the gRPC code that means the same.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<u16>,
-    /// With `status`: ask the sender to wait this long.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    retry_after: Option<Period>,
-    /// Reject this many records of each request, and store the others.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    partial_success: Option<NonZeroU32>,
-    /// Store each request, then reset the connection.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    lose_reply: bool,
-    /// Store each request, then wait this long to reply.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    slow_reply: Option<Period>,
-    /// Store each request, and pad the reply to this size, such as `8MiB`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>")]
-    reply_size: Option<ByteSize>,
-    /// Reset the connection and store nothing.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    reset: bool,
-    /// Refuse connections.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    refuse_connections: bool,
-    /// Show a bad certificate.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    certificate: Option<BadCertificate>,
-    /// Refuse requests that decompress to more than this, such as `64KiB`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>")]
-    size_limit: Option<ByteSize>,
-    /// Refuse the tenant's credential.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    revoke_key: bool,
-    /// Start at this request, counting from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    on_request: Option<NonZeroU64>,
-    /// End this long after the first request that is affected.
-    #[serde(rename = "for", skip_serializing_if = "Option::is_none")]
-    lasts: Option<Period>,
-    /// End after this many requests.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    requests: Option<NonZeroU64>,
-}
-
-/// Why a fault as written makes no sense.
-#[derive(Debug, thiserror::Error)]
-enum FaultError {
-    #[error(
-        "a fault needs exactly one of status, partial_success, lose_reply, slow_reply, \
-         reply_size, reset, refuse_connections, certificate, size_limit and revoke_key"
-    )]
-    NotOneEffect,
-    #[error("a fault's status is from 300 to 599, not {0}")]
-    Status(u16),
-    #[error("`retry_after` needs a `status`")]
-    LoneRetryAfter,
-    #[error("`reply_size` is at most {LARGEST_REPLY}")]
-    ReplySize,
-    #[error("a fault lasts `for` a time or for a number of `requests`, not both")]
-    TwoEnds,
-}
-
-impl TryFrom<Spelled> for Fault {
-    type Error = FaultError;
-
-    fn try_from(it: Spelled) -> Result<Self, FaultError> {
-        let retry_after = it.retry_after.map(|period| period.0);
-        let effects = [
-            it.status.map(|status| Effect::Status { status, retry_after }),
-            it.partial_success.map(Effect::PartialSuccess),
-            it.lose_reply.then_some(Effect::LoseReply),
-            it.slow_reply.map(|period| Effect::SlowReply(period.0)),
-            it.reply_size.map(|size| Effect::ReplySize(size.0)),
-            it.reset.then_some(Effect::Reset),
-            it.refuse_connections.then_some(Effect::RefuseConnections),
-            it.certificate.map(Effect::Certificate),
-            it.size_limit.map(|size| Effect::SizeLimit(size.0)),
-            it.revoke_key.then_some(Effect::RevokeKey),
-        ];
-        let mut effects = effects.into_iter().flatten();
-        let (Some(effect), None) = (effects.next(), effects.next()) else {
-            return Err(FaultError::NotOneEffect);
-        };
-        match effect {
-            Effect::Status { status, .. } if !(300..600).contains(&status) => {
-                Err(FaultError::Status(status))
-            }
-            Effect::ReplySize(size) if size > LARGEST_REPLY.0 => Err(FaultError::ReplySize),
-            _ if retry_after.is_some() && it.status.is_none() => Err(FaultError::LoneRetryAfter),
-            _ if it.lasts.is_some() && it.requests.is_some() => Err(FaultError::TwoEnds),
-            _ => Ok(Self {
-                provider: it.provider,
-                signal: it.signal,
-                effect,
-                on_request: it.on_request.unwrap_or(NonZeroU64::MIN),
-                lasts: it.lasts.map(|period| period.0),
-                requests: it.requests,
-            }),
-        }
-    }
-}
-
-impl From<Fault> for Spelled {
-    fn from(fault: Fault) -> Self {
-        let mut it = Self {
-            provider: fault.provider,
-            signal: fault.signal,
-            on_request: Some(fault.on_request).filter(|request| request.get() > 1),
-            lasts: fault.lasts.map(Period),
-            requests: fault.requests,
-            ..Self::default()
-        };
-        match fault.effect {
-            Effect::Status { status, retry_after } => {
-                (it.status, it.retry_after) = (Some(status), retry_after.map(Period));
-            }
-            Effect::PartialSuccess(records) => it.partial_success = Some(records),
-            Effect::LoseReply => it.lose_reply = true,
-            Effect::SlowReply(wait) => it.slow_reply = Some(Period(wait)),
-            Effect::ReplySize(size) => it.reply_size = Some(ByteSize(size)),
-            Effect::Reset => it.reset = true,
-            Effect::RefuseConnections => it.refuse_connections = true,
-            Effect::Certificate(flaw) => it.certificate = Some(flaw),
-            Effect::SizeLimit(size) => it.size_limit = Some(ByteSize(size)),
-            Effect::RevokeKey => it.revoke_key = true,
-        }
-        it
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(yaml: &str) -> Result<Fault, String> {
-        serde_saphyr::from_str(yaml).map_err(|error| error.to_string())
-    }
-
-    #[test]
-    fn each_effect_reads_back_as_it_was_written() {
-        for yaml in [
-            "{ provider: splunk, status: 503, retry_after: 2s, for: 1s }",
-            "{ partial_success: 3, requests: 1, on_request: 2 }",
-            "{ lose_reply: true, signal: logs }",
-            "{ slow_reply: 300ms }",
-            "{ reply_size: 8MiB }",
-            "{ reset: true }",
-            "{ refuse_connections: true }",
-            "{ certificate: Expired }",
-            "{ size_limit: 64KiB }",
-            "{ revoke_key: true }",
-        ] {
-            let fault = read(yaml).unwrap();
-            assert_eq!(read(&serde_json::to_string(&fault).unwrap()), Ok(fault));
-        }
-    }
-
-    #[test]
-    fn a_fault_that_makes_no_sense_says_why() {
-        for (yaml, cause) in [
-            ("{ for: 1s }", "exactly one of"),
-            ("{ status: 503, reset: true }", "exactly one of"),
-            ("{ status: 200 }", "300 to 599"),
-            ("{ reset: true, retry_after: 1s }", "needs a `status`"),
-            ("{ reply_size: 1GiB }", "at most 256"),
-            ("{ status: 503, for: 1s, requests: 2 }", "not both"),
-        ] {
-            assert!(read(yaml).unwrap_err().contains(cause), "{yaml}");
-        }
     }
 }
