@@ -6,17 +6,15 @@ mod selector;
 mod store;
 #[cfg(test)]
 mod tests;
+mod victoria_metrics;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Query, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use byoo_contract::named_enum;
-use byoo_wire::exposition::{Format, parse};
 use byoo_wire::transport::describe;
 use http::StatusCode;
 use parking_lot::Mutex;
@@ -25,9 +23,8 @@ pub use monitors::Monitors;
 pub use pages::Pages;
 pub use store::Store;
 
+use self::victoria_metrics::VictoriaMetrics;
 use crate::cluster::SharedCluster;
-
-const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 named_enum! {
     /// How a federation target answers.
@@ -58,7 +55,6 @@ pub enum QueryError {
 pub struct Federation {
     store: OnceLock<Backing>,
     condition: Mutex<Condition>,
-    queries: AtomicUsize,
 }
 
 struct Backing {
@@ -70,17 +66,13 @@ struct Backing {
 enum Server {
     /// Scraped when first asked for, and again after each change.
     Embedded(Mutex<Option<Store>>),
-    VictoriaMetrics {
-        client: reqwest::Client,
-        url: String,
-    },
+    Real(VictoriaMetrics),
 }
 
 impl Federation {
     /// A target with no series, until it is given a store.
     pub fn new(condition: Condition) -> Arc<Self> {
-        let (store, queries) = Default::default();
-        Arc::new(Self { store, condition: condition.into(), queries })
+        Arc::new(Self { store: OnceLock::new(), condition: condition.into() })
     }
 
     /// Answers from a store in this process, unless it has a store already.
@@ -99,7 +91,7 @@ impl Federation {
         self.store.get_or_init(|| Backing {
             cluster,
             monitors,
-            server: Server::VictoriaMetrics { client, url },
+            server: Server::Real(VictoriaMetrics::new(client, url)),
         });
     }
 
@@ -130,46 +122,15 @@ impl Federation {
                 store.take_if(|store| store.revision() != cluster.revision());
                 store.get_or_insert_with(|| Store::scrape(&cluster, *monitors)).federate(&selectors)
             }
-            Server::VictoriaMetrics { client, url } => {
-                // It remembers which series a query found, and may miss new ones for 10 s. A
-                // condition that always holds makes each query a new one.
-                let novelty =
-                    format!("{{query!=\"{}\"}}", self.queries.fetch_add(1, Ordering::Relaxed));
-                let matches = selectors.into_iter().map(|selector| ("match[]", selector));
-                let query: Vec<_> = matches.chain([("extra_filters[]", &*novelty)]).collect();
-                let reply = client.get(format!("{url}/federate")).query(&query).send().await?;
-                let (status, text) = (reply.status(), reply.text().await?);
-                if status.is_success() { Ok(text) } else { Err(QueryError::Refused(text)) }
-            }
+            Server::Real(store) => store.federate(&selectors).await,
         }
     }
 
     /// Returns once the store shows the cluster as it is now. The caller sets the deadline.
     pub async fn caught_up(&self) {
-        let Some(Backing { cluster, monitors, server: Server::VictoriaMetrics { client, url } }) =
-            self.store.get()
-        else {
-            return;
-        };
-        let targets = monitors.scrapes(&cluster.read()).len();
-        let flush = || client.get(format!("{url}/internal/force_flush")).send();
-        let mut polls = tokio::time::interval(POLL_INTERVAL);
-        // The second scrape shows that all of the first is stored, its stale markers included.
-        for _ in 0..2 {
-            let now = Some(jiff::Timestamp::now().as_millisecond());
-            loop {
-                polls.tick().await;
-                // Samples become searchable at a flush. An error means that it is still starting.
-                let (Ok(_), Ok(page)) = (flush().await, self.query(&["up"]).await) else {
-                    continue;
-                };
-                let families = parse(&page, Format::Prometheus).unwrap_or_default();
-                let scrapes = families.iter().flat_map(|family| &family.samples);
-                if scrapes.filter(|up| up.value == 1.0 && up.timestamp_ms > now).count() == targets
-                {
-                    break;
-                }
-            }
+        if let Some(Backing { cluster, monitors, server: Server::Real(store) }) = self.store.get() {
+            let targets = monitors.scrapes(&cluster.read()).len();
+            store.caught_up(targets).await;
         }
     }
 }

@@ -8,7 +8,7 @@ use rcgen::{
     KeyPair, KeyUsagePurpose,
 };
 use rustls::ServerConfig;
-use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::server::danger::ClientCertVerifier;
 
 /// Why a certificate could not be made or used.
@@ -58,11 +58,6 @@ impl Authority {
     /// The authority's certificate, for `SSL_CERT_FILE` or a `caFile`.
     pub fn ca_pem(&self) -> String {
         self.issuer.pem()
-    }
-
-    /// The same certificate, for a root store.
-    pub fn ca_der(&self) -> CertificateDer<'static> {
-        self.issuer.der().clone()
     }
 
     /// Issues a server's certificate for these host names or IP addresses.

@@ -4,6 +4,8 @@ use http_body_util::BodyExt;
 use parking_lot::RwLock;
 use tower::ServiceExt;
 
+use byoo_wire::exposition::{Format, parse};
+
 use super::*;
 use crate::cluster::{Cluster, Demand, Placement, Spec};
 
