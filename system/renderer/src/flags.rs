@@ -2,23 +2,20 @@
 
 use std::path::PathBuf;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use byoo_contract::launch::{RenderInput, Telemetries};
+use byoo_contract::launch::{ACCOUNTS_SECRETS_PATH, RenderInput, SECRETS_FOLDER, Telemetries};
 
 use crate::Error;
-use crate::settings::DEFAULT_SECRETS_FOLDER;
-use crate::text::without_bom;
+use crate::text::{decode_base64, without_bom};
 
 /// Where a sidecar finds its input and leaves its files.
 #[derive(Debug, Clone, PartialEq, Eq, clap::Args)]
 pub struct Flags {
     /// The JSON object that holds each endpoint's secret by name
     #[arg(long = "byoo-accounts-secrets", value_name = "FILE")]
-    #[arg(default_value = "/var/secrets/accounts-secrets.json")]
+    #[arg(default_value = ACCOUNTS_SECRETS_PATH)]
     pub accounts_secrets: PathBuf,
     /// Where to write the secret files
-    #[arg(long = "byoo-secrets-folder", value_name = "DIR", default_value = DEFAULT_SECRETS_FOLDER)]
+    #[arg(long = "byoo-secrets-folder", value_name = "DIR", default_value = SECRETS_FOLDER)]
     pub secrets_folder: PathBuf,
     /// Where to write the Collector configuration
     #[arg(long = "otel-config-path", value_name = "FILE")]
@@ -63,11 +60,4 @@ impl Flags {
 pub fn parse_input(json: &str) -> Result<Telemetries, Error> {
     let input = serde_json::from_str::<RenderInput>(without_bom(json));
     input.map(|it| it.telemetries).map_err(|error| Error::Input(error.to_string()))
-}
-
-/// Decodes base64 text, which `base64` wraps into lines.
-pub(crate) fn decode_base64(text: &str) -> Result<String, String> {
-    let joined: String = text.split_whitespace().collect();
-    let bytes = BASE64_STANDARD.decode(joined).map_err(|error| format!("not base64: {error}"))?;
-    String::from_utf8(bytes).map_err(|_| "not base64 of UTF-8 text".into())
 }
