@@ -1,7 +1,8 @@
-//! The exporters that send to a vendor over HTTP.
+//! The exporters that send to a vendor.
 
 mod azure;
 mod datadog;
+pub(crate) mod otlp;
 pub(crate) mod remote_write;
 mod splunk;
 #[cfg(test)]

@@ -1,7 +1,6 @@
-//! Where a pipeline ends: a vendor's exporter, OTLP, or something in this process.
+//! Where a pipeline ends: an exporter, or something in this process.
 
 mod debug;
-pub mod otlp;
 mod prometheus;
 
 use axum::Router;
@@ -11,7 +10,7 @@ use indexmap::IndexMap;
 use crate::Batch;
 use crate::config::{ConfigError, Node};
 use crate::exporter::Exporter;
-use crate::exporters;
+use crate::exporters::{self, otlp};
 use crate::extensions::Extension;
 use crate::queue::{Queued, Remote, Shared};
 

@@ -11,7 +11,7 @@ use http::header::{HOST, USER_AGENT};
 use super::Shared;
 use crate::config::ConfigError;
 use crate::exporter::{Call, NO_SCHEME, Request, Response, Vendor, Verdict};
-use crate::outputs::otlp::Grpc;
+use crate::exporters::otlp::Grpc;
 
 const AGENT: &str = concat!("byoo-collector/", env!("CARGO_PKG_VERSION"));
 
