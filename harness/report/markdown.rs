@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 use super::document::{Body, Document, Entry};
 use crate::record::Verdict;
 
-const MOST_ROWS: usize = 30;
+const MOST_ROWS: usize = 40;
 const MOST_ENTRIES: usize = 10;
 const LONGEST_EVIDENCE: usize = 1500;
 

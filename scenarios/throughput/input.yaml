@@ -7,7 +7,7 @@ matrix:
     long-lines: { batch: 100, body_size: 2 KB }
 workload:
   protocol: $way.protocol
-  send: { logs: 60000, rate: 20000, batch: $way.batch, encoding: $way.encoding, body_size: $way.body_size }
+  send: { logs: 100000, rate: 20000, batch: $way.batch, encoding: $way.encoding, body_size: $way.body_size }
 telemetry:
   - provider: OTEL_COLLECTOR
     types: [LOGS]

@@ -5,10 +5,10 @@ matrix:
     sdk-spans: { signal: TRACES, send: { requests: 20000, batch: 1000, rate: 20000 } }
     structured-logs:
       signal: LOGS
-      send: { logs: 60000, batch: 1000, rate: 20000, kinds: [map-body, multiline-body, unicode-body, nested-attributes] }
+      send: { logs: 100000, batch: 1000, rate: 20000, kinds: [map-body, multiline-body, unicode-body, nested-attributes] }
     distributions:
       signal: METRICS
-      send: { points: 60000, batch: 1000, rate: 20000, kinds: [histogram, exponential-histogram, summary] }
+      send: { points: 100000, batch: 1000, rate: 20000, kinds: [histogram, exponential-histogram, summary] }
 workload:
   send: $payload.send
 telemetry:

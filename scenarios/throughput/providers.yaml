@@ -4,7 +4,7 @@ matrix:
   provider: [AZURE_MONITOR, DATADOG, GRAFANA_CLOUD, KRATOS, KRATOS_THANOS, OTEL_COLLECTOR, PROMETHEUS, SERVICENOW, SPLUNK]
   signal: [LOGS, METRICS, TRACES]
 workload:
-  send: { items: 60000, batch: 1000, rate: 20000 }
+  send: { items: 100000, batch: 1000, rate: 20000 }
 telemetry:
   - provider: $provider
     types: [$signal]

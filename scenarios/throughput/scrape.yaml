@@ -2,7 +2,7 @@ name: the cost of scraping 100,000 series
 config: files/scraping-collector.yaml
 workload:
   send: { points: 0 }
-  exposes: { series: 100000, pages: 5 }
+  exposes: { series: 100000, pages: 8 }
 telemetry:
   - provider: OTEL_COLLECTOR
     types: [METRICS]

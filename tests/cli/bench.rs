@@ -49,7 +49,7 @@ fn the_harness_alone_verifies_all_that_it_sends() {
 fn an_exposed_series_must_arrive_once_and_unchanged() {
     const CONFIG: &str = include_str!("../../scenarios/throughput/files/scraping-collector.yaml");
     let scenario = include_str!("../../scenarios/throughput/scrape.yaml")
-        .replace("series: 100000, pages: 5", "series: 40, pages: 1")
+        .replace("series: 100000, pages: 8", "series: 40, pages: 1")
         .replace("  - performance: {}\n", "");
     let run = |from: &str, to: &str| {
         let folder = Folder::new();

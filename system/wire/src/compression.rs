@@ -27,7 +27,7 @@ pub enum Coding {
 pub enum Effort {
     /// libdeflate at level 1, the fastest on varied text.
     Low,
-    /// zlib-rs at level 4. It skips through long repeats, so on those it is as fast and does better.
+    /// zlib-rs at level 3. It skips through long repeats, so on those it is as fast and does better.
     Medium,
     /// zlib-rs at level 7, for bodies that are almost nothing but repeats.
     High,
@@ -88,7 +88,7 @@ impl Coding {
     ///
     /// Snappy cannot hold 4 GiB. Every request limit is far below that.
     pub fn compress_with(self, effort: Effort, body: &[u8]) -> Vec<u8> {
-        let level = Compression::new(if effort == Effort::High { 7 } else { 4 });
+        let level = Compression::new(if effort == Effort::High { 7 } else { 3 });
         let read = |encoder: &mut dyn Read| {
             let mut output = Vec::new();
             encoder.read_to_end(&mut output).expect("memory can be read");

@@ -21,7 +21,7 @@ mod writer;
 
 use std::borrow::Cow;
 
-pub use parser::{ParseError, Problem, parse};
+pub use parser::{ParseError, Problem, parse, scan};
 pub use writer::{Writer, format_number};
 
 /// One of the two text formats.

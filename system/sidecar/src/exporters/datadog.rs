@@ -33,7 +33,7 @@ use crate::exporter::{
 
 /// The limit is 512,000 bytes as sent, which this keeps to however little compression gains.
 const METRICS: Format =
-    Format { effort: Effort::High, ..Format::protobuf(Coding::Deflate, 500_000) };
+    Format { effort: Effort::Medium, ..Format::protobuf(Coding::Deflate, 500_000) };
 const TRACES: Format = Format::protobuf(Coding::Gzip, 3_200_000);
 const LOGS: Format = Format {
     content_type: "application/json",

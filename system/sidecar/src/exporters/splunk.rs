@@ -44,7 +44,7 @@ pub fn build(settings: &Node, signal: Signal) -> Result<Exporter, ConfigError> {
     let format = Format {
         content_type: "application/json",
         coding: if settings.disable_compression { Coding::Identity } else { Coding::Gzip },
-        effort: Effort::Medium,
+        effort: Effort::Low,
         is_array: false,
         most_bytes: 2 << 20,
         most_records: usize::MAX,

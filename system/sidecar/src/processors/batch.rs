@@ -157,6 +157,10 @@ impl Consumer for Batcher {
         if pending.items == 0 && self.is_enough(batch.items, batch.bytes.len()) {
             return self.pass(batch, &self.sent_for_size);
         }
+        // Growing by halves would leave each smaller buffer resident. Pages cost nothing until used.
+        if pending.bytes.len() + batch.bytes.len() > PLENTY / 16 {
+            pending.bytes.reserve_exact((2 * PLENTY).saturating_sub(pending.bytes.len()));
+        }
         pending.bytes.extend_from_slice(&batch.bytes);
         pending.items += batch.items;
         pending.held.set(pending.bytes.len());

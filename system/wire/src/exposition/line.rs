@@ -118,17 +118,18 @@ impl<'a> Line<'a> {
 
     fn quoted(&mut self) -> Result<Cow<'a, str>, Problem> {
         let inside = self.rest.strip_prefix('"').ok_or(Problem::Expected("an opening quote"))?;
-        let mut from = 0;
-        loop {
-            let quote =
-                from + inside[from..].find('"').ok_or(Problem::Expected("a closing quote"))?;
-            let text = &inside[..quote];
-            if (text.len() - text.trim_end_matches('\\').len()).is_multiple_of(2) {
-                self.take(quote + 2);
-                return Ok(unescape(text, true));
+        let (mut bytes, mut has_escapes) = (inside.bytes().enumerate(), false);
+        while let Some((at, byte)) = bytes.next() {
+            if byte == b'"' {
+                self.take(at + 2);
+                let text = &inside[..at];
+                return Ok(if has_escapes { unescape(text, true) } else { text.into() });
+            } else if byte == b'\\' {
+                has_escapes = true;
+                bytes.next();
             }
-            from = quote + 1;
         }
+        Err(Problem::Expected("a closing quote"))
     }
 
     fn number(&mut self) -> Result<f64, Problem> {

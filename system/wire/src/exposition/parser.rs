@@ -38,9 +38,19 @@ pub enum Problem {
 /// Families come in order of first mention. Each gathers its samples wherever they stand, because
 /// `/federate` interleaves them. A byte order mark, CRLF and blank lines change nothing.
 pub fn parse(text: &str, format: Format) -> Result<Vec<Family<'_>>, ParseError> {
+    scan(text, format, |family, sample| family.samples.push(sample))
+}
+
+/// As [`parse`], but keeps no sample: `each` gets it, with its family as declared so far.
+pub fn scan<'a>(
+    text: &'a str,
+    format: Format,
+    mut each: impl FnMut(&mut Family<'a>, Sample<'a>),
+) -> Result<Vec<Family<'a>>, ParseError> {
     let mut page = Page {
         format,
         families: Vec::new(),
+        has_samples: Vec::new(),
         positions: HashMap::new(),
         current: 0,
         label_count: 0,
@@ -49,7 +59,10 @@ pub fn parse(text: &str, format: Format) -> Result<Vec<Family<'_>>, ParseError> 
     let mut line = 0;
     for text in text.strip_prefix('\u{feff}').unwrap_or(text).lines() {
         line += 1;
-        page.read(Line::new(text, format)).map_err(|problem| ParseError { line, problem })?;
+        let read = page.read(Line::new(text, format));
+        if let Some(sample) = read.map_err(|problem| ParseError { line, problem })? {
+            each(page.family_of(&sample), sample);
+        }
     }
     if format == Format::OpenMetrics && !page.ended {
         return Err(ParseError { line: line + 1, problem: Problem::Expected("`# EOF`") });
@@ -60,6 +73,7 @@ pub fn parse(text: &str, format: Format) -> Result<Vec<Family<'_>>, ParseError> 
 struct Page<'a> {
     format: Format,
     families: Vec<Family<'a>>,
+    has_samples: Vec<bool>,
     positions: HashMap<Cow<'a, str>, usize>,
     /// The family of the previous line, which is nearly always that of the next.
     current: usize,
@@ -68,15 +82,15 @@ struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    fn read(&mut self, mut line: Line<'a>) -> Result<(), Problem> {
+    fn read(&mut self, mut line: Line<'a>) -> Result<Option<Sample<'a>>, Problem> {
         if line.is_empty() {
-            Ok(())
+            Ok(None)
         } else if self.ended {
             Err(Problem::Expected("nothing after `# EOF`"))
         } else if line.eat(b'#') {
-            self.comment(line)
+            self.comment(line).map(|()| None)
         } else {
-            line.sample(self.label_count).map(|sample| self.add(sample))
+            line.sample(self.label_count).map(Some)
         }
     }
 
@@ -89,10 +103,11 @@ impl<'a> Page<'a> {
                 return Ok(());
             }
             ("TYPE", _) => {
-                let family = self.family(line.declared_name()?);
+                self.family(line.declared_name()?);
+                let family = &mut self.families[self.current];
                 let kind = Kind::from_word(line.word(), format);
                 let kind = kind.ok_or(Problem::Expected("a metric type"))?;
-                let is_new = family.kind == Kind::Untyped && family.samples.is_empty();
+                let is_new = family.kind == Kind::Untyped && !self.has_samples[self.current];
                 if !is_new && family.kind != kind {
                     return Err(Problem::ChangedType(family.name.to_string()));
                 }
@@ -109,15 +124,14 @@ impl<'a> Page<'a> {
         line.end()
     }
 
-    fn add(&mut self, sample: Sample<'a>) {
+    fn family_of(&mut self, sample: &Sample<'a>) -> &mut Family<'a> {
         self.label_count = sample.labels.len();
         match self.owner(&sample.name) {
-            Some(position) => {
-                self.current = position;
-                self.families[position].samples.push(sample);
-            }
-            None => self.family(sample.name.clone()).samples.push(sample),
+            Some(position) => self.current = position,
+            None => _ = self.family(sample.name.clone()),
         }
+        self.has_samples[self.current] = true;
+        &mut self.families[self.current]
     }
 
     /// The position of the known family that a sample of this name belongs to.
@@ -137,6 +151,7 @@ impl<'a> Page<'a> {
     fn family(&mut self, name: Cow<'a, str>) -> &mut Family<'a> {
         self.current = *self.positions.entry(name).or_insert_with_key(|name| {
             self.families.push(Family { name: name.clone(), ..Family::default() });
+            self.has_samples.push(false);
             self.families.len() - 1
         });
         &mut self.families[self.current]

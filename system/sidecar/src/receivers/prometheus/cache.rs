@@ -1,10 +1,11 @@
 //! Remembers a target's series between scrapes: what relabelling made of each, and which ended.
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use byoo_wire::exposition::{Exemplar, Family, Sample};
+use foldhash::quality::{FixedState, RandomState};
 use indexmap::IndexMap;
 
 use super::relabel::{self, Rule};
@@ -40,53 +41,76 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct Cache {
-    entries: IndexMap<Box<[u8]>, Entry>,
+    entries: IndexMap<Box<[u8]>, Entry, RandomState>,
     metrics: Metrics,
     /// Counts pages.
     page: u64,
 }
 
-/// The samples of a page that relabelling keeps, each with the position of its entry.
+/// One page, as far as it has been read.
 #[derive(Default)]
-pub(super) struct Kept<'a> {
-    pub samples: Vec<(usize, &'a Sample<'a>)>,
-    /// How many of them are of new series.
+pub(super) struct Admitted<'a> {
+    /// The samples that relabelling keeps.
+    pub kept: Vec<Kept<'a>>,
+    /// How many samples it has.
+    pub scraped: usize,
+    /// How many of those kept are of new series.
     pub added: usize,
+    /// Where the next sample's entry probably is.
+    expected: usize,
+    key: Vec<u8>,
+}
+
+/// What a sample says, without the labels that its entry stands for.
+pub(super) struct Kept<'a> {
+    position: usize,
+    value: f64,
+    timestamp_ms: Option<i64>,
+    exemplar: Option<Box<Exemplar<'a>>>,
 }
 
 impl Cache {
-    /// Looks up each sample of a page, and relabels those that are new.
-    pub fn admit<'a>(&mut self, page: &'a [Family], target: &Target, policy: Policy) -> Kept<'a> {
+    /// Starts a page. Every series is absent from it until it is admitted.
+    pub fn turn_page<'a>(&mut self) -> Admitted<'a> {
         self.page += 1;
-        let mut kept = Kept::default();
-        let (mut key, mut expected) = (Vec::new(), 0);
-        for family in page {
-            let mut metadata = DefaultHasher::new();
-            (family.kind, &family.help, &family.unit).hash(&mut metadata);
-            let metadata = metadata.finish();
-            for sample in &family.samples {
-                write_key(&mut key, metadata, sample);
-                // A page seldom changes its order, so the next entry saves hashing the key.
-                let is_next = self.entries.get_index(expected).is_some_and(|(it, _)| **it == *key);
-                let known = if is_next { Some(expected) } else { self.entries.get_index_of(&*key) };
-                let position = known.unwrap_or_else(|| {
-                    let series = self.relabel(family, sample, target, policy);
-                    kept.added += usize::from(series.is_some());
-                    let entry = Entry { series, seen: 0, tracked: false };
-                    self.entries.insert_full(key.as_slice().into(), entry).0
-                });
-                expected = position + 1;
+        Admitted { kept: Vec::with_capacity(self.entries.len()), ..Admitted::default() }
+    }
 
-                let entry = &mut self.entries[position];
-                let dated = policy.honor_timestamps && sample.timestamp_ms.is_some();
-                let repeated = entry.seen == self.page && !dated;
-                entry.seen = self.page;
-                if entry.series.is_some() && !repeated {
-                    kept.samples.push((position, sample));
-                }
-            }
+    /// Looks up a sample, and relabels it if its series is new.
+    pub fn admit<'a>(
+        &mut self,
+        page: &mut Admitted<'a>,
+        family: &Family,
+        sample: Sample<'a>,
+        target: &Target,
+        policy: Policy,
+    ) {
+        let Admitted { kept, scraped, added, expected, key } = page;
+        write_key(key, family, &sample);
+        // A page seldom changes its order, so the next entry saves hashing the key.
+        let is_next = self.entries.get_index(*expected).is_some_and(|(it, _)| **it == **key);
+        let known = if is_next { Some(*expected) } else { self.entries.get_index_of(&**key) };
+        let position = known.unwrap_or_else(|| {
+            let series = self.relabel(family, &sample, target, policy);
+            *added += usize::from(series.is_some());
+            let entry = Entry { series, seen: 0, tracked: false };
+            self.entries.insert_full(key.as_slice().into(), entry).0
+        });
+        *expected = position + 1;
+        *scraped += 1;
+
+        let entry = &mut self.entries[position];
+        let timestamp_ms = sample.timestamp_ms.filter(|_| policy.honor_timestamps);
+        let repeated = entry.seen == self.page && timestamp_ms.is_none();
+        entry.seen = self.page;
+        if entry.series.is_some() && !repeated {
+            kept.push(Kept {
+                position,
+                value: sample.value,
+                timestamp_ms,
+                exemplar: sample.exemplar,
+            });
         }
-        kept
     }
 
     fn relabel(
@@ -103,26 +127,22 @@ impl Cache {
     }
 
     /// The readings of the page that was admitted last, and an end for each series that it lacks.
-    pub fn readings<'a>(
-        &'a mut self,
-        kept: &Kept<'a>,
-        policy: Policy,
-        now_ms: i64,
-    ) -> Vec<Reading<'a>> {
-        let time = |sample: &Sample| sample.timestamp_ms.filter(|_| policy.honor_timestamps);
-        for &(position, sample) in &kept.samples {
-            self.entries[position].tracked = time(sample).is_none();
+    pub fn readings<'a>(&'a mut self, kept: &'a [Kept<'a>], now_ms: i64) -> Vec<Reading<'a>> {
+        for sample in kept {
+            self.entries[sample.position].tracked = sample.timestamp_ms.is_none();
         }
         let (entries, page) = (&self.entries, self.page);
-        let read = |&(position, sample): &(usize, &'a Sample)| {
+        let read = |sample: &'a Kept| {
             Some(Reading {
-                series: entries[position].series.as_ref()?,
-                unix_ms: time(sample).unwrap_or(now_ms),
+                series: entries[sample.position].series.as_ref()?,
+                unix_ms: sample.timestamp_ms.unwrap_or(now_ms),
                 value: Some(sample.value),
                 exemplar: sample.exemplar.as_deref(),
             })
         };
-        let mut readings: Vec<_> = kept.samples.iter().filter_map(read).collect();
+        // With room for the scrape's own report.
+        let mut readings = Vec::with_capacity(kept.len() + 8);
+        readings.extend(kept.iter().filter_map(read));
 
         let gone = entries.values().filter(|entry| entry.tracked && entry.seen != page);
         let mut gone: Vec<_> = gone.filter_map(|entry| entry.series.as_ref()).collect();
@@ -145,7 +165,8 @@ impl Cache {
 }
 
 /// Spells out which series `sample` is of. No UTF-8 text holds the separator.
-fn write_key(key: &mut Vec<u8>, metadata: u64, sample: &Sample) {
+fn write_key(key: &mut Vec<u8>, family: &Family, sample: &Sample) {
+    let metadata = FixedState::default().hash_one((family.kind, &family.help, &family.unit));
     key.clear();
     key.extend_from_slice(&metadata.to_le_bytes());
     key.extend_from_slice(sample.name.as_bytes());

@@ -119,7 +119,8 @@ impl Client {
         if response.status() != http::StatusCode::OK {
             return Err(FetchError::Status(response.status()));
         }
-        let mut body = Vec::new();
+        let declared = response.content_length().unwrap_or(0);
+        let mut body = Vec::with_capacity(limit.min(declared as usize));
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > limit {
                 return Err(FetchError::TooLarge(limit));

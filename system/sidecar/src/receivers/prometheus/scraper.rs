@@ -1,9 +1,10 @@
 //! Turns each answer of one target, or its failure to answer, into a batch.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use byoo_wire::exposition::{Family, Format, Kind, ParseError, Sample, parse};
+use byoo_wire::exposition::{Family, Format, Kind, ParseError, Sample, scan};
 
 use super::cache::{Cache, Policy};
 use super::http::{FetchError, Page};
@@ -63,27 +64,32 @@ impl Scraper {
             honor_labels: job.honor_labels,
             honor_timestamps: job.honor_timestamps,
         };
-        let (families, mut failure) = match read(answer) {
-            Ok(families) => (families, None),
-            Err(error) => (Vec::new(), Some(error)),
-        };
-        let mut kept = series.admit(&families, target, policy);
-        let counts = [families.iter().map(|it| it.samples.len()).sum(), kept.samples.len()];
-        if kept.samples.len() > job.sample_limit {
+        let mut page = series.turn_page();
+        let admit =
+            |family: &mut Family, sample| series.admit(&mut page, family, sample, target, policy);
+        let mut failure = read(answer, admit).err();
+        let counts = if failure.is_some() { [0, 0] } else { [page.scraped, page.kept.len()] };
+        if counts[1] > job.sample_limit {
             failure = Some(ScrapeError::SampleLimit(job.sample_limit));
-            kept = series.admit(&[], target, policy);
         }
         if let Some(error) = &failure {
             let instance = target.labels.get("instance");
             tracing::warn!(job = job.name, instance, %error, "Failed to scrape Prometheus endpoint");
+            page = series.turn_page();
         }
 
         let [scraped, relabelled] = counts.map(|it| it as f64);
         let up = f64::from(failure.is_none());
-        let summary = report_page([up, took.as_secs_f64(), scraped, relabelled, kept.added as f64]);
-        let reported = report.admit(&summary, target, Policy::default());
-        let mut readings = series.readings(&kept, policy, unix_ms);
-        readings.extend(report.readings(&reported, Policy::default(), unix_ms));
+        let values = [up, took.as_secs_f64(), scraped, relabelled, page.added as f64];
+        let mut reported = report.turn_page();
+        for ((name, unit, help), value) in REPORT.into_iter().zip(values) {
+            let (name, unit, help) = (Cow::from(name), unit.into(), help.into());
+            let sample = Sample { name: name.clone(), value, ..Sample::default() };
+            let family = Family { name, kind: Kind::Gauge, help, unit, samples: Vec::new() };
+            report.admit(&mut reported, &family, sample, target, Policy::default());
+        }
+        let mut readings = series.readings(&page.kept, unix_ms);
+        readings.extend(report.readings(&reported.kept, unix_ms));
         let batch = encode(readings);
         series.sweep();
         batch
@@ -93,27 +99,20 @@ impl Scraper {
     pub fn end(mut self, unix_ms: i64) -> Batch {
         let mut readings = Vec::new();
         for cache in [&mut self.series, &mut self.report] {
-            let nothing = cache.admit(&[], &self.target, Policy::default());
-            readings.extend(cache.readings(&nothing, Policy::default(), unix_ms));
+            cache.turn_page();
+            readings.extend(cache.readings(&[], unix_ms));
         }
         encode(readings)
     }
 }
 
-fn read(answer: &Result<Page, FetchError>) -> Result<Vec<Family<'_>>, ScrapeError<'_>> {
+fn read<'a>(
+    answer: &'a Result<Page, FetchError>,
+    each: impl FnMut(&mut Family<'a>, Sample<'a>),
+) -> Result<(), ScrapeError<'a>> {
     let page = answer.as_ref().map_err(ScrapeError::Fetch)?;
     let text = str::from_utf8(&page.body).map_err(|_| ScrapeError::NotText)?;
-    parse(text, Format::from_content_type(&page.content_type)).map_err(ScrapeError::Parse)
-}
-
-fn report_page(values: [f64; 5]) -> Vec<Family<'static>> {
-    let family =
-        |((name, unit, help), value): ((&'static str, &'static str, &'static str), f64)| Family {
-            name: name.into(),
-            kind: Kind::Gauge,
-            help: help.into(),
-            unit: unit.into(),
-            samples: vec![Sample { name: name.into(), value, ..Sample::default() }],
-        };
-    REPORT.into_iter().zip(values).map(family).collect()
+    scan(text, Format::from_content_type(&page.content_type), each)
+        .map(drop)
+        .map_err(ScrapeError::Parse)
 }

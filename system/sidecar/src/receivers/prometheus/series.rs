@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use byoo_wire::exposition::{Family, Kind, Sample};
 use byoo_wire::protobuf::Writer;
+use foldhash::quality::RandomState;
 
 use super::relabel::{Labels, NAME};
 use super::target::Target;
@@ -49,7 +50,7 @@ pub(super) struct Series {
 
 /// Keeps one copy of each metric, so that series can be grouped by its address.
 #[derive(Default)]
-pub(super) struct Metrics(HashSet<Arc<Metric>>);
+pub(super) struct Metrics(HashSet<Arc<Metric>, RandomState>);
 
 impl Metrics {
     fn intern(&mut self, metric: Metric) -> Arc<Metric> {
