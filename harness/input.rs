@@ -67,6 +67,12 @@ mod tests {
     }
 
     #[test]
+    fn a_syntax_error_points_at_its_line_and_column() {
+        let mistakes = entries("- note: né\n- { note: é[1] }\n").unwrap_err();
+        assert!(mistakes[0].starts_with("file.yaml:2:12"), "{mistakes:?}");
+    }
+
+    #[test]
     fn text_that_looks_like_a_number_stays_as_typed() {
         for text in ["0123", "1e3", "1.50", "true", "no"] {
             let entry = entries(&format!("- {{ provider: SPLUNK, note: {text} }}")).unwrap();

@@ -33,7 +33,7 @@ impl Node {
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
         serde_saphyr::from_str_with_options(source.text(), options).map_err(|error| {
-            let span = error.location().map(span_of).unwrap_or_default();
+            let span = error.location().map(|at| point_at(source.text(), at)).unwrap_or_default();
             Diagnostic::new(format!("this is not valid YAML: {error}")).at(source, span)
         })
     }
@@ -57,6 +57,15 @@ impl Node {
     pub fn is_null(&self) -> bool {
         matches!(self.content, Content::Scalar(serde_json::Value::Null))
     }
+}
+
+/// The place of a syntax error, for which the parser gives a line and column but no offset.
+fn point_at(text: &str, location: Location) -> Span {
+    let [lines, columns] =
+        [location.line(), location.column()].map(|it| it.saturating_sub(1) as usize);
+    let line: usize = text.split_inclusive('\n').take(lines).map(str::len).sum();
+    let start = line + text[line..].chars().take(columns).map(char::len_utf8).sum::<usize>();
+    Span { start, end: start }
 }
 
 fn span_of(location: Location) -> Span {

@@ -60,7 +60,7 @@ fn an_exposed_series_must_arrive_once_and_unchanged() {
     let fails = |from, to, finding| drop(run(from, to).exits(1).says(&[finding]));
     std::thread::scope(|scope| {
         scope.spawn(|| run("", "").exits(0).says(&["40 items delivered"]));
-        scope.spawn(|| fails("session_.*", "session_[qbc].*", "10 points lost"));
+        scope.spawn(|| fails("session_.*", "session_(q|b|c).*", "10 points lost"));
         scope.spawn(|| fails("new_value: tenant", "new_value: other", "40 points altered"));
     });
 }
