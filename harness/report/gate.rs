@@ -29,7 +29,7 @@ pub fn document(gate: &GateRecord) -> Document {
     };
     let reasons = gate.reasons.iter().enumerate().map(|(index, it)| Entry {
         name: format!(
-            "{} {}",
+            "{} #{}",
             it.part,
             gate.reasons[..=index].iter().filter(|other| other.part == it.part).count()
         ),

@@ -29,7 +29,11 @@ pub fn document(probe: &ProbeRecord) -> Document {
         Body::Entries(chosen.map(|(lane, check)| entry(lane, check, probe.fail_on)).collect())
     };
     let is_open = |it: &CheckRecord| it.outcome == Outcome::Inconclusive && !it.was_blocked();
-    document.add("Failed", entries(&|it| it.outcome == Outcome::Fail));
+    let failed = |counts| {
+        entries(&|it| it.outcome == Outcome::Fail && it.counts_under(probe.fail_on) == counts)
+    };
+    document.add("Failed", failed(true));
+    document.add("Shortfalls that do not fail the run", failed(false));
     document.add("Inconclusive", entries(&is_open));
     document.add("Works with BYOO", Body::Entries(probe.lanes.iter().map(overall).collect()));
     document.add("Planned", entries(&|it| it.outcome == Outcome::Planned));
