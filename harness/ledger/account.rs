@@ -20,6 +20,8 @@ use super::translation::{Difference, Limitation, Translation, translate_owned};
 /// Past this many ways of being altered or turned away, the rest share the last.
 const MOST_NOTES: usize = 100;
 
+const GATHER_EVERY: u32 = 1 << 18;
+
 const SAMPLED_OUT: Limitation =
     Limitation { name: "items that are sampled out", reason: "the scenario's sampler drops them" };
 
@@ -93,7 +95,12 @@ impl Account {
 
     /// Notes that `ids` are about to be sent. They may arrive before the reply does.
     pub fn attempt(&self, ids: Range<u32>) {
-        self.state.lock().attempted.insert_range(ids);
+        let state = &mut *self.state.lock();
+        // Ids that come one by one take a bit each, until they are gathered into runs.
+        if ids.start / GATHER_EVERY != ids.end / GATHER_EVERY {
+            state.arrived.optimize();
+        }
+        state.attempted.insert_range(ids);
     }
 
     /// Notes the subject's reply to a request that held `ids`.
@@ -220,5 +227,23 @@ impl State {
         for limitation in limitations {
             *self.not_carried.entry((limitation.name, limitation.reason)).or_default() += 1;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use byoo_mocks::workloads::{Generated, Kinds};
+
+    use super::*;
+
+    #[test]
+    fn the_ids_of_delivered_items_take_next_to_no_memory() {
+        let traffic = Generated::new(Signal::Logs, u32::MAX, &Kinds::Typical, 1, 0).unwrap();
+        let account = Account::new(Provider::Splunk, Arc::new(traffic), Changes::default());
+        for id in 0..GATHER_EVERY - 1 {
+            account.state.lock().arrived.insert(id);
+        }
+        account.attempt(GATHER_EVERY - 1..GATHER_EVERY);
+        assert!(account.state.lock().arrived.serialized_size() < 100);
     }
 }
