@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use byoo::golden::diff::differences;
-use byoo::golden::inventory::{Inventory, Metric};
-use byoo::ledger::{Account, Address, Changes, Ledger};
+use byoo_compat::diff::differences;
+use byoo_compat::inventory::{Inventory, Metric};
 use byoo_contract::{Provider, Signal};
+use byoo_ledger::{Changes, Destination, Ledger, SignalLedger};
 use byoo_mocks::vendors::Record;
 use byoo_mocks::workloads::Reply;
 use byoo_renderer::{Secrets, Settings, parse_input, render};
@@ -16,10 +16,10 @@ use crate::{ITEMS, group, items, traffic};
 
 pub fn ledger(criterion: &mut Criterion, signal: Signal) {
     let (traffic, provider) = (Arc::new(traffic(signal)), Provider::OtelCollector);
-    let address = Arc::new(Address { name: "bench".into(), provider, signals: vec![signal] });
+    let address = Arc::new(Destination { name: "bench".into(), provider, signals: vec![signal] });
     let verify = |records| {
         let ledger = Ledger::new(false);
-        let account = ledger.open(Account::new(provider, traffic.clone(), Changes::default()));
+        let account = ledger.open(SignalLedger::new(provider, traffic.clone(), Changes::default()));
         account.attempt(0..ITEMS);
         account.answer(0..ITEMS, &Reply::Acknowledged);
         ledger.sink(address.clone()).stored(records);

@@ -14,9 +14,9 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use byoo::record::{CaseRecord, Finding, Verdict};
 use byoo::runner::{DEFAULT_SEED, Runner};
-use byoo::subject::{Subject, janitor};
+use byoo_record::{CaseRecord, Finding, Verdict};
+use byoo_subject::{Subject, reaper};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::catalogue::{Broken, CATALOGUE, SOUND};
@@ -52,7 +52,7 @@ fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(AT_ONCE);
     let conclusion = libtest_mimic::run(&arguments, trials.collect());
-    janitor::dismiss();
+    reaper::dismiss();
     conclusion.exit_code()
 }
 
@@ -60,7 +60,7 @@ fn judge(broken: &Broken, record: &CaseRecord) -> Result<(), Failed> {
     let (outcome, detail) = broken.caught_as.split_once(": ").unwrap_or((broken.caught_as, ""));
     let is_the_reason = |it: &Finding| {
         let details = [&it.field, &it.ids, &it.kind, &it.last_hop];
-        it.outcome == outcome
+        it.outcome.as_str() == outcome
             && (it.message.contains(detail)
                 || details.into_iter().flatten().any(|it| it.contains(detail)))
     };
@@ -71,7 +71,7 @@ fn judge(broken: &Broken, record: &CaseRecord) -> Result<(), Failed> {
     if is_right {
         return Ok(());
     }
-    let report = byoo::report::terminal::case(record).to_string();
+    let report = byoo_record::report::terminal::case(record).to_string();
     Err(format!("expected `{}`, got:\n{}", broken.caught_as, anstream::adapter::strip_str(&report))
         .into())
 }

@@ -5,10 +5,10 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 
-use byoo::subject::overlay::NO_CLOUD_DISCOVERY;
 use byoo_contract::{SecretValue, Signal};
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Record, Refusal, Sink, Vendor, VendorOptions};
+use byoo_subject::overlay::NO_CLOUD_DISCOVERY;
 use byoo_wire::otlp::{self, Item};
 use byoo_wire::transport::Transport;
 use parking_lot::Mutex;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use byoo::ledger::{Account, Address, Changes, Ledger, Statement};
 use byoo_contract::{Provider, Signal};
+use byoo_ledger::{Changes, Destination, Ledger, LedgerSummary, SignalLedger};
 use byoo_mocks::vendors::{Native, NativeKind, Record};
 use byoo_mocks::workloads::{Generated, ID_KEY, Kinds, Reply, SERIES_KEY, Traffic, kind_names};
 use byoo_wire::otlp::{Body, Point, value};
@@ -47,12 +47,12 @@ async fn query(store: &Backend) -> Vec<Value> {
 }
 
 /// The ledger's view of what `store` holds.
-async fn account_for(store: &Backend, traffic: Arc<Generated>) -> Statement {
+async fn account_for(store: &Backend, traffic: Arc<Generated>) -> LedgerSummary {
     let (provider, ledger) = (Provider::Prometheus, Ledger::new(false));
-    let account = ledger.open(Account::new(provider, traffic, Changes::default()));
+    let account = ledger.open(SignalLedger::new(provider, traffic, Changes::default()));
     account.attempt(0..ITEMS);
     account.answer(0..ITEMS, &Reply::Acknowledged);
-    let sink = ledger.sink(Arc::new(Address {
+    let sink = ledger.sink(Arc::new(Destination {
         name: "real".into(),
         provider,
         signals: vec![Signal::Metrics],

@@ -11,13 +11,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use byoo::runner::DEFAULT_SEED;
-use byoo::subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use byoo_contract::launch::{Destination, Environment, Telemetries};
 use byoo_contract::{Protocol, Provider, SecretValue, Signal, ports};
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Record, Vendor, VendorOptions};
 use byoo_renderer::{Secrets, Settings};
+use byoo_subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use byoo_wire::otlp::Item;
 use serde_json::json;
 
@@ -73,7 +73,7 @@ impl Cell {
         let settings = Settings::from_env(&self.environment()).unwrap();
         let mut overlay =
             Overlay::new(json!(byoo_renderer::render(&telemetries, &settings, &secrets).unwrap()));
-        overlay.fit_to(self.ip.into(), &byoo::subject::Subject::Embedded);
+        overlay.fit_to(self.ip.into(), &byoo_subject::Subject::Embedded);
         overlay.do_without("cgroup_runtime");
         let mut config = overlay.config;
         config["receivers"].as_object_mut().unwrap().retain(|id, _| id == "otlp");

@@ -6,10 +6,10 @@ use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use byoo::subject::PodAddress;
 use byoo_contract::launch::{Backend, Shape, WorkloadKind};
 use byoo_mocks::cluster::{Cluster, Demand, Placement, Spec};
 use byoo_mocks::federation::{Condition, Federation, Monitors, Pages};
+use byoo_subject::PodAddress;
 use byoo_wire::exposition::{Format, parse};
 use byoo_wire::transport::Transport;
 use parking_lot::RwLock;

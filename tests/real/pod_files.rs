@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use byoo::ledger::{Address, Ledger};
 use byoo_contract::launch::Environment;
 use byoo_contract::{Provider, SecretValue};
+use byoo_ledger::{Destination, Ledger};
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Vendor, VendorOptions};
@@ -33,7 +33,7 @@ impl PodFiles {
         let open = |&provider: &Provider| {
             let (name, signals) =
                 (format!("vendor-{}", provider as u8), provider.signals().to_vec());
-            let address = Address { name: name.clone(), provider, signals: signals.clone() };
+            let address = Destination { name: name.clone(), provider, signals: signals.clone() };
             let sink = Ledger::new(false).sink(Arc::new(address));
             let options = VendorOptions { provider, name, signals, ..VendorOptions::default() };
             let vendor = Vendor::open(options, &gateway, sink).expect("the options are valid");

@@ -5,17 +5,16 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use byoo::subject::Subject;
-use byoo::subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use byoo_contract::launch::{Backend, Destination, Environment, Shape, Telemetries, WorkloadKind};
 use byoo_contract::{Protocol, Provider, Signal};
 use byoo_renderer::{Secrets, Settings};
+use byoo_subject::Subject;
+use byoo_subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use futures::StreamExt;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use crate::pod_files::sidecar_environment;
-use crate::pod_files::{NO_WAY_OUT, PodFiles};
+use crate::pod_files::{NO_WAY_OUT, PodFiles, sidecar_environment};
 
 struct Launch {
     provider: Provider,

@@ -1,0 +1,143 @@
+//! `byoo golden`.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use byoo_compat::snapshot::Snapshot;
+use byoo_record::report::terminal::{self, badge, inert, section};
+use byoo_record::{RunRecord, Verdict};
+use byoo_subject::Subject;
+use serde_json::json;
+
+use super::exit::exit_code;
+use super::output::{Format, progress, write_file};
+use super::{Failure, RunnerArgs};
+use crate::fixture_dir::{FixtureDir, USUAL_FOLDER};
+use crate::gate::POLICY_CASES;
+use crate::runner::Runner;
+use crate::scenario;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  byoo golden check
+  byoo golden update --subject collector:./otelcol-0.164
+  byoo golden check my-scenarios/ --folder my-fixtures --release 1.4")]
+pub struct Args {
+    action: Action,
+    /// Scenario files, folders, or prefixes of built-in names
+    #[arg(value_name = "NAME|PATH", default_value = POLICY_CASES)]
+    targets: Vec<String>,
+    /// Holds a folder of files for each release [default: golden/telemetry; where there is none,
+    /// `check` uses the built-in one]
+    #[arg(long, value_name = "FOLDER")]
+    folder: Option<PathBuf>,
+    /// The name of the subject's release [default: its file or image name]
+    #[arg(long, value_name = "NAME")]
+    release: Option<String>,
+    #[command(flatten)]
+    runner: RunnerArgs,
+    /// The form of standard output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Action {
+    /// Fails if the fixtures or the metric reference are stale
+    Check,
+    /// Rewrites them
+    Update,
+}
+
+fn release_of(subject: &Subject) -> String {
+    let spelled = subject.to_string();
+    let named = spelled.split(",entrypoint=").next().unwrap_or_default();
+    let named = named.split_once(':').map_or(named, |(_, name)| name);
+    named.rsplit('/').next().unwrap_or_default().replace([':', '@'], "-")
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let cases = scenario::select(&args.targets)?;
+    let runner = Arc::new(Runner { observe_everything: true, ..args.runner.into_runner()? });
+    let release = args.release.unwrap_or_else(|| release_of(&runner.subject));
+    if Path::new(&release).file_name() != Some(release.as_ref()) {
+        return Err(Failure::bad_input(format!(
+            "the release `{release}` is not a name for a folder"
+        )));
+    }
+    let updates = args.action == Action::Update;
+    let usual = Some(PathBuf::from(USUAL_FOLDER)).filter(|it| updates || it.exists());
+    let shelf = FixtureDir { root: args.folder.or(usual), release };
+    // An update replaces a fixture that no longer parses, as after a merge conflict.
+    let recorded =
+        shelf.recorded().or_else(|mistakes| updates.then(Snapshot::default).ok_or(mistakes))?;
+    if recorded.0.is_empty() && !updates {
+        let folder = shelf.path("");
+        return Err(Failure::bad_input(format!(
+            "{} has no fixtures; `byoo golden update` writes them",
+            folder.display()
+        )));
+    }
+
+    let (bar, mut snapshot) = (progress(cases.len()), Snapshot::default());
+    let mut is_whole = true;
+    let run = super::runtime()?.block_on(runner.run(&cases, |done| {
+        if let Some(case) = cases.iter().find(|it| it.name == done.record.name) {
+            snapshot.add(case.scenario.workload.backend, &done.history.kept);
+        }
+        is_whole &= !done.history.kept.overflowed;
+        bar.inc(1);
+    }));
+    drop(bar);
+    if run.verdict != Verdict::Pass {
+        return refuse(args.format, &run);
+    } else if !is_whole || snapshot.0.is_empty() {
+        return Err(Failure::could_not_run(
+            "the cases stored no records, or more than can be kept",
+        ));
+    }
+
+    let snapshot = snapshot.repeatable();
+    let staleness = shelf.staleness(&recorded, &snapshot)?;
+    for (name, text) in shelf.files(&snapshot)?.into_iter().filter(|_| updates) {
+        match (shelf.path(&name), text) {
+            (path, Some(text)) => write_file(&path, text)?,
+            (path, None) if path.exists() => std::fs::remove_file(path)?,
+            _ => {}
+        }
+    }
+    let verdict = if updates || staleness.stale.is_empty() { Verdict::Pass } else { Verdict::Fail };
+    let text = fmt::from_fn(|f| {
+        let changes = staleness.changes.iter().filter(|_| !recorded.0.is_empty());
+        section(f, "Changes", changes.map(|it| inert(&format!("{it}, at {}", it.place()))))?;
+        section(f, if updates { "Updated" } else { "Stale" }, &staleness.stale)?;
+        let outcome = match verdict {
+            Verdict::Pass => "are up to date",
+            _ => "are stale; check the changes against upstream, then run `byoo golden update`",
+        };
+        writeln!(
+            f,
+            "{}: the files of {} {outcome}",
+            badge(verdict, verdict.as_str().to_uppercase()),
+            shelf.release
+        )
+    });
+    args.format.print(
+        &json!({ "verdict": verdict, "stale": staleness.stale, "changes": staleness.changes }),
+        text,
+    )?;
+    Ok(exit_code(verdict))
+}
+
+/// Fixtures follow upstream, so a run that broke the policy or lost items must not become one.
+fn refuse(format: Format, run: &RunRecord) -> Result<ExitCode, Failure> {
+    let text = format!(
+        "{}Fixtures are neither compared nor written until every case passes.\n",
+        terminal::run(run)
+    );
+    format.print(&json!({ "verdict": run.verdict, "cases": run.cases }), text)?;
+    Ok(exit_code(run.verdict))
+}

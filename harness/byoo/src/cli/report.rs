@@ -1,0 +1,85 @@
+//! `byoo report`, and the flags with which every judging command asks for reports.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use byoo_input::Source;
+use bytesize::ByteSize;
+use serde::Deserialize;
+
+use super::Failure;
+use super::exit::exit_code;
+use super::output::{Format, json, write_file};
+use crate::report::{FORMAT, Report};
+
+const RECORD_LIMIT: ByteSize = ByteSize::mib(256);
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  byoo run --record run.json\n  byoo report run.json --html run.html"
+)]
+pub struct Args {
+    /// A record that `--record` or `--format json` wrote
+    file: PathBuf,
+    #[command(flatten)]
+    reports: Reports,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
+pub struct Reports {
+    /// The form of standard output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Saves the result as JSON, which `byoo report` renders again
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Writes one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Writes JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Writes a summary for a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+impl Reports {
+    /// Prints and writes all that was asked for, and gives the verdict's exit code.
+    pub fn emit(&self, report: impl Into<Report>) -> Result<ExitCode, Failure> {
+        let report = report.into();
+        self.format.print(&report, std::fmt::from_fn(|f| f.write_str(&report.text())))?;
+        if let Some(path) = &self.record {
+            write_file(path, json(&report)?)?;
+        }
+        if let Some(path) = &self.html {
+            write_file(path, report.html())?;
+        }
+        if let Some(path) = &self.junit {
+            write_file(path, report.junit().map_err(Failure::could_not_run)?)?;
+        }
+        if let Some(path) = &self.markdown {
+            write_file(path, report.markdown())?;
+        }
+        Ok(exit_code(report.verdict()))
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+
+    let file = Source::read(&args.file, RECORD_LIMIT)?;
+    let unreadable =
+        |error| Failure::bad_input(format!("{} is not a record of byoo's: {error}", file.name()));
+    let Header { format } = serde_json::from_str(file.text()).map_err(unreadable)?;
+    if format > FORMAT {
+        let why =
+            format!("{} has format {format}, and this release reads up to {FORMAT}", file.name());
+        return Err(Failure::bad_input(why));
+    }
+    args.reports.emit(serde_json::from_str::<Report>(file.text()).map_err(unreadable)?)
+}

@@ -1,0 +1,100 @@
+//! `byoo run`.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use byoo_record::{RunRecord, Verdict};
+
+use super::list::Selection;
+use super::output::{progress, write_file};
+use super::report::Reports;
+use super::{Failure, RunnerArgs};
+use crate::chaos::{self, Schedule};
+use crate::known::Known;
+use crate::report::Record;
+use crate::runner::Runner;
+use crate::scenario::Case;
+
+const MOST_SCHEDULES: u32 = 100_000;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  byoo run
+  byoo run delivery/datadog --subject collector:./otelcol --known known.yaml
+  byoo run my-scenarios/ --junit junit.xml --html report.html
+  byoo run --chaos 100 --seed 7")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    runner: RunnerArgs,
+    /// Draws N fault schedules from the seed, and shrinks the first that fails to a scenario file
+    #[arg(long, value_name = "N", conflicts_with = "targets")]
+    chaos: Option<NonZeroU32>,
+    /// Drafts a known-findings file from this run
+    #[arg(long, value_name = "FILE")]
+    write_known: Option<PathBuf>,
+    #[command(flatten)]
+    reports: Reports,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let runner = Arc::new(args.runner.into_runner()?);
+    let record = super::runtime()?.block_on(async {
+        match args.chaos {
+            Some(count) => run_chaos(&runner, count.get(), &args.selection).await,
+            None => Ok(run_cases(&runner, &args.selection.cases()?).await),
+        }
+    })?;
+    if let Some(path) = &args.write_known {
+        write_file(
+            path,
+            serde_saphyr::to_string(&Known::draft(&record)).map_err(Failure::could_not_run)?,
+        )?;
+    }
+    args.reports.emit(Record::Run(record))
+}
+
+async fn run_cases(runner: &Arc<Runner>, cases: &[Case]) -> RunRecord {
+    let (bar, mut not_passed) = (progress(cases.len()), 0);
+    runner
+        .run(cases, |done| {
+            not_passed += usize::from(done.record.verdict != Verdict::Pass);
+            bar.set_message(format!("{not_passed} not passed; {}", done.record.name));
+            bar.inc(1);
+        })
+        .await
+}
+
+async fn run_chaos(
+    runner: &Arc<Runner>,
+    count: u32,
+    selection: &Selection,
+) -> Result<RunRecord, Failure> {
+    if count > MOST_SCHEDULES {
+        return Err(Failure::bad_input(format!("`--chaos` is at most {MOST_SCHEDULES}")));
+    }
+    let drawn =
+        (0..count).map(|index| (format!("chaos/{index}"), Schedule::draw(runner.seed, index)));
+    let drawn = selection.narrow(drawn, |(name, _)| name)?;
+    let cases =
+        drawn.iter().map(|(name, schedule)| schedule.case(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut record = run_cases(runner, &cases).await;
+    for case in &mut record.cases {
+        case.replay = runner.command_for(&["--chaos", &count.to_string(), "--case", &case.name]);
+    }
+    let first_failure = record.cases.iter_mut().zip(drawn).find(|it| it.0.verdict == Verdict::Fail);
+    if let Some((case, (name, schedule))) = first_failure {
+        let bar = progress(1).with_message(format!("shrinking {name}"));
+        let minimal = chaos::shrink(runner, schedule, case).await?;
+        drop(bar);
+        let file = format!("{}-seed-{}.yaml", name.replace('/', "-"), runner.seed);
+        let path = runner.keep.as_deref().unwrap_or(Path::new("")).join(file);
+        write_file(&path, minimal.yaml())?;
+        case.replay = runner.command_for(&[&path.display().to_string()]);
+    }
+    Ok(record)
+}

@@ -1,0 +1,62 @@
+//! The flags of every command that runs scenarios. Under `cargo test` their variables set them.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use byoo_subject::{Renderer, Subject, container};
+
+use super::Failure;
+use crate::known::Known;
+use crate::runner::{DEFAULT_SEED, Runner};
+use crate::stage::StoreKind;
+
+/// How scenarios are run.
+#[derive(Debug, Clone, clap::Args)]
+pub struct RunnerArgs {
+    /// The collector under test: `embedded`, `collector:PATH` or `image:REF[,entrypoint=PATH]`
+    #[arg(long, env = "BYOO_SUBJECT", default_value_t)]
+    subject: Subject,
+    /// A command that writes each pod's config and secret files, given the sidecar's flags
+    #[arg(long, env = "BYOO_RENDERER", value_name = "CMD")]
+    renderer: Option<Renderer>,
+    /// What serves platform metrics: `embedded`, `victoria-metrics:PATH` or `image:REF`
+    #[arg(long, env = "BYOO_FEDERATION", default_value_t, value_name = "STORE")]
+    federation: StoreKind,
+    /// Findings that are accepted: they are shown, but pass
+    #[arg(long, env = "BYOO_KNOWN", value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// The seed that all content is drawn from
+    #[arg(long, env = "BYOO_SEED", default_value_t = DEFAULT_SEED)]
+    seed: u64,
+    /// How many cases run at once
+    #[arg(long, short, env = "BYOO_JOBS", value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Keeps the config, log and stored telemetry of each case that does not pass
+    #[arg(long, env = "BYOO_KEEP", value_name = "FOLDER")]
+    keep: Option<PathBuf>,
+}
+
+impl RunnerArgs {
+    /// Reads the files that the flags name.
+    pub fn into_runner(self) -> Result<Runner, Failure> {
+        let Self { subject, renderer, federation, known, seed, jobs, keep } = self;
+        let replay_flags =
+            known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
+        if matches!(subject, Subject::Image(_)) || matches!(federation, StoreKind::Image(_)) {
+            container::require_engine().map_err(Failure::could_not_run)?;
+        }
+        let renderer = renderer.unwrap_or_default();
+        let known = known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+        Ok(Runner {
+            subject,
+            renderer,
+            federation,
+            seed,
+            known,
+            jobs,
+            keep,
+            replay_flags,
+            ..Runner::default()
+        })
+    }
+}

@@ -1,0 +1,169 @@
+//! Judges an upgrade: runs the same cases on a baseline and a candidate, and compares them.
+//!
+//! A busy machine can spoil any one run, and must not decide a release. So whatever differs is run
+//! again on both sides, and fails the gate once it has been seen twice. A failure that only the
+//! candidate had, and only once, may be a rare fault of its own, so the gate is inconclusive.
+
+pub mod accept;
+mod delivery;
+pub mod reasons;
+pub mod record;
+pub mod report;
+mod telemetry;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use byoo_compat::queries::Queries;
+use byoo_compat::snapshot::{Snapshot, View};
+use indicatif::ProgressBar;
+
+use self::accept::Accepted;
+use self::delivery::{Run, Runs};
+use self::record::{GateRecord, Part};
+use self::telemetry::Tally;
+use crate::bench;
+use crate::runner::Runner;
+use crate::scenario::Case;
+
+/// The built-in cases for delivery: every kind of item in every cell, and an outage at each provider.
+pub const DELIVERY_CASES: [&str; 2] = ["delivery/*/*/every-kind", "faults/outage/*/unavailable"];
+
+/// The built-in cases for compatibility.
+pub const POLICY_CASES: &str = "compatibility/*";
+
+/// How often a difference must be seen.
+const REPEATS: usize = 2;
+/// How often a case may be run for that.
+const MOST_RUNS: usize = 3;
+
+/// One of the two things that are compared.
+pub struct Side {
+    /// Its collector and renderer.
+    pub runner: Arc<Runner>,
+    /// The cases, with its own recordings in them. Both sides have the same names in one order.
+    pub cases: Vec<Case>,
+}
+
+/// A comparison that is ready to run.
+pub struct Gate {
+    /// The baseline, then the candidate.
+    pub sides: [Side; 2],
+    /// What to judge.
+    pub parts: BTreeSet<Part>,
+    /// The changes that may pass.
+    pub accepted: Accepted,
+    /// What depends on the telemetry.
+    pub queries: Queries,
+}
+
+impl Side {
+    /// The views to which a case adds.
+    fn views(&self, case: &Case) -> BTreeSet<View> {
+        let backend = case.scenario.workload.backend;
+        let cells = case.cells().filter(|_| self.runner.observes(case));
+        cells.map(|(provider, _)| View { provider, backend }).collect()
+    }
+
+    /// Its runner for measurements, which neither validates nor keeps records.
+    fn meter(&self) -> Arc<Runner> {
+        let Runner { subject, renderer, seed, lacks, .. } = &*self.runner;
+        let (subject, renderer, lacks) =
+            (subject.clone(), renderer.clone(), lacks.lock().clone().into());
+        Arc::new(Runner { subject, renderer, lacks, seed: *seed, ..Runner::default() })
+    }
+
+    /// Runs the cases at these positions.
+    async fn run(&self, chosen: &[usize], bar: &ProgressBar) -> (BTreeMap<String, Run>, Snapshot) {
+        let cases: Vec<_> = chosen.iter().map(|&index| self.cases[index].clone()).collect();
+        let (mut runs, mut snapshot) = (BTreeMap::new(), Snapshot::default());
+        self.runner
+            .run(&cases, |done| {
+                let case = cases.iter().find(|it| it.name == done.record.name);
+                if let Some(case) =
+                    case.filter(|it| self.runner.observes(it) && !done.history.kept.overflowed)
+                {
+                    snapshot.add(case.scenario.workload.backend, &done.history.kept);
+                }
+                runs.insert(done.record.name.clone(), done.into());
+                bar.set_message(done.record.name.clone());
+                bar.inc(1);
+            })
+            .await;
+        (runs, snapshot)
+    }
+}
+
+impl Gate {
+    /// Runs both sides until every difference is settled, and judges them.
+    pub async fn run(&self, bar: &ProgressBar) -> GateRecord {
+        let (began, [baseline, candidate]) = (Instant::now(), &self.sides);
+        let cases = &baseline.cases;
+        let compares_telemetry = self.parts.contains(&Part::Compatibility);
+        let all_views: BTreeSet<_> =
+            cases.iter().filter(|_| compares_telemetry).flat_map(|it| baseline.views(it)).collect();
+        let (runs, tally) = self.settle(all_views.clone(), bar).await;
+        let runs: Vec<_> = cases.iter().map(|it| &*it.name).zip(&runs).collect();
+
+        let mut record = GateRecord {
+            baseline: baseline.runner.subject.to_string(),
+            candidate: candidate.runner.subject.to_string(),
+            seed: baseline.runner.seed,
+            cases: cases.iter().map(|it| it.name.clone()).collect(),
+            delivery: delivery::compare(runs.iter().copied()),
+            ..GateRecord::default()
+        };
+        let part = self.parts.first().copied().unwrap_or(Part::Delivery);
+        if !cases.is_empty() {
+            record.reasons = reasons::of_delivery(&record, part);
+        }
+        record.reasons.extend(reasons::of_doubts(&runs, part));
+        if compares_telemetry {
+            tally.judge(&self.accepted, &self.queries, &mut record);
+            let unseen = all_views.iter().find(|&&view| !tally.has_seen(view));
+            if unseen.is_some() || all_views.is_empty() {
+                record.reasons.push(reasons::of_nothing_stored(unseen));
+            }
+            if unseen.is_none() || !record.changes.is_empty() {
+                record.reasons.extend(reasons::of_telemetry(&record));
+            }
+        }
+        if self.parts.contains(&Part::Throughput) {
+            bar.set_message("measuring throughput");
+            let (began, [old, new]) = (Instant::now(), [baseline, candidate].map(Side::meter));
+            let measured = bench::compare_for_gate(&old, &new).await;
+            record.reasons.push(reasons::of_throughput(&measured));
+            record.throughput = Some(new.record_of(vec![measured], began));
+        }
+        record.seconds = began.elapsed().as_millis() as f64 / 1000.0;
+        record.conclude();
+        record
+    }
+
+    /// Runs every case, and then those with a difference in their findings or in one of `views`.
+    async fn settle(&self, mut views: BTreeSet<View>, bar: &ProgressBar) -> (Vec<Runs>, Tally) {
+        let [baseline, candidate] = &self.sides;
+        let cases = &baseline.cases;
+        let mut runs: Vec<_> = cases.iter().map(|_| Runs::default()).collect();
+        let mut tally = Tally::default();
+        for round in 0..MOST_RUNS {
+            let is_due = |&index: &usize| {
+                round == 0
+                    || runs[index].is_undecided()
+                    || !baseline.views(&cases[index]).is_disjoint(&views)
+            };
+            let due: Vec<_> = (0..cases.len()).filter(is_due).collect();
+            bar.inc_length(2 * due.len() as u64);
+            let ((mut old, before), (mut new, after)) =
+                tokio::join!(baseline.run(&due, bar), candidate.run(&due, bar));
+            for index in due {
+                runs[index].baseline.extend(old.remove(&cases[index].name));
+                runs[index].candidate.extend(new.remove(&cases[index].name));
+            }
+            tally.add(&views, [before, after]);
+            views = tally.undecided();
+        }
+        (runs, tally)
+    }
+}

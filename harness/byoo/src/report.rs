@@ -1,0 +1,92 @@
+//! Renders a record for people and for programs.
+//!
+//! The terminal has a layout of its own for each command. HTML, Markdown and JUnit are all drawn
+//! from one [`Document`], so a command describes its result only once.
+
+use byoo_probe::record::ProbeRecord;
+use byoo_probe::report as probe;
+use byoo_record::report::document::Document;
+use byoo_record::report::{html, junit, markdown, run, terminal};
+use byoo_record::{RunRecord, Verdict};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::gate::record::GateRecord;
+use crate::gate::report as gate;
+
+/// The version of the JSON form of a [`Report`]. Keys may be added without changing it.
+pub const FORMAT: u32 = 1;
+
+/// A command's result, as `--format json` prints it and `byoo report` reads it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format.
+    pub format: u32,
+    /// The result.
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+/// The record of one command.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "command", rename_all = "lowercase")]
+pub enum Record {
+    /// From `byoo run`.
+    Run(RunRecord),
+    /// From `byoo bench`.
+    Bench(RunRecord),
+    /// From `byoo probe`.
+    Probe(ProbeRecord),
+    /// From `byoo gate`.
+    Gate(Box<GateRecord>),
+}
+
+impl From<Record> for Report {
+    fn from(record: Record) -> Self {
+        Self { format: FORMAT, record }
+    }
+}
+
+impl Report {
+    fn document(&self) -> Document {
+        match &self.record {
+            Record::Run(record) => run::document(record),
+            Record::Bench(record) => Document { command: "bench", ..run::document(record) },
+            Record::Probe(record) => probe::document(record),
+            Record::Gate(record) => gate::document(record),
+        }
+    }
+
+    /// The verdict.
+    pub fn verdict(&self) -> Verdict {
+        match &self.record {
+            Record::Run(record) | Record::Bench(record) => record.verdict,
+            Record::Probe(record) => record.verdict,
+            Record::Gate(record) => record.verdict,
+        }
+    }
+
+    /// For a terminal, with colour codes.
+    pub fn text(&self) -> String {
+        match &self.record {
+            Record::Run(record) | Record::Bench(record) => terminal::run(record).to_string(),
+            Record::Probe(record) => probe::text(record).to_string(),
+            Record::Gate(record) => gate::text(record).to_string(),
+        }
+    }
+
+    /// One page that needs no other file.
+    pub fn html(&self) -> String {
+        html::page(&self.document())
+    }
+
+    /// A summary for a pull request.
+    pub fn markdown(&self) -> String {
+        markdown::summary(&self.document()).to_string()
+    }
+
+    /// JUnit XML, in which an inconclusive case is an error rather than a failure.
+    pub fn junit(&self) -> Result<String, quick_junit::SerializeError> {
+        junit::xml(&self.document())
+    }
+}

@@ -1,0 +1,168 @@
+//! The compatibility policy: a metric arrives as its source offered it, but for the documented
+//! transformations.
+
+use byoo_contract::launch::{Backend, Shape};
+use byoo_contract::platform_metrics::Source;
+use byoo_input::Diagnostics;
+use byoo_mocks::cluster::OwnSeries;
+use byoo_wire::exposition::{self, Format, Kind};
+use serde::Deserialize;
+
+use super::inventory::{BOUND, Inventory, Metric};
+use super::snapshot::bound_text;
+
+/// The one file of documented transformations, as a checkout has it.
+pub const FILE: &str = "golden/transformations.yaml";
+
+/// The documented transformations.
+#[derive(Debug, Deserialize)]
+#[serde(transparent)]
+pub struct Policy(pub Vec<Transformation>);
+
+/// One permitted change.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Transformation {
+    /// What it is called.
+    pub name: String,
+    effect: Effect,
+    /// Why a user wants it.
+    pub reason: String,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Effect {
+    /// The cluster model applies this one, as only it knows whose a series is.
+    KeepsOwnSeries,
+    KeepsListedMetrics,
+    KeepsListedLabels,
+    KeepsOwnMetricsWithPrefix(String),
+    FederatesWithoutTypes,
+    AddsLabels(Vec<String>),
+    AddsMetrics(Vec<String>),
+}
+
+/// What the sources of one case offered.
+#[derive(Debug, Default)]
+pub struct SourceInventory {
+    /// Where the workload runs.
+    pub backend: Backend,
+    /// Decides the allow-lists.
+    pub shape: Shape,
+    /// The platform's series about the workload.
+    pub platform: Vec<OwnSeries>,
+    /// The workload's own metrics.
+    pub workload: Inventory,
+}
+
+impl Policy {
+    /// Reads the text of [`FILE`].
+    pub fn parse(text: &str) -> Result<Self, Diagnostics> {
+        byoo_input::parse(&byoo_input::Source::new(FILE, text))
+    }
+
+    fn effects(&self) -> impl Iterator<Item = &Effect> {
+        self.0.iter().map(|it| &it.effect)
+    }
+
+    fn has(&self, effect: &Effect) -> bool {
+        self.effects().any(|it| it == effect)
+    }
+
+    /// What must arrive of the collector's own `page`.
+    pub fn of_own_page(&self, page: &str) -> Inventory {
+        let mut inventory = page_inventory(page);
+        for effect in self.effects() {
+            if let Effect::KeepsOwnMetricsWithPrefix(prefix) = effect {
+                inventory.0.retain(|name, _| name.starts_with(prefix));
+            }
+        }
+        inventory
+    }
+
+    /// What must arrive of the platform's series.
+    pub fn of_platform(&self, offer: &SourceInventory) -> Inventory {
+        let is_untyped = offer.backend == Backend::K8s && self.has(&Effect::FederatesWithoutTypes);
+        let keeps_all =
+            [Effect::KeepsListedMetrics, Effect::KeepsListedLabels].map(|it| !self.has(&it));
+        let lists: Vec<_> =
+            Source::ALL.iter().map(|it| (it.names(offer.shape), it.labels(offer.shape))).collect();
+        let kept = offer.platform.iter().filter_map(|series| {
+            let (names, keys) = &lists[series.source as usize];
+            let labels = series.labels.iter().filter(|it| keeps_all[1] || keys.contains(&&*it.0));
+            let kind = if is_untyped { Kind::Untyped } else { series.kind };
+            (keeps_all[0] || names.contains(&&*series.name)).then(|| {
+                scraped(kind, &series.family, &series.name, labels.map(|it| (&*it.0, &*it.1)))
+            })
+        });
+        kept.collect()
+    }
+
+    /// Takes out of `inventory` what may be added to it, or left out of it.
+    pub fn overlook(&self, inventory: &mut Inventory, shape: Shape) {
+        for effect in self.effects() {
+            match effect {
+                Effect::AddsMetrics(names) => inventory.0.retain(|name, _| !names.contains(name)),
+                Effect::AddsLabels(keys) => {
+                    inventory
+                        .0
+                        .values_mut()
+                        .for_each(|it| it.labels.retain(|key, _| !keys.contains(key)));
+                }
+                Effect::KeepsListedLabels => {
+                    for source in Source::ALL {
+                        for name in source.names(shape) {
+                            let twins = source.distinguishing_labels(shape);
+                            inventory
+                                .0
+                                .get_mut(name)
+                                .into_iter()
+                                .for_each(|it| it.labels.retain(|key, _| !twins.contains(&&**key)));
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The metrics on a page, as a scrape turns them into OTLP. A malformed page has none.
+pub fn page_inventory(page: &str) -> Inventory {
+    let families = exposition::parse(page, Format::Prometheus).unwrap_or_default();
+    let samples =
+        families.iter().flat_map(|family| family.samples.iter().map(move |it| (family, it)));
+    let series = samples.map(|(family, sample)| {
+        scraped(
+            family.kind,
+            &family.name,
+            &sample.name,
+            sample.labels.iter().map(|it| (&*it.0, &*it.1)),
+        )
+    });
+    series.collect()
+}
+
+fn scraped<'a>(
+    kind: Kind,
+    family: &'a str,
+    name: &'a str,
+    labels: impl Iterator<Item = (&'a str, &'a str)>,
+) -> (&'a str, Metric) {
+    match kind {
+        Kind::Counter => (name, Metric::series("counter", labels)),
+        Kind::Summary => {
+            (family, Metric::series("summary", labels.filter(|it| it.0 != "quantile")))
+        }
+        Kind::Histogram => {
+            // In OTLP a bound is a number, so its spelling is gone.
+            let respell = |(key, value): (_, &str)| match value.parse() {
+                Ok(bound) if key == BOUND => (key, bound_text(bound)),
+                _ => (key, value.to_owned()),
+            };
+            (family, Metric::series("histogram", labels.map(respell)))
+        }
+        _ => (name, Metric::series("gauge", labels)),
+    }
+}

@@ -1,0 +1,110 @@
+//! Traces changes to the queries that they affect.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::promql::{self, Read, Rules};
+use super::suggestion::rewrite;
+use super::target::{Hit, targets};
+use super::{Language, Queries, Query, Unparsed};
+use crate::change::Change;
+use crate::snapshot::Snapshot;
+
+/// What a change does to one query.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Impact {
+    /// The query.
+    #[serde(flatten)]
+    pub query: Query,
+    /// What becomes of its result.
+    pub effect: String,
+    /// The recording rules through which it reads the metric, outermost first.
+    pub through: Vec<String>,
+    /// The query for the candidate, with every change allowed for, if there is one.
+    pub suggestion: Option<String>,
+}
+
+/// Queries that are ready to be held against changes.
+pub struct Tracer<'a> {
+    /// Each query with its selectors, if it was parsed.
+    queries: Vec<(&'a Query, Option<Vec<Read>>)>,
+    /// The queries that could not be checked in full.
+    pub unparsed: Vec<Unparsed>,
+}
+
+impl<'a> Tracer<'a> {
+    /// Parses the queries.
+    pub fn new(all: &'a Queries) -> Self {
+        let parsed: Vec<_> = (all.found.iter())
+            .map(|it| (it.query.language == Language::PromQl).then(|| promql::parse(it)))
+            .collect();
+        let mut rules = Rules::new();
+        for (found, parsed) in all.found.iter().zip(&parsed) {
+            if let (Some(name), Some(Ok(parsed))) = (&found.records, parsed) {
+                rules.entry(name).or_default().push(parsed);
+            }
+        }
+        let (mut queries, mut unparsed) = (Vec::new(), Vec::new());
+        for (found, parsed) in all.found.iter().zip(&parsed) {
+            let (reads, why) = match parsed {
+                Some(Ok(parsed)) => {
+                    let (reads, doubt) = parsed.reads(&rules);
+                    (Some(reads), doubt)
+                }
+                Some(Err(why)) => (None, Some(format!("matched only by name: {why}"))),
+                None => (
+                    None,
+                    (found.query.language == Language::Other)
+                        .then(|| "it is not PromQL, KQL or a Datadog query".into()),
+                ),
+            };
+            unparsed.extend(why.map(|why| Unparsed { query: found.query.clone(), why }));
+            queries.push((&found.query, reads));
+        }
+        for (uid, query) in all.borrowed.iter().filter(|it| !all.library.contains(&it.0)) {
+            let why = format!("no file has the library panel {uid}");
+            unparsed.push(Unparsed { query: query.clone(), why });
+        }
+        Self { queries, unparsed }
+    }
+
+    /// The impacts of each of `changes`, which were found in `baseline`.
+    pub fn trace(&self, changes: &[Change], baseline: &Snapshot) -> Vec<Vec<Impact>> {
+        let targets: Vec<_> = changes.iter().map(|it| targets(it, baseline)).collect();
+        let mut impacts = vec![Vec::new(); changes.len()];
+        for (query, reads) in &self.queries {
+            let mut hits = Vec::new();
+            for (index, targets) in targets.iter().enumerate() {
+                for target in targets.iter().filter(|it| it.language == query.language) {
+                    match reads {
+                        Some(reads) => hits.extend(
+                            reads
+                                .iter()
+                                .filter_map(|it| Some((index, target.hit(it, reads, targets)?))),
+                        ),
+                        None => {
+                            hits.extend(target.hit_by_name(&query.text).map(|hit| (index, hit)));
+                        }
+                    }
+                }
+            }
+            // A rule's own entry has the suggestion for what is read through it.
+            let edits: Option<Vec<_>> = hits.iter().map(|it| it.1.edits.as_ref()).collect();
+            let suggestion = edits.and_then(|all| {
+                rewrite(&query.text, all.into_iter().flatten().collect::<BTreeSet<_>>())
+            });
+            hits.dedup_by_key(|hit| hit.0);
+            for (index, Hit { effect, through, .. }) in hits {
+                impacts[index].push(Impact {
+                    query: (*query).clone(),
+                    effect,
+                    through,
+                    suggestion: suggestion.clone(),
+                });
+            }
+        }
+        impacts
+    }
+}

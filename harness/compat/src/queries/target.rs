@@ -1,0 +1,206 @@
+//! A changed metric as queries spell it, and what its change does to one selector.
+
+use std::collections::BTreeSet;
+
+use byoo_contract::Provider;
+
+use super::promql::Read;
+use super::suggestion::Edit;
+use super::{Language, by_name};
+use crate::change::{Change, Difference, Kind};
+use crate::inventory::{ANY, BOUND, Metric};
+use crate::snapshot::{LOGS, SPANS, Snapshot};
+
+/// A changed metric, as queries in one language spell it.
+pub struct Target<'a> {
+    pub language: Language,
+    name: String,
+    difference: Difference,
+    /// Its new spellings, of which the first is the one to suggest.
+    successors: Vec<String>,
+    metric: &'a Metric,
+}
+
+/// How a change reaches a query.
+pub struct Hit {
+    pub effect: String,
+    pub through: Vec<String>,
+    /// What would mend it.
+    pub edits: Option<Vec<Edit>>,
+}
+
+/// Every spelling of the metrics in `change`.
+pub fn targets<'a>(change: &Change, baseline: &'a Snapshot) -> Vec<Target<'a>> {
+    let (mut targets, mut seen) = (Vec::new(), BTreeSet::new());
+    for view in change.views.iter().filter(|_| !change.difference.kind.is_addition()) {
+        let language = match view.provider {
+            Provider::Datadog => Language::Datadog,
+            Provider::AzureMonitor => Language::Kql,
+            _ => Language::PromQl,
+        };
+        let mut difference = change.difference.clone();
+        if language == Language::PromQl {
+            let new_label =
+                difference.to.iter_mut().filter(|_| difference.kind == Kind::LabelRenamed);
+            difference.label.iter_mut().chain(new_label).for_each(|it| *it = prometheus_label(it));
+        }
+        for name in &change.metrics {
+            let Some(metric) = baseline.0.get(view).and_then(|it| it.0.get(name)) else { continue };
+            if language == Language::PromQl && matches!(name.as_str(), LOGS | SPANS) {
+                continue;
+            }
+            let spell = |name: &str| {
+                if language == Language::PromQl {
+                    prometheus_names(name, metric)
+                } else {
+                    vec![name.into()]
+                }
+            };
+            let renamed = difference.to.iter().filter(|_| difference.kind == Kind::Renamed);
+            let successors: Vec<_> = renamed.flat_map(|it| spell(it)).collect();
+            for (position, name) in spell(name).into_iter().enumerate() {
+                if seen.insert((language, name.clone())) {
+                    let (before, from_here) = successors.split_at(position.min(successors.len()));
+                    let successors = [from_here, before].concat();
+                    targets.push(Target {
+                        language,
+                        name,
+                        difference: difference.clone(),
+                        successors,
+                        metric,
+                    });
+                }
+            }
+        }
+    }
+    targets
+}
+
+fn underscored(name: &str) -> String {
+    name.replace(|it: char| !it.is_ascii_alphanumeric() && it != ':', "_")
+}
+
+fn prometheus_label(key: &str) -> String {
+    if key == "service.name" { "job".into() } else { underscored(key) }
+}
+
+/// The names that a PromQL backend may give a metric. One that takes OTLP may add `_total` or not.
+fn prometheus_names(name: &str, metric: &Metric) -> Vec<String> {
+    let has = |kind: &str| metric.types.iter().any(|it| it.trim_start_matches("delta ") == kind);
+    let name = underscored(name);
+    let suffixes: &[_] = match () {
+        () if has("histogram") => &["_bucket", "_sum", "_count"],
+        () if has("summary") => &["", "_sum", "_count"],
+        () if has("counter") && !name.ends_with("_total") => &["", "_total"],
+        () => &[""],
+    };
+    suffixes.iter().map(|suffix| format!("{name}{suffix}")).collect()
+}
+
+impl Target<'_> {
+    /// How the change reaches `read`, which is one of a query's `reads`.
+    pub fn hit(&self, read: &Read, reads: &[Read], peers: &[Self]) -> Option<Hit> {
+        if !read.selects(&self.name) || (read.names.is_empty() && !self.has_labels_for(read)) {
+            return None;
+        }
+        let Difference { kind, label, from, to } = &self.difference;
+        let (name, label) = (&self.name, label.as_deref().unwrap_or(BOUND));
+        let is_matched = read.matchers_for(label).next().is_some();
+        let lost: Vec<_> = from.iter().filter(|it| *it == ANY || read.admits(label, it)).collect();
+        let mut edits = self.edits(&lost);
+        let effect = match kind {
+            Kind::Renamed if self.successors.iter().any(|it| read.selects(it)) => return None,
+            Kind::Removed | Kind::Renamed => format!("no longer finds {name}"),
+            Kind::Type | Kind::Unit => format!("reads {name}, whose {kind} has changed"),
+            Kind::LabelRemoved if read.uses(label) => format!("needs the label {label}"),
+            Kind::LabelRenamed if read.uses(label) || read.ignored.contains(label) => {
+                // Elsewhere in the query, the old name may still be right.
+                let is_renamed = |it: &Read| peers.iter().any(|peer| it.selects(&peer.name));
+                edits.take_if(|_| reads.iter().any(|it| it.uses(label) && !is_renamed(it)));
+                format!("needs the label {label}")
+            }
+            // What was only renamed, and is still selected, adds up as before.
+            Kind::LabelValues
+                if !lost.is_empty()
+                    && lost.len() == to.len()
+                    && to.iter().all(|it| read.admits(label, it)) =>
+            {
+                return None;
+            }
+            Kind::LabelValues if !lost.is_empty() => {
+                format!("loses the series with {label}={:?}", lost[0])
+            }
+            Kind::Buckets if is_matched && !lost.is_empty() && name.ends_with("_bucket") => {
+                format!("no longer finds the bucket {label}={:?}", lost[0])
+            }
+            _ => return None,
+        };
+        let edits = if read.through.is_empty() { edits } else { Some(Vec::new()) };
+        Some(Hit { effect, through: read.through.clone(), edits })
+    }
+
+    pub fn hit_by_name(&self, text: &str) -> Option<Hit> {
+        let is_hit = by_name::is_affected(text, &self.name, &self.difference)
+            && !self.successors.contains(&self.name);
+        let lost = self
+            .difference
+            .from
+            .iter()
+            .filter(|it| by_name::occurrences(text, it, ".").next().is_some());
+        is_hit.then(|| Hit {
+            effect: format!("names {}", self.name),
+            through: Vec::new(),
+            edits: self.edits(&lost.collect::<Vec<_>>()),
+        })
+    }
+
+    /// Whether a selector without a name could pick this metric.
+    fn has_labels_for(&self, read: &Read) -> bool {
+        read.matchers.iter().all(|matcher| {
+            let mut labels = self.metric.labels.iter();
+            match labels.find(|it| prometheus_label(it.0) == matcher.name) {
+                Some((_, values)) => {
+                    values.iter().any(|it| it == ANY || read.admits(&matcher.name, it))
+                }
+                None => {
+                    matcher.is_match("") || matcher.name == BOUND && !self.metric.buckets.is_empty()
+                }
+            }
+        })
+    }
+
+    /// What mends a query that has lost these values or bounds, if anything does.
+    fn edits(&self, lost: &[&String]) -> Option<Vec<Edit>> {
+        let Difference { kind, label, from, to } = &self.difference;
+        let label = label.clone().unwrap_or(BOUND.into());
+        let value = |from: &String, to: &String| Edit::Value {
+            label: label.clone(),
+            from: from.clone(),
+            to: to.clone(),
+        };
+        match (kind, &from[..], &to[..]) {
+            (Kind::Renamed, ..) => Some(vec![Edit::Metric {
+                from: self.name.clone(),
+                to: self.successors.first()?.clone(),
+            }]),
+            (Kind::LabelRenamed, _, [to]) => {
+                Some(vec![Edit::Label { from: label.clone(), to: to.clone() }])
+            }
+            (Kind::LabelValues, [from], [to]) => Some(vec![value(from, to)]),
+            (Kind::Buckets, ..) => {
+                let number = |bound: &String| bound.parse().unwrap_or(f64::INFINITY);
+                let remaining =
+                    || to.iter().chain(self.metric.buckets.iter().filter(|it| !from.contains(it)));
+                let nearest = |old: &String| {
+                    let distance = |it: &&String| (number(it) - number(old)).abs();
+                    Some(value(
+                        old,
+                        remaining().min_by(|a, b| distance(a).total_cmp(&distance(b)))?,
+                    ))
+                };
+                lost.iter().map(|it| nearest(it)).collect()
+            }
+            _ => None,
+        }
+    }
+}

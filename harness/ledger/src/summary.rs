@@ -1,0 +1,163 @@
+//! What a closed ledger says.
+
+use std::collections::BTreeMap;
+
+use byoo_contract::{Signal, named_enum};
+use byoo_record::{Counts, Finding, NotCarried, Outcome};
+use roaring::RoaringBitmap;
+
+named_enum! {
+    /// A bad fate of an item.
+    pub enum ItemOutcome {
+        /// The subject turned it away.
+        Refused = "refused",
+        /// The subject gave no clear reply.
+        Indeterminate = "indeterminate",
+        /// The subject acknowledged it, and the vendor never stored it.
+        Lost = "lost",
+        /// The vendor stored it more than once.
+        Duplicated = "duplicated",
+        /// The vendor stored something else.
+        Altered = "altered",
+        /// The vendor turned it away for good.
+        Rejected = "rejected",
+        /// The vendor stored something that was not sent to it.
+        Unexpected = "unexpected",
+    }
+}
+
+/// The fate of every item in a case.
+#[derive(Debug, Clone, Default)]
+pub struct LedgerSummary {
+    /// The totals of the workload's items, by signal.
+    pub accounts: BTreeMap<Signal, Counts>,
+    /// The totals of all items, scraped and forwarded ones too.
+    pub counts: Counts,
+    /// The items with a bad fate.
+    pub groups: Vec<Group>,
+    /// What the providers' formats could not hold.
+    pub not_carried: Vec<NotCarried>,
+}
+
+impl LedgerSummary {
+    /// Adds a group, and counts it.
+    pub fn add(&mut self, group: Group) {
+        *group.outcome.count_mut(&mut self.counts) += group.count;
+        self.groups.push(group);
+    }
+}
+
+/// Items of one kind that met the same bad fate in the same way.
+#[derive(Debug, Clone)]
+pub struct Group {
+    /// Their fate.
+    pub outcome: ItemOutcome,
+    /// Their signal.
+    pub signal: Signal,
+    /// Their kind.
+    pub kind: String,
+    /// The fields that differ, if they were altered.
+    pub field: Option<String>,
+    /// How many there are.
+    pub count: u64,
+    /// Their ids, if they have any.
+    pub ids: RoaringBitmap,
+    /// Where they were last seen.
+    pub last_hop: String,
+    /// One of them, in full.
+    pub example: Option<String>,
+}
+
+impl Group {
+    /// An empty group.
+    pub fn new(outcome: ItemOutcome, signal: Signal, kind: &str) -> Self {
+        let (ids, last_hop) = Default::default();
+        Self {
+            outcome,
+            signal,
+            kind: kind.into(),
+            field: None,
+            count: 0,
+            ids,
+            last_hop,
+            example: None,
+        }
+    }
+
+    /// The group as a failure.
+    pub fn finding(&self) -> Finding {
+        let noun = match self.signal {
+            Signal::Logs => "log record",
+            Signal::Metrics => "point",
+            Signal::Traces => "span",
+        };
+        let plural = if self.count == 1 { "" } else { "s" };
+        let message = format!("{} {noun}{plural} {} ({})", self.count, self.outcome, self.kind);
+        Finding {
+            field: self.field.clone(),
+            ids: (!self.ids.is_empty()).then(|| ranges(&self.ids)),
+            last_hop: Some(self.last_hop.clone()),
+            example: self.example.clone(),
+            ..Finding::new(self.outcome.into(), message).of_kind(&self.kind)
+        }
+    }
+}
+
+impl From<ItemOutcome> for Outcome {
+    fn from(outcome: ItemOutcome) -> Self {
+        match outcome {
+            ItemOutcome::Refused => Self::Refused,
+            ItemOutcome::Indeterminate => Self::Indeterminate,
+            ItemOutcome::Lost => Self::Lost,
+            ItemOutcome::Duplicated => Self::Duplicated,
+            ItemOutcome::Altered => Self::Altered,
+            ItemOutcome::Rejected => Self::Rejected,
+            ItemOutcome::Unexpected => Self::Unexpected,
+        }
+    }
+}
+
+impl ItemOutcome {
+    /// How many items had this outcome.
+    pub fn count(self, mut counts: Counts) -> u64 {
+        *self.count_mut(&mut counts)
+    }
+
+    pub(super) fn count_mut(self, counts: &mut Counts) -> &mut u64 {
+        match self {
+            Self::Refused => &mut counts.refused,
+            Self::Indeterminate => &mut counts.indeterminate,
+            Self::Lost => &mut counts.lost,
+            Self::Duplicated => &mut counts.duplicated,
+            Self::Altered => &mut counts.altered,
+            Self::Rejected => &mut counts.rejected,
+            Self::Unexpected => &mut counts.unexpected,
+        }
+    }
+}
+
+/// Ids as `3, 10-19`, cut short after the first few ranges.
+pub fn ranges(ids: &RoaringBitmap) -> String {
+    const SHOWN: usize = 12;
+    let mut rest = ids.iter();
+    let mut shown: Vec<_> = std::iter::from_fn(|| rest.next_range())
+        .take(SHOWN)
+        .map(|range| match range.into_inner() {
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first}-{last}"),
+        })
+        .collect();
+    if rest.len() > 0 {
+        shown.push(format!("and {} more", rest.len()));
+    }
+    shown.join(", ")
+}
+
+/// Shortens text for a report.
+pub fn clip(text: &str) -> String {
+    const LONGEST: usize = 600;
+    match text.len() {
+        ..=LONGEST => text.into(),
+        bytes => format!("{}… ({bytes} bytes)", &text[..text.floor_char_boundary(LONGEST)]),
+    }
+}

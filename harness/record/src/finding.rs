@@ -1,0 +1,76 @@
+//! One thing that went wrong in a case.
+
+use byoo_input::Excerpt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Outcome, Verdict};
+
+/// One thing that went wrong. `outcome`, `kind` and `field` are the same from run to run, so a
+/// known-findings file can name it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// What it makes of the case, unless it is known.
+    pub verdict: Verdict,
+    /// What happened.
+    pub outcome: Outcome,
+    /// The kind of item that it happened to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// The fields that differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    /// What happened, in a sentence.
+    pub message: String,
+    /// The ids of the items, as ranges.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ids: Option<String>,
+    /// The last hop that saw them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_hop: Option<String>,
+    /// One instance, in full.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub example: Option<String>,
+    /// The assertion or step in the scenario.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Excerpt>,
+    /// The cause that a known-findings file gives for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+}
+
+impl Finding {
+    /// A finding with no details yet.
+    pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
+        let (kind, field, ids, last_hop, example, at, known) = Default::default();
+        let (verdict, message) = (outcome.verdict(), message.into());
+        Self { verdict, outcome, kind, field, message, ids, last_hop, example, at, known }
+    }
+
+    /// A measurement that could not be taken.
+    pub fn not_measured() -> Self {
+        let why = "nothing was measured: that needs delivered items, a subject that is never \
+                   restarted, and Linux's /proc";
+        Self::new(Outcome::NotMeasured, why)
+    }
+
+    /// Names the kind of item.
+    #[must_use]
+    pub fn of_kind(self, kind: impl Into<String>) -> Self {
+        Self { kind: Some(kind.into()), ..self }
+    }
+
+    /// Points at the scenario.
+    #[must_use]
+    pub fn at(self, excerpt: Excerpt) -> Self {
+        Self { at: Some(excerpt), ..self }
+    }
+
+    /// The text that came from outside, and so may hold a secret.
+    pub fn free_text(&mut self) -> impl Iterator<Item = &mut String> {
+        let quoted_line = self.at.as_mut().map(|excerpt| &mut excerpt.text);
+        [Some(&mut self.message), self.last_hop.as_mut(), self.example.as_mut(), quoted_line]
+            .into_iter()
+            .flatten()
+    }
+}

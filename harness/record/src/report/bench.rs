@@ -1,0 +1,109 @@
+//! Measurements as a table.
+
+use super::document::{Bar, Body, Cell, Document};
+use crate::{CaseRecord, Comparison, Latency, Measurement, RunRecord};
+
+const MIB: f64 = (1 << 20) as f64;
+const ALONE: [&str; 8] =
+    ["Case", "Items/CPU-s", "Items/s", "p50 ms", "p99 ms", "Peak MiB", "Bytes/item", "Start ms"];
+const COMPARED: [&str; 8] =
+    ["Case", "Items/CPU-s", "Baseline", "Ratio (95%)", "Peak MiB", "Ratio", "Bytes/item", "Ratio"];
+
+/// The heading, and a row for each case that was measured.
+fn table(run: &RunRecord) -> ([&'static str; 8], Vec<Vec<String>>) {
+    let row = |case: &CaseRecord| {
+        let figures = match &case.compared {
+            Some(comparison) => compared(comparison)?,
+            None => alone(&case.measured?),
+        };
+        Some([vec![case.name.clone()], figures].concat())
+    };
+    let is_compared = run.cases.iter().any(|case| case.compared.is_some());
+    (if is_compared { COMPARED } else { ALONE }, run.cases.iter().filter_map(row).collect())
+}
+
+/// The table in aligned columns, or nothing if no case was measured.
+pub fn lines(run: &RunRecord) -> Vec<String> {
+    let (heading, mut rows) = table(run);
+    if !rows.is_empty() {
+        rows.insert(0, heading.map(String::from).into());
+    }
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().enumerate().map(|(column, cell)| match column {
+            0 => format!("{cell:0$}", width(0)),
+            _ => format!("{cell:>0$}", width(column)),
+        });
+        cells.collect::<Vec<_>>().join("  ")
+    };
+    rows.iter().map(line).collect()
+}
+
+/// Adds the table and its charts, if any case was measured.
+pub fn add_to(document: &mut Document, run: &RunRecord) {
+    let (heading, rows) = table(run);
+    let rows = rows.into_iter().map(|row| row.into_iter().map(Cell::of).collect());
+    document.add("Measured", Body::Table(heading.into(), rows.collect()));
+    let bar = |case: &CaseRecord| {
+        let label = case.name.clone();
+        let Some(comparison) = &case.compared else {
+            let value = case.measured?.items_per_cpu_second;
+            return Some(Bar { label, value, caption: grouped(value), interval: None });
+        };
+        let it = comparison.ratios?.items_per_cpu_second;
+        Some(Bar {
+            label,
+            value: it.estimate,
+            caption: it.to_string(),
+            interval: Some((it.low, it.high)),
+        })
+    };
+    let heading = if heading == COMPARED { ", against the baseline" } else { "" };
+    let bars = Body::Bars(run.cases.iter().filter_map(bar).collect());
+    document.add(format!("Items per CPU-second{heading}"), bars);
+    let latency = |case: &CaseRecord| {
+        let Latency { p50, p90, p99, .. } = case.measured?.latency_ms;
+        let caption = format!("{p90:.0} ms ({p50:.0} to {p99:.0})");
+        Some(Bar { label: case.name.clone(), value: p90, caption, interval: Some((p50, p99)) })
+    };
+    let bars = Body::Bars(run.cases.iter().filter_map(latency).collect());
+    document.add("Latency: the 90th percentile, from the median to the 99th", bars);
+}
+
+fn alone(it: &Measurement) -> Vec<String> {
+    let at_least = if it.harness_was_the_limit { "≥" } else { "" };
+    let rest = [
+        it.latency_ms.p50,
+        it.latency_ms.p99,
+        it.peak_memory_bytes as f64 / MIB,
+        it.wire_bytes_per_item,
+        it.start_up_ms,
+    ];
+    let rates =
+        [grouped(it.items_per_cpu_second), format!("{at_least}{}", grouped(it.items_per_second))];
+    rates.into_iter().chain(rest.map(grouped)).collect()
+}
+
+fn compared(Comparison { baseline, candidate, ratios }: &Comparison) -> Option<Vec<String>> {
+    let ratios = ratios.as_ref()?;
+    let mean = |rounds: &[Measurement], figure: fn(&Measurement) -> f64| {
+        grouped((rounds.iter().map(|it| figure(it).ln()).sum::<f64>() / rounds.len() as f64).exp())
+    };
+    Some(vec![
+        mean(candidate, |it| it.items_per_cpu_second),
+        mean(baseline, |it| it.items_per_cpu_second),
+        ratios.items_per_cpu_second.to_string(),
+        mean(candidate, |it| it.peak_memory_bytes as f64 / MIB),
+        format!("{:.2}×", ratios.peak_memory.estimate),
+        mean(candidate, |it| it.wire_bytes_per_item),
+        format!("{:.2}×", ratios.wire_bytes.estimate),
+    ])
+}
+
+/// A whole number with commas between its thousands.
+fn grouped(number: f64) -> String {
+    let digits = format!("{number:.0}");
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}

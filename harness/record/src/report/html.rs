@@ -1,0 +1,17 @@
+//! One self-contained page. It has no script, and the template escapes every value.
+
+use askama::Template;
+
+use super::chart;
+use super::document::{Body, Document};
+
+#[derive(Template)]
+#[template(path = "page.html")]
+struct Page<'a> {
+    document: &'a Document,
+}
+
+/// The page.
+pub fn page(document: &Document) -> String {
+    Page { document }.to_string()
+}

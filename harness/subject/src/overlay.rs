@@ -1,0 +1,296 @@
+//! The overlay: all that the harness changes in a collector's config. None of it alters
+//! telemetry, and each report lists what was applied.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use byoo_contract::ports;
+use serde_json::{Map, Value, json};
+
+use super::Subject;
+
+/// Components that a subject may lack, because they never touch what is exported.
+const DISPENSABLE: [&str; 8] = [
+    "cgroup_runtime",
+    "cgroupruntime",
+    "healthcheckv2",
+    "health_check",
+    "pprof",
+    "zpages",
+    "debug",
+    "nop",
+];
+
+/// Exporters with the standard `retry_on_failure` block and a first wait of seconds.
+const SLOW_TO_RETRY: [&str; 6] =
+    ["otlp", "otlp_grpc", "otlphttp", "otlp_http", "splunk_hec", "datadog"];
+
+/// The variables that keep the Datadog exporter away from cloud metadata services.
+pub const NO_CLOUD_DISCOVERY: [(&str, &str); 2] =
+    [("AWS_EC2_METADATA_DISABLED", "true"), ("GCE_METADATA_HOST", "127.0.0.1:1")];
+
+/// The host name that Datadog exporters fall back on.
+pub const DATADOG_HOSTNAME: &str = "sidecar-host";
+
+/// A config that is being fitted to a run.
+pub struct Overlay {
+    /// The config.
+    pub config: Value,
+    /// What has been changed.
+    pub applied: BTreeSet<String>,
+}
+
+/// The type in a component's id: `otlp` in `otlp/internal`.
+fn type_of(id: &str) -> &str {
+    id.split_once('/').map_or(id, |(kind, _)| kind)
+}
+
+/// Puts `value` at `path`, making mappings on the way. Returns whether that changed anything.
+pub fn set(settings: &mut Value, path: &[&str], value: Value) -> bool {
+    let slot = path.iter().fold(settings, |parent, &key| {
+        if !parent.is_object() {
+            *parent = Map::new().into();
+        }
+        &mut parent[key]
+    });
+    std::mem::replace(slot, value) != *slot
+}
+
+impl Overlay {
+    /// Starts with no changes.
+    pub fn new(config: Value) -> Self {
+        Self { config, applied: BTreeSet::new() }
+    }
+
+    /// The settings of each component in `section` whose type is among `types`.
+    pub fn components(&self, section: &str, types: &[&str]) -> impl Iterator<Item = &Value> {
+        let all = self.config.get(section).and_then(Value::as_object).into_iter().flatten();
+        all.filter(|(id, _)| types.contains(&type_of(id))).map(|(_, settings)| settings)
+    }
+
+    /// The listener and path of the health check, if the service starts one.
+    pub fn health_check(&self) -> Option<(&Value, &str)> {
+        let started = self.config["service"]["extensions"].as_array()?;
+        let id = started.iter().filter_map(Value::as_str).find(|id| id.starts_with("health"))?;
+        let settings = &self.config["extensions"][id];
+        Some(match settings.get("http") {
+            Some(http) => (http, http["status"]["path"].as_str().unwrap_or("/status")),
+            None => (settings, settings["path"].as_str().unwrap_or("/")),
+        })
+    }
+
+    /// Edits each such component, and notes `change` if any edit says that it changed something.
+    fn edit(
+        &mut self,
+        change: &str,
+        section: &str,
+        types: &[&str],
+        mut edit: impl FnMut(&mut Value) -> bool,
+    ) {
+        let all = self.config.get_mut(section).and_then(Value::as_object_mut).into_iter().flatten();
+        for (_, settings) in all.filter(|(id, _)| types.contains(&type_of(id))) {
+            if edit(settings) {
+                self.applied.insert(change.into());
+            }
+        }
+    }
+
+    /// Fits the config to a pod, the gateway and a short run.
+    pub fn fit_to(&mut self, pod: IpAddr, subject: &Subject) {
+        self.listen_on(pod);
+        self.edit_scrape_jobs("scrapes go through the gateway", |job| {
+            set(job, &["proxy_from_environment"], true.into())
+        });
+        self.hasten_retries(&SLOW_TO_RETRY);
+        if *subject == Subject::Embedded {
+            // The real exporter has a fixed schedule, and refuses the setting.
+            self.hasten_retries(&["azuremonitor"]);
+        }
+        self.forbid_cloud_discovery();
+    }
+
+    /// Keeps Datadog's exporter from asking cloud metadata services for a host name.
+    pub fn forbid_cloud_discovery(&mut self) {
+        self.edit("cloud discovery is off in Datadog exporters", "exporters", &["datadog"], |it| {
+            let unnamed = it.get("hostname").is_none();
+            (unnamed && set(it, &["hostname"], DATADOG_HOSTNAME.into()))
+                | set(it, &["host_metadata", "enabled"], false.into())
+                | set(it, &["hostname_detection_timeout"], "1ns".into())
+        });
+    }
+
+    /// Rendered configs follow `OTEL_POD_IP` already. A user's own are moved to the sidecar's ports.
+    fn listen_on(&mut self, pod: IpAddr) {
+        const CHANGE: &str = "listeners use the pod's loopback address and the sidecar's ports";
+        let listen = |it: &mut Value, port: u16| {
+            let follows_pod = it["endpoint"].as_str().is_some_and(|at| at.contains("OTEL_POD_IP"));
+            !follows_pod && set(it, &["endpoint"], format!("{pod}:{port}").into())
+        };
+        // Only the first receiver gets the workload's traffic.
+        let mut offset = 0;
+        self.edit(CHANGE, "receivers", &["otlp"], |it| {
+            let mut changed = false;
+            for (protocol, port) in [("grpc", ports::OTLP_GRPC), ("http", ports::OTLP_HTTP)] {
+                let settings = it.get_mut("protocols").and_then(|all| all.get_mut(protocol));
+                changed |= settings.is_some_and(|it| listen(it, port.saturating_add(offset)));
+            }
+            offset = offset.saturating_add(2);
+            changed
+        });
+        self.edit(CHANGE, "extensions", &["health_check", "healthcheckv2"], |it| {
+            match it.get_mut("http") {
+                Some(http) => listen(http, ports::HEALTH),
+                None => listen(it, ports::HEALTH),
+            }
+        });
+        self.edit(CHANGE, "extensions", &["pprof"], |it| listen(it, 1777));
+        self.edit(CHANGE, "extensions", &["zpages"], |it| listen(it, 55679));
+        self.edit(CHANGE, "exporters", &["prometheus"], |it| listen(it, ports::METRIC_SUBSET));
+        let own = self.config.pointer("/service/telemetry/metrics").unwrap_or(&Value::Null);
+        if !own.to_string().contains("OTEL_POD_IP") && own["level"] != "none" {
+            let page = json!({ "host": pod.to_string(), "port": ports::COLLECTOR_METRICS });
+            let readers = json!([{ "pull": { "exporter": { "prometheus": page } } }]);
+            set(&mut self.config, &["service", "telemetry", "metrics", "readers"], readers);
+            self.applied.insert(CHANGE.into());
+        }
+    }
+
+    fn edit_scrape_jobs(&mut self, change: &str, edit: impl Fn(&mut Value) -> bool) {
+        self.edit(change, "receivers", &["prometheus"], |it| {
+            let jobs = it.pointer_mut("/config/scrape_configs").and_then(Value::as_array_mut);
+            jobs.into_iter().flatten().fold(false, |any, job| edit(job) | any)
+        });
+    }
+
+    /// Outside a pod, discovery has to be told where the Kubernetes API and its credentials are.
+    pub fn discover_nodes_at(&mut self, server: &str, service_account: &str) {
+        self.edit_scrape_jobs("node discovery names the simulated Kubernetes API", |job| {
+            let all = job.get_mut("kubernetes_sd_configs").and_then(Value::as_array_mut);
+            let in_cluster = all.into_iter().flatten().filter(|it| it["api_server"].is_null());
+            in_cluster.fold(false, |any, it| {
+                any | set(it, &["api_server"], server.into())
+                    | set(it, &["bearer_token_file"], format!("{service_account}/token").into())
+                    | set(
+                        it,
+                        &["tls_config", "ca_file"],
+                        format!("{service_account}/ca.crt").into(),
+                    )
+                    | set(it, &["proxy_from_environment"], true.into())
+            })
+        });
+    }
+
+    /// Rendered configs fall back on `localhost:4317`, which is no server of the run's, and a real
+    /// Collector holds up its shutdown to retry there.
+    pub fn keep_own_traces_in(&mut self) {
+        let own = self.config.pointer_mut("/service/telemetry").and_then(Value::as_object_mut);
+        if own.and_then(|it| it.remove("traces")).is_some() {
+            self.applied
+                .insert("the collector's own traces are off, as nothing receives them".into());
+        }
+    }
+
+    /// For a case whose faults are meant for the workload's items, and could fall on a scrape's.
+    pub fn stop_scrapes(&mut self) {
+        let pipelines =
+            self.config.pointer_mut("/service/pipelines").and_then(Value::as_object_mut);
+        let is_scraper = |id: &Value| id.as_str().map(type_of) == Some("prometheus");
+        for (_, pipeline) in pipelines.into_iter().flatten() {
+            if let Some(Value::Array(receivers)) = pipeline.get_mut("receivers")
+                && receivers.iter().any(is_scraper)
+                && !receivers.iter().all(is_scraper)
+            {
+                receivers.retain(|id| !is_scraper(id));
+                self.applied
+                    .insert("scrapes are off where a fault must meet the workload's items".into());
+            }
+        }
+    }
+
+    /// For a case that waits for scraped series.
+    pub fn hasten_scrapes(&mut self) {
+        const CHANGE: &str = "scrapes start at once and repeat every second";
+        self.edit_scrape_jobs(CHANGE, |job| {
+            set(job, &["scrape_interval"], "1s".into()) | set(job, &["scrape_timeout"], "1s".into())
+        });
+        self.edit(CHANGE, "receivers", &["prometheus"], |it| {
+            set(it, &["discovery_reload_on_startup"], true.into())
+        });
+    }
+
+    /// On a starved machine a mock can take longer to reply than these exporters wait, and their
+    /// second attempt would read as a duplicate.
+    pub fn lengthen_timeouts(&mut self, subject: &Subject) {
+        let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec", "datadog"];
+        if *subject == Subject::Embedded {
+            // The real exporter's timeout also ends its retries, so it is under test.
+            exporters.extend(["prometheus_remote_write", "prometheusremotewrite"]);
+        }
+        self.edit("exporters wait 30 s for a reply", "exporters", &exporters, |it| {
+            it["timeout"].is_null() && set(it, &["timeout"], "30s".into())
+        });
+    }
+
+    /// Intervals that a config sets are part of what is being tested, so they stay.
+    fn hasten_retries(&mut self, exporters: &[&str]) {
+        self.edit("retries start after 200 ms, not 5 s", "exporters", exporters, |it| {
+            let retry = &it["retry_on_failure"];
+            retry["initial_interval"].is_null()
+                && retry["max_interval"].is_null()
+                && set(it, &["retry_on_failure", "initial_interval"], "200ms".into())
+                && set(it, &["retry_on_failure", "max_interval"], "500ms".into())
+        });
+    }
+
+    /// Points every path below the in-cluster folder `from` at `to`.
+    pub fn move_folder(&mut self, from: &str, to: &str) {
+        fn visit(value: &mut Value, from: &str, to: &str) -> bool {
+            match value {
+                Value::String(text) if text.contains(from) => {
+                    *text = text.replace(from, to);
+                    true
+                }
+                Value::Array(all) => {
+                    all.iter_mut().fold(false, |any, it| visit(it, from, to) | any)
+                }
+                Value::Object(all) => {
+                    all.values_mut().fold(false, |any, it| visit(it, from, to) | any)
+                }
+                _ => false,
+            }
+        }
+        if visit(&mut self.config, from, to) {
+            self.applied.insert(format!("{from} is a folder of the run"));
+        }
+    }
+
+    /// Removes the components of a type that the subject lacks, if they are dispensable.
+    /// Returns whether the config is now free of them.
+    pub fn do_without(&mut self, kind: &str) -> bool {
+        if !DISPENSABLE.contains(&kind) {
+            return false;
+        }
+        let before = self.config.clone();
+        for section in ["extensions", "exporters"] {
+            if let Some(Value::Object(all)) = self.config.get_mut(section) {
+                all.retain(|id, _| type_of(id) != kind);
+            }
+        }
+        let unlist = |list: Option<&mut Value>| {
+            if let Some(Value::Array(ids)) = list {
+                ids.retain(|id| id.as_str().map(type_of) != Some(kind));
+            }
+        };
+        unlist(self.config.pointer_mut("/service/extensions"));
+        let pipelines =
+            self.config.pointer_mut("/service/pipelines").and_then(Value::as_object_mut);
+        pipelines
+            .into_iter()
+            .flatten()
+            .for_each(|(_, pipeline)| unlist(pipeline.get_mut("exporters")));
+        if self.config != before {
+            self.applied.insert(format!("`{kind}` is left out, as the subject lacks it"));
+        }
+        true
+    }
+}

@@ -1,0 +1,125 @@
+//! A child process that cannot outlive its owner.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use tokio::net::unix::pipe;
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
+
+use super::output::Output;
+use super::reaper;
+
+/// How long Kubernetes lets a container run after SIGTERM.
+pub const GRACE_PERIOD: Duration = Duration::from_secs(30);
+
+/// How a process ended.
+#[derive(Debug, Clone, Copy)]
+pub struct Exit {
+    /// Its status.
+    pub status: ExitStatus,
+    /// How long it ran on after SIGTERM, if it was sent one.
+    pub after_sigterm: Option<Duration>,
+}
+
+impl Exit {
+    /// Whether it succeeded. A shell that does not `exec` its collector just dies of the signal.
+    pub fn is_clean(&self) -> bool {
+        self.status.success() || self.status.signal() == Some(Signal::TERM.as_raw())
+    }
+}
+
+/// A running child, in a process group of its own. Dropping it kills the group.
+pub struct Process {
+    child: Child,
+    group: Pid,
+    output: Output,
+    reader: JoinHandle<()>,
+    terminated_at: Option<Instant>,
+    exit: Option<Exit>,
+}
+
+impl Process {
+    /// Starts `command`, collecting its output.
+    pub fn spawn(mut command: Command) -> io::Result<Self> {
+        let (from_child, to_parent) = io::pipe()?;
+        command.stdin(Stdio::null()).stdout(to_parent.try_clone()?).stderr(to_parent);
+        let from_child = pipe::Receiver::from_owned_fd(from_child.into())?;
+        let child = command.process_group(0).kill_on_drop(true).spawn()?;
+        let group = child.id().and_then(|id| Pid::from_raw(id as i32));
+        let group = group.ok_or_else(|| io::Error::other("the child has no process id"))?;
+        reaper::watch(group)?;
+        let output = Output::default();
+        let reader = tokio::spawn(output.clone().collect(from_child));
+        Ok(Self { child, group, output, reader, terminated_at: None, exit: None })
+    }
+
+    /// Its process id, which is also its group's.
+    pub fn id(&self) -> u32 {
+        self.group.as_raw_nonzero().get() as u32
+    }
+
+    /// What it has printed.
+    pub fn log(&self) -> String {
+        self.output.text()
+    }
+
+    /// Whether it has yet to exit.
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    /// Waits until it exits by itself. [`Self::stop`] then says how.
+    pub async fn exited(&mut self) {
+        self.child.wait().await.ok();
+    }
+
+    /// Sends SIGTERM, once, as the kubelet does.
+    pub fn terminate(&mut self) {
+        if self.terminated_at.is_none() && self.is_running() {
+            self.terminated_at = Some(Instant::now());
+            kill_process(self.group, Signal::TERM).ok();
+        }
+    }
+
+    /// Sends SIGKILL to it and all that it started.
+    pub fn kill(&mut self) {
+        if self.exit.is_none() {
+            kill_process_group(self.group, Signal::KILL).ok();
+        }
+    }
+
+    /// Terminates it, and waits for it and all that it started. After the grace period it kills.
+    pub async fn stop(&mut self) -> io::Result<Exit> {
+        if let Some(exit) = self.exit {
+            return Ok(exit);
+        }
+        self.terminate();
+        let deadline = self.terminated_at.unwrap_or_else(Instant::now) + GRACE_PERIOD;
+        let ended = async {
+            self.child.wait().await.ok();
+            // A wrapper script can leave its collector behind.
+            kill_process_group(self.group, Signal::TERM).ok();
+            (&mut self.reader).await.ok();
+        };
+        tokio::time::timeout_at(deadline.into(), ended).await.ok();
+        self.kill();
+        let after_sigterm = self.terminated_at.map(|at| at.elapsed());
+        let exit = Exit { status: self.child.wait().await?, after_sigterm };
+        reaper::forget(self.group)?;
+        Ok(*self.exit.insert(exit))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.reader.abort();
+        if self.exit.is_none() {
+            self.kill();
+            reaper::forget(self.group).ok();
+        }
+    }
+}
