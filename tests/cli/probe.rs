@@ -52,7 +52,7 @@ fn a_secret_works_however_its_file_was_saved() {
         assert!(record["lanes"][0]["ledger"].is_null());
     }
     let strict = probe("SPLUNK", vendor.endpoint(), TOKEN, &format!("{BRIEF} --fail-on should"));
-    strict.exits(1).says(&["url.encrypted (SHOULD)", "Storage was not checked"]);
+    strict.exits(1).says(&["url.encrypted", "SHOULD: ", "not checked: see --readback-cmd"]);
 }
 
 #[test]
@@ -62,22 +62,20 @@ fn a_failure_shows_the_exchange_the_consequence_and_the_fix() {
         probe("SPLUNK", vendor.endpoint(), "another-token", "--timeout 1m").exits(1).stdout;
     let varying = regex::Regex::new(r":\d{4,5}|\d+ B|[\d.]+ s|probe[0-9a-f]{12}").unwrap();
     insta::assert_snapshot!(varying.replace_all(&report, "…"), @r#"
-    SPLUNK http://127.0.0.1…/services/collector
+    FAIL logs/auth.accepted  it got HTTP 403
+      MUST: The credential is accepted
+      sent: POST http://127.0.0.1…/services/collector (application/json, gzip, …): one item
+      got: HTTP 403 application/json: {"text":"Invalid token","code":4}
+      effect: BYOO drops every batch. Nothing arrives.
+      fix: Check the secret, and that it may write this signal.
+      source: NVIDIA's BYOO guide, and the Collector configuration that BYOO renders
 
-    fail auth.accepted (MUST) for logs
-      rule    The credential is accepted
-      found   it got HTTP 403
-      sent    POST http://127.0.0.1…/services/collector (application/json, gzip, …): one item
-      got     HTTP 403 application/json: {"text":"Invalid token","code":4}
-      effect  BYOO drops every batch. Nothing arrives.
-      fix     Check the secret, and that it may write this signal.
-      source  NVIDIA's BYOO guide, and the Collector configuration that BYOO renders
+    Verdicts
+      Host       Signal  Works with BYOO  Conforms  Checks passed  Storage
+      127.0.0.1  logs    no               unknown            5/24  not checked: see --readback-cmd and --query-url
 
-    host       signal   works with BYOO  conforms  checks
-    127.0.0.1  logs     no               unknown   5 passed, 1 failed, 18 open
-
-    Storage was not checked for logs: see --readback-cmd and --query-url.
-    fail: 1 request, … in …, marked byoo_probe=…
+    subject embedded, marker byoo_probe=…, fails on must
+    FAIL: SPLUNK http://127.0.0.1…/services/collector: 1 request, … in …
     "#);
 }
 

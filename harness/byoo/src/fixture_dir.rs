@@ -27,7 +27,7 @@ pub struct FixtureDir {
     pub release: String,
 }
 
-/// How a shelf differs from a snapshot.
+/// How a folder of fixtures differs from a snapshot.
 #[derive(Debug, Default, Serialize)]
 pub struct Staleness {
     /// The files that an update would write or remove.
@@ -72,7 +72,7 @@ impl FixtureDir {
         Ok(snapshot)
     }
 
-    /// Each file that a shelf can have, with its text for `snapshot` if it should be there.
+    /// Each file that the folder can have, with its text for `snapshot` if it should be there.
     pub fn files(
         &self,
         snapshot: &Snapshot,
@@ -85,7 +85,7 @@ impl FixtureDir {
         Ok(fixtures.chain([(REFERENCE.into(), Some(page))]).collect())
     }
 
-    /// Compares the shelf, which holds `recorded`, with `snapshot`.
+    /// Compares the folder, which holds `recorded`, with `snapshot`.
     pub fn staleness(
         &self,
         recorded: &Snapshot,
@@ -100,7 +100,7 @@ impl FixtureDir {
         }
         Ok(Staleness {
             stale: stale.iter().map(|name| self.path(name).display().to_string()).collect(),
-            changes: Change::gather(recorded.sightings(snapshot)),
+            changes: Change::gather(recorded.changes(snapshot)),
         })
     }
 }

@@ -20,9 +20,9 @@ use byoo_compat::snapshot::{Snapshot, View};
 use indicatif::ProgressBar;
 
 use self::accept::Accepted;
-use self::delivery::{Run, Runs};
+use self::delivery::{MOST_RUNS, Run, Runs};
 use self::record::{GateRecord, Part};
-use self::telemetry::Tally;
+use self::telemetry::TelemetryChanges;
 use crate::bench;
 use crate::runner::Runner;
 use crate::scenario::Case;
@@ -32,11 +32,6 @@ pub const DELIVERY_CASES: [&str; 2] = ["delivery/*/*/every-kind", "faults/outage
 
 /// The built-in cases for compatibility.
 pub const POLICY_CASES: &str = "compatibility/*";
-
-/// How often a difference must be seen.
-const REPEATS: usize = 2;
-/// How often a case may be run for that.
-const MOST_RUNS: usize = 3;
 
 /// One of the two things that are compared.
 pub struct Side {
@@ -103,7 +98,7 @@ impl Gate {
         let compares_telemetry = self.parts.contains(&Part::Compatibility);
         let all_views: BTreeSet<_> =
             cases.iter().filter(|_| compares_telemetry).flat_map(|it| baseline.views(it)).collect();
-        let (runs, tally) = self.settle(all_views.clone(), bar).await;
+        let (runs, telemetry) = self.settle(all_views.clone(), bar).await;
         let runs: Vec<_> = cases.iter().map(|it| &*it.name).zip(&runs).collect();
 
         let mut record = GateRecord {
@@ -118,10 +113,10 @@ impl Gate {
         if !cases.is_empty() {
             record.reasons = reasons::of_delivery(&record, part);
         }
-        record.reasons.extend(reasons::of_doubts(&runs, part));
+        record.reasons.extend(reasons::of_unjudged(&runs, part));
         if compares_telemetry {
-            tally.judge(&self.accepted, &self.queries, &mut record);
-            let unseen = all_views.iter().find(|&&view| !tally.has_seen(view));
+            telemetry.judge(&self.accepted, &self.queries, &mut record);
+            let unseen = all_views.iter().find(|&&view| !telemetry.has_seen(view));
             if unseen.is_some() || all_views.is_empty() {
                 record.reasons.push(reasons::of_nothing_stored(unseen));
             }
@@ -142,11 +137,15 @@ impl Gate {
     }
 
     /// Runs every case, and then those with a difference in their findings or in one of `views`.
-    async fn settle(&self, mut views: BTreeSet<View>, bar: &ProgressBar) -> (Vec<Runs>, Tally) {
+    async fn settle(
+        &self,
+        mut views: BTreeSet<View>,
+        bar: &ProgressBar,
+    ) -> (Vec<Runs>, TelemetryChanges) {
         let [baseline, candidate] = &self.sides;
         let cases = &baseline.cases;
         let mut runs: Vec<_> = cases.iter().map(|_| Runs::default()).collect();
-        let mut tally = Tally::default();
+        let mut telemetry = TelemetryChanges::default();
         for round in 0..MOST_RUNS {
             let is_due = |&index: &usize| {
                 round == 0
@@ -161,9 +160,9 @@ impl Gate {
                 runs[index].baseline.extend(old.remove(&cases[index].name));
                 runs[index].candidate.extend(new.remove(&cases[index].name));
             }
-            tally.add(&views, [before, after]);
-            views = tally.undecided();
+            telemetry.add(&views, [before, after]);
+            views = telemetry.undecided();
         }
-        (runs, tally)
+        (runs, telemetry)
     }
 }

@@ -1,7 +1,5 @@
 //! Renders a record for people and for programs.
-//!
-//! The terminal has a layout of its own for each command. HTML, Markdown and JUnit are all drawn
-//! from one [`Document`], so a command describes its result only once.
+//! Every format is drawn from one [`Document`].
 
 use byoo_probe::record::ProbeRecord;
 use byoo_probe::report as probe;
@@ -68,11 +66,7 @@ impl Report {
 
     /// For a terminal, with colour codes.
     pub fn text(&self) -> String {
-        match &self.record {
-            Record::Run(record) | Record::Bench(record) => terminal::run(record).to_string(),
-            Record::Probe(record) => probe::text(record).to_string(),
-            Record::Gate(record) => gate::text(record).to_string(),
-        }
+        terminal::text(&self.document()).to_string()
     }
 
     /// One page that needs no other file.

@@ -1,4 +1,4 @@
-//! One way in which telemetry differs between two surveys.
+//! One way in which telemetry differs between two snapshots.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -7,9 +7,7 @@ use byoo_contract::named_enum;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::diff::differences;
-use super::inventory::Inventory;
-use super::snapshot::{Snapshot, View};
+use super::snapshot::View;
 
 /// A sentence spells out this many bounds.
 const MOST_BOUNDS: usize = 6;
@@ -76,7 +74,7 @@ impl fmt::Display for Difference {
         let list = |all: &[String]| match self.kind {
             _ if all.is_empty() => "none".to_owned(),
             Kind::LabelValues | Kind::ValuesAdded => {
-                all.iter().map(|it| format!("{label}={it:?}")).collect::<Vec<_>>().join(", ")
+                all.iter().map(|value| format!("{label}={value:?}")).collect::<Vec<_>>().join(", ")
             }
             _ if all.len() > MOST_BOUNDS => {
                 format!("{} … {} ({} in all)", all[..3].join(", "), all[all.len() - 1], all.len())
@@ -103,7 +101,15 @@ impl fmt::Display for Difference {
 }
 
 /// One difference in one metric, in one view.
-pub type Sighting = (Difference, String, View);
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MetricChange {
+    /// What happened.
+    pub difference: Difference,
+    /// To which metric, by its old name.
+    pub metric: String,
+    /// Where.
+    pub view: View,
+}
 
 /// A difference, with all the metrics that show it in the same views.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -118,10 +124,10 @@ pub struct Change {
 }
 
 impl Change {
-    /// Gathers sightings into as few changes as say the same.
-    pub fn gather(sightings: impl IntoIterator<Item = Sighting>) -> Vec<Self> {
+    /// Merges the changes that differ only in their metric or view.
+    pub fn gather(changes: impl IntoIterator<Item = MetricChange>) -> Vec<Self> {
         let mut views = BTreeMap::<_, BTreeSet<_>>::new();
-        for (difference, metric, view) in sightings {
+        for MetricChange { difference, metric, view } in changes {
             views.entry((difference, metric)).or_default().insert(view);
         }
         let mut metrics = BTreeMap::<_, Vec<_>>::new();
@@ -136,7 +142,7 @@ impl Change {
     pub fn place(&self) -> String {
         let by_provider = self.views.chunk_by(|a, b| a.provider == b.provider);
         let each = by_provider.map(|views| {
-            let backends: Vec<_> = views.iter().map(|it| it.backend.as_str()).collect();
+            let backends: Vec<_> = views.iter().map(|view| view.backend.as_str()).collect();
             format!("{} ({})", views[0].provider, backends.join(", "))
         });
         each.collect::<Vec<_>>().join(", ")
@@ -151,18 +157,5 @@ impl fmt::Display for Change {
             all => f.write_str(&all.concat())?,
         }
         write!(f, ": {}", self.difference)
-    }
-}
-
-impl Snapshot {
-    /// All that differs in `later`.
-    pub fn sightings(&self, later: &Self) -> BTreeSet<Sighting> {
-        let nothing = Inventory::default();
-        let views: BTreeSet<_> = self.0.keys().chain(later.0.keys()).collect();
-        let in_view = |&view: &View| {
-            let [before, after] = [self, later].map(|it| it.0.get(&view).unwrap_or(&nothing));
-            differences(before, after).into_iter().map(move |(metric, it)| (it, metric, view))
-        };
-        views.into_iter().flat_map(in_view).collect()
     }
 }

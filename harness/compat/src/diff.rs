@@ -1,11 +1,28 @@
 //! Compares two inventories.
 
-use super::change::{Difference, Kind};
+use std::collections::BTreeSet;
+
+use super::change::{Difference, Kind, MetricChange};
 use super::inventory::{ANY, Inventory, Metric, Texts, ascending};
 use super::pairing::{likeness, pair, stem};
+use super::snapshot::{Snapshot, View};
 
 /// The share of their words that two names need in common to count as one metric.
 const ALIKE: f64 = 0.6;
+
+impl Snapshot {
+    /// All that differs in `later`.
+    pub fn changes(&self, later: &Self) -> BTreeSet<MetricChange> {
+        let nothing = Inventory::default();
+        let views: BTreeSet<_> = self.0.keys().chain(later.0.keys()).collect();
+        let in_view = |&view: &View| {
+            let [before, after] = [self, later].map(|side| side.0.get(&view).unwrap_or(&nothing));
+            let found = differences(before, after).into_iter();
+            found.map(move |(metric, difference)| MetricChange { difference, metric, view })
+        };
+        views.into_iter().flat_map(in_view).collect()
+    }
+}
 
 /// Each difference, with the old name of its metric.
 pub fn differences(before: &Inventory, after: &Inventory) -> Vec<(String, Difference)> {
@@ -45,11 +62,12 @@ fn within(old: &Metric, new: &Metric) -> Vec<Difference> {
         ..it
     }));
 
-    // Values that are not listed say nothing, so then the names must have something in common.
+    // Unlisted values are always equal, so such labels are paired only if their names are similar.
     let successor = |old: (&str, &Texts), new: (&str, &Texts)| {
         let (score, stems) = (likeness(old.0, new.0), [stem(old.0), stem(new.0)]);
-        let is_akin = score > 0.0 || stems[0].contains(&stems[1]) || stems[1].contains(&stems[0]);
-        (old.1 == new.1 && (is_akin || !old.1.contains(ANY))).then_some(score)
+        let is_similar =
+            score > 0.0 || stems[0].contains(&stems[1]) || stems[1].contains(&stems[0]);
+        (old.1 == new.1 && (is_similar || !old.1.contains(ANY))).then_some(score)
     };
     for paired in pair(&old.labels, &new.labels, successor) {
         match paired {
@@ -116,7 +134,7 @@ mod tests {
     }
 
     #[test]
-    fn strangers_are_not_paired() {
+    fn unrelated_names_are_not_paired() {
         assert_eq!(
             diff(
                 "otelcol_queue_size: { type: gauge }, a: { type: gauge, labels: { pod } }",

@@ -59,7 +59,7 @@ pub fn read(source: &Source) -> Result<Inventory, Diagnostics> {
 }
 
 /// The labels that all metrics have, with the same values.
-pub fn shared_labels(inventory: &Inventory) -> BTreeMap<String, Texts> {
+pub(crate) fn shared_labels(inventory: &Inventory) -> BTreeMap<String, Texts> {
     let mut metrics = inventory.0.iter().filter(|it| is_metric(it.0)).map(|it| &it.1.labels);
     let mut shared = metrics.next().cloned().unwrap_or_default();
     metrics.for_each(|labels| shared.retain(|key, values| labels.get(key) == Some(values)));

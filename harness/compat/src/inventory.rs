@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The value of a label on a series that lacks it, as in PromQL.
-pub const ABSENT: &str = "";
+pub(crate) const ABSENT: &str = "";
 /// Stands for values that belong to one run, or are too many to list.
-pub const ANY: &str = "*";
+pub(crate) const ANY: &str = "*";
 /// The label that holds a bucket's bound where a histogram is stored as plain series.
-pub const BOUND: &str = "le";
+pub(crate) const BOUND: &str = "le";
 
 /// A label with more values than this is not enumerable.
 const MOST_VALUES: usize = 24;
@@ -70,7 +70,7 @@ impl Metric {
 
     /// Sets the unit, unless it is empty.
     #[must_use]
-    pub fn in_unit(mut self, unit: &str) -> Self {
+    pub(crate) fn in_unit(mut self, unit: &str) -> Self {
         self.units.extend((!unit.is_empty()).then(|| unit.into()));
         self
     }
@@ -98,7 +98,7 @@ impl Inventory {
     }
 
     /// Replaces the label values that another run would not repeat with [`ANY`].
-    pub fn forget_the_run(&mut self) {
+    pub(crate) fn mask_run_specific_values(&mut self) {
         for (key, values) in self.0.values_mut().flat_map(|metric| &mut metric.labels) {
             let is_open = values.len() > MOST_VALUES || is_run_specific(key);
             let keeps = |value: &str| value == ABSENT || !(is_open || holds_an_id(value));
@@ -128,7 +128,7 @@ fn holds_an_id(value: &str) -> bool {
 }
 
 /// Bounds in numeric order.
-pub fn ascending<'a>(bounds: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+pub(crate) fn ascending<'a>(bounds: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let number = |bound: &String| bound.parse().unwrap_or(f64::NAN);
     let mut bounds: Vec<_> = bounds.into_iter().cloned().collect();
     bounds.sort_by(|a, b| number(a).total_cmp(&number(b)));
@@ -144,7 +144,7 @@ mod tests {
         let of = |pod: &str, containers: [&str; 3]| {
             let series = |it| ("cpu", Metric::series("counter", [("pod", pod), ("container", it)]));
             let mut inventory: Inventory = containers.map(series).into_iter().collect();
-            inventory.forget_the_run();
+            inventory.mask_run_specific_values();
             inventory
         };
         let inventory = of("1-sr-a", ["", "POD", "inference"]);

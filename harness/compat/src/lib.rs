@@ -1,4 +1,4 @@
-//! What telemetry looks like to a tenant, how two looks differ, and the files that record one.
+//! What telemetry looks like to a tenant, how that changes, and the files that record it.
 
 pub mod change;
 pub mod diff;

@@ -8,10 +8,10 @@ const SUFFIXES: [&str; 6] = ["seconds", "milliseconds", "bytes", "ratio", "perce
 const MOST_COMPARISONS: usize = 250_000;
 
 /// A name with what it stands for.
-pub type Entry<'a, T> = (&'a str, &'a T);
+pub(crate) type Entry<'a, T> = (&'a str, &'a T);
 
 /// An old entry and a new one. Either may be missing.
-pub type Pair<'a, T> = (Option<Entry<'a, T>>, Option<Entry<'a, T>>);
+pub(crate) type Pair<'a, T> = (Option<Entry<'a, T>>, Option<Entry<'a, T>>);
 
 fn words(name: &str) -> Vec<String> {
     let words = name.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
@@ -28,14 +28,14 @@ pub fn stem(name: &str) -> String {
 }
 
 /// The share of their words that two names have in common, from 0 to 1.
-pub fn likeness(a: &str, b: &str) -> f64 {
+pub(crate) fn likeness(a: &str, b: &str) -> f64 {
     let [a, b] = [a, b].map(|name| BTreeSet::from_iter(words(name)));
     (2 * a.intersection(&b).count()) as f64 / (a.len() + b.len()).max(1) as f64
 }
 
 /// Each old entry with its successor, then the new entries that succeed nothing. A successor has
 /// the same name, or else the same stem, or else the best `score`.
-pub fn pair<'a, T>(
+pub(crate) fn pair<'a, T>(
     old: &'a BTreeMap<String, T>,
     new: &'a BTreeMap<String, T>,
     score: impl Fn(Entry<T>, Entry<T>) -> Option<f64>,

@@ -1,4 +1,4 @@
-//! The compatibility policy: a metric arrives as its source offered it, but for the documented
+//! The compatibility policy: a metric arrives as its source exposed it, but for the documented
 //! transformations.
 
 use byoo_contract::launch::{Backend, Shape};
@@ -43,7 +43,7 @@ enum Effect {
     AddsMetrics(Vec<String>),
 }
 
-/// What the sources of one case offered.
+/// What the sources of one case exposed.
 #[derive(Debug, Default)]
 pub struct SourceInventory {
     /// Where the workload runs.
@@ -82,13 +82,16 @@ impl Policy {
     }
 
     /// What must arrive of the platform's series.
-    pub fn of_platform(&self, offer: &SourceInventory) -> Inventory {
-        let is_untyped = offer.backend == Backend::K8s && self.has(&Effect::FederatesWithoutTypes);
+    pub fn of_platform(&self, sources: &SourceInventory) -> Inventory {
+        let is_untyped =
+            sources.backend == Backend::K8s && self.has(&Effect::FederatesWithoutTypes);
         let keeps_all =
             [Effect::KeepsListedMetrics, Effect::KeepsListedLabels].map(|it| !self.has(&it));
-        let lists: Vec<_> =
-            Source::ALL.iter().map(|it| (it.names(offer.shape), it.labels(offer.shape))).collect();
-        let kept = offer.platform.iter().filter_map(|series| {
+        let lists: Vec<_> = Source::ALL
+            .iter()
+            .map(|it| (it.names(sources.shape), it.labels(sources.shape)))
+            .collect();
+        let kept = sources.platform.iter().filter_map(|series| {
             let (names, keys) = &lists[series.source as usize];
             let labels = series.labels.iter().filter(|it| keeps_all[1] || keys.contains(&&*it.0));
             let kind = if is_untyped { Kind::Untyped } else { series.kind };
@@ -105,20 +108,18 @@ impl Policy {
             match effect {
                 Effect::AddsMetrics(names) => inventory.0.retain(|name, _| !names.contains(name)),
                 Effect::AddsLabels(keys) => {
-                    inventory
-                        .0
-                        .values_mut()
-                        .for_each(|it| it.labels.retain(|key, _| !keys.contains(key)));
+                    for metric in inventory.0.values_mut() {
+                        metric.labels.retain(|key, _| !keys.contains(key));
+                    }
                 }
                 Effect::KeepsListedLabels => {
                     for source in Source::ALL {
-                        for name in source.names(shape) {
-                            let twins = source.distinguishing_labels(shape);
-                            inventory
-                                .0
-                                .get_mut(name)
-                                .into_iter()
-                                .for_each(|it| it.labels.retain(|key, _| !twins.contains(&&**key)));
+                        let (names, optional) =
+                            (source.names(shape), source.distinguishing_labels(shape));
+                        for (_, metric) in
+                            inventory.0.iter_mut().filter(|(name, _)| names.contains(&&***name))
+                        {
+                            metric.labels.retain(|key, _| !optional.contains(&&**key));
                         }
                     }
                 }

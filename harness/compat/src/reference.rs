@@ -26,18 +26,15 @@ pub fn page<'a>(release: &'a str, snapshot: &'a Snapshot, policy: &'a Policy) ->
         Backend::ALL.iter().map(|&backend| snapshot.0.get(&View { provider, backend })).collect(),
     );
     fmt::from_fn(move |f| {
-        writeln!(f, "# Metrics of {}\n", cell([release]))?;
+        let shared = table.0.iter().flatten().flat_map(|stored| shared_labels(stored).into_keys());
+        let shared: Texts = shared.collect();
+        let (release, left_out) = (cell([release]), cell(&shared));
         writeln!(
             f,
-            "`byoo golden update` writes this page from the allow-lists and from what {provider} stored."
-        )?;
-        writeln!(f, "A dash means that the simulated run did not produce the metric there.")?;
-        let shared: BTreeSet<_> =
-            table.0.iter().flatten().flat_map(|it| shared_labels(it).into_keys()).collect();
-        writeln!(
-            f,
-            "\nLeft out of the tables, as all metrics of a backend have them: {}.",
-            cell(&shared)
+            "# Metrics of {release}\n\n\
+             `byoo golden update` writes this page from the allow-lists and from what {provider} stored.\n\
+             A dash means that the simulated run did not produce the metric there.\n\n\
+             Left out of the tables, as all metrics of a backend have them: {left_out}."
         )?;
         let mut rest: Texts =
             table.0.iter().flatten().flat_map(|it| it.0.keys().cloned()).collect();
@@ -62,6 +59,11 @@ fn family(name: &str) -> &str {
     PARTS.iter().find_map(|part| name.strip_suffix(part)).unwrap_or(name)
 }
 
+/// The metric of this name, or the histogram that has a series of this name.
+fn find<'a>(stored: &'a Inventory, name: &str) -> Option<&'a Metric> {
+    stored.0.get(name).or(stored.0.get(family(name)).filter(|metric| !metric.buckets.is_empty()))
+}
+
 /// Texts as code spans that cannot end their table cell.
 fn cell(texts: impl IntoIterator<Item: AsRef<str>>) -> String {
     let code =
@@ -79,32 +81,18 @@ impl Table<'_> {
         names: impl Iterator<Item = (&'n str, bool)>,
         shared: &Texts,
     ) -> fmt::Result {
-        writeln!(
-            f,
-            "\n| Metric | On {} | Unit | Labels | Buckets |\n|---|---|---|---|---|---|",
-            Backend::NAMES.join(" | On ")
-        )?;
+        let backends = Backend::NAMES.join(" | On ");
+        writeln!(f, "\n| Metric | On {backends} | Unit | Labels | Buckets |")?;
+        writeln!(f, "|---|---|---|---|---|---|")?;
         for (name, is_helm_only) in names {
-            let seen: Vec<Option<&Metric>> = (self.0.iter())
-                .map(|it| {
-                    it.and_then(|it| {
-                        it.0.get(name)
-                            .or_else(|| it.0.get(family(name)).filter(|it| !it.buckets.is_empty()))
-                    })
-                })
-                .collect();
-            let all = |part: fn(&Metric) -> &Texts| {
-                seen.iter().flatten().flat_map(|it| part(it)).collect::<BTreeSet<_>>()
-            };
-            let types = seen
-                .iter()
-                .map(|it| it.map_or("-".into(), |it| Vec::from_iter(it.types.clone()).join(", ")));
-            let labels: BTreeSet<_> = seen
-                .iter()
-                .flatten()
-                .flat_map(|it| it.labels.keys())
-                .filter(|it| !shared.contains(*it))
-                .collect();
+            let seen: Vec<_> = self.0.iter().map(|&stored| find(stored?, name)).collect();
+            let metrics = || seen.iter().flatten().copied();
+            let all =
+                |part: fn(&Metric) -> &Texts| metrics().flat_map(part).collect::<BTreeSet<_>>();
+            let types = |metric: &Metric| Vec::from_iter(metric.types.clone()).join(", ");
+            let types = seen.iter().map(|metric| metric.map_or("-".into(), types));
+            let labels = metrics().flat_map(|metric| metric.labels.keys());
+            let labels: BTreeSet<_> = labels.filter(|key| !shared.contains(*key)).collect();
             let is_total = name.ends_with("_sum") || name.ends_with("_count");
             writeln!(
                 f,
@@ -112,9 +100,9 @@ impl Table<'_> {
                 cell([name]),
                 if is_helm_only { " (Helm only)" } else { "" },
                 types.collect::<Vec<_>>().join(" | "),
-                cell(all(|it| &it.units)),
+                cell(all(|metric| &metric.units)),
                 cell(labels),
-                cell(ascending(all(|it| &it.buckets)).iter().filter(|_| !is_total)),
+                cell(ascending(all(|metric| &metric.buckets)).iter().filter(|_| !is_total)),
             )?;
         }
         Ok(())

@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 use super::inventory::{ANY, Inventory, Metric};
 
 /// The name under which an inventory has the attributes of log records.
-pub const LOGS: &str = "(logs)";
+pub(crate) const LOGS: &str = "(logs)";
 /// The name under which it has those of spans.
-pub const SPANS: &str = "(spans)";
+pub(crate) const SPANS: &str = "(spans)";
 /// What the names of the collector's own metrics start with.
 pub const OWN_PREFIX: &str = "otelcol_";
 
@@ -60,8 +60,9 @@ impl Snapshot {
             }
             // Datadog gets a series of a histogram only if it moves between two scrapes, which for
             // the collector's own is a matter of timing.
-            let is_chancy = name.starts_with(OWN_PREFIX) && series.types.contains(DISTRIBUTION);
-            if record.signal() != Signal::Metrics || is_chancy {
+            let depends_on_timing =
+                name.starts_with(OWN_PREFIX) && series.types.contains(DISTRIBUTION);
+            if record.signal() != Signal::Metrics || depends_on_timing {
                 series.labels.values_mut().for_each(|values| *values = [ANY.into()].into());
             }
             self.0
@@ -71,10 +72,10 @@ impl Snapshot {
         }
     }
 
-    /// The snapshot as another run would repeat it.
+    /// The snapshot without the label values that differ from run to run.
     #[must_use]
     pub fn repeatable(mut self) -> Self {
-        self.0.values_mut().for_each(Inventory::forget_the_run);
+        self.0.values_mut().for_each(Inventory::mask_run_specific_values);
         self
     }
 }
@@ -103,7 +104,7 @@ pub fn identity(record: &Record) -> Option<(&str, Metric)> {
 }
 
 /// A bucket's bound as Prometheus writes it.
-pub fn bound_text(bound: f64) -> String {
+pub(crate) fn bound_text(bound: f64) -> String {
     format_number(bound).to_string()
 }
 
@@ -134,6 +135,9 @@ fn native_type(native: &Native) -> &str {
             "aggregation"
         }
         NativeKind::AzureEnvelope => "measurement",
-        _ => "untyped",
+        NativeKind::PrometheusSample
+        | NativeKind::DatadogLog
+        | NativeKind::DatadogSpan
+        | NativeKind::SplunkEvent => "untyped",
     }
 }

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Excerpt, Source, Span};
+use byoo_contract::typo::{nearest, resembles};
+
+use crate::source::{Excerpt, Source, Span};
 
 /// One mistake: what it is, where, and what may have been meant.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -22,7 +24,7 @@ impl Diagnostic {
     pub fn unknown(what: &str, given: &str, choices: &[impl AsRef<str>]) -> Self {
         let listed = choices.iter().map(AsRef::as_ref).collect::<Vec<_>>();
         let help = match nearest(given, listed.iter().copied()) {
-            Some(near) if likeness(given, near) > 0.8 => format!("did you mean `{near}`?"),
+            Some(near) if resembles(given, near) => format!("did you mean `{near}`?"),
             Some(near) => format!("the nearest is `{near}`, of {}", listed.join(", ")),
             None => "there are no choices here".to_owned(),
         };
@@ -35,7 +37,7 @@ impl Diagnostic {
         Self { excerpt: Some(Box::new(source.excerpt(span))), ..self }
     }
 
-    /// Says how to mend it.
+    /// Says how to fix it.
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
@@ -72,11 +74,11 @@ impl Diagnostics {
 
 impl From<Vec<Diagnostic>> for Diagnostics {
     fn from(mut all: Vec<Diagnostic>) -> Self {
-        all.sort_by_cached_key(|it| {
-            let place = it.excerpt.as_ref().map(|at| (at.file.clone(), at.line, at.column));
-            (place, it.message.clone())
+        all.sort_by_cached_key(|mistake| {
+            let place = mistake.excerpt.as_ref().map(|at| (at.file.clone(), at.line, at.column));
+            (place, mistake.message.clone())
         });
-        // A matrix reads one line many times.
+        // Each case of a matrix reports the same mistake.
         all.dedup();
         Self(all)
     }
@@ -93,15 +95,4 @@ impl fmt::Display for Diagnostics {
         let each: Vec<_> = self.0.iter().map(Diagnostic::to_string).collect();
         f.write_str(&each.join("\n\nerror: "))
     }
-}
-
-/// The choice that is spelled most like `given`.
-pub fn nearest<'a>(given: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    choices.into_iter().max_by(|a, b| likeness(given, a).total_cmp(&likeness(given, b)))
-}
-
-/// From 0 to 1.
-fn likeness(given: &str, choice: &str) -> f64 {
-    let given: String = given.chars().take(100).collect();
-    strsim::jaro_winkler(&given.to_lowercase(), &choice.to_lowercase())
 }

@@ -1,11 +1,13 @@
 //! Reads the YAML files that users write, and reports every mistake in one with its place.
 
 mod diagnostic;
+mod file;
 mod reader;
 mod source;
 mod tree;
 
-pub use diagnostic::{Diagnostic, Diagnostics, nearest};
+pub use byoo_contract::typo::nearest;
+pub use diagnostic::{Diagnostic, Diagnostics};
 pub use reader::{Located, read};
 use serde::de::DeserializeOwned;
 pub use source::{Excerpt, Source, Span};

@@ -11,7 +11,9 @@ use serde::de::{
 };
 use serde::{Deserialize, Deserializer};
 
-use super::{Content, Diagnostic, Node, Source, Span};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Source, Span};
+use crate::tree::{Content, Node};
 
 /// Each try reads the whole file, so their number is bounded.
 const MOST_TRIES: usize = 100;
@@ -240,7 +242,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         if name != "WithPlace" {
             return self.deserialize_any(visitor);
         }
-        let number = |it: usize| Node { content: Content::Scalar(it.into()), span: self.node.span };
+        let number = |at: usize| Node { content: Content::Scalar(at.into()), span: self.node.span };
         let (start, end) = (number(self.node.span.start), number(self.node.span.end));
         let fields = [Reader { node: &start, ..self }, Reader { node: &end, ..self }, self];
         visitor.visit_seq(Children { rest: fields.into_iter(), value: None })
@@ -253,7 +255,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor: V,
     ) -> Result<V::Value, Mistake> {
         if let Some(text) = self.node.text(self.source) {
-            let canonical = variants.iter().copied().find(|it| it.eq_ignore_ascii_case(text));
+            let canonical = variants.iter().copied().find(|name| name.eq_ignore_ascii_case(text));
             return visitor.visit_enum(canonical.unwrap_or(text).into_deserializer());
         }
         if self.entries().count() != 1 {

@@ -1,15 +1,10 @@
 //! A file's text, and places in it.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
-
-use super::Diagnostic;
 
 /// The text of a file, with the name to show for it. Cloning is cheap.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,22 +52,6 @@ impl Source {
         Self { name: name.into(), text }
     }
 
-    /// Reads a UTF-8 file of at most `limit` bytes.
-    pub fn read(path: &Path, limit: ByteSize) -> Result<Self, Diagnostic> {
-        let name = path.display().to_string();
-        let refusal =
-            |why: &dyn std::fmt::Display| Diagnostic::new(format!("cannot read {name}: {why}"));
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(limit.0 + 1).read_to_end(&mut bytes))
-            .map_err(|error| refusal(&error))?;
-        if bytes.len() as u64 > limit.0 {
-            return Err(refusal(&format!("it is larger than the limit of {limit}")));
-        }
-        let text = str::from_utf8(&bytes).map_err(|_| refusal(&"it is not saved as UTF-8"))?;
-        Ok(Self::new(&name, text))
-    }
-
     /// The name to show.
     pub fn name(&self) -> &str {
         &self.name
@@ -88,7 +67,8 @@ impl Source {
         let start = self.text.floor_char_boundary(span.start);
         let line_start = self.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let text = self.text[line_start..].lines().next().unwrap_or_default();
-        let characters = |range: Range<usize>| text.get(range).map_or(0, |it| it.chars().count());
+        let characters =
+            |range: Range<usize>| text.get(range).map_or(0, |part| part.chars().count());
         let end = span.end.saturating_sub(line_start).min(text.len());
         Excerpt {
             file: self.name.to_string(),

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::{Location, Spanned};
 
-use super::{Diagnostic, Source, Span};
+use crate::diagnostic::Diagnostic;
+use crate::source::{Source, Span};
 
 /// A value and its place.
 #[derive(Debug, Clone)]
@@ -62,7 +63,7 @@ impl Node {
 /// The place of a syntax error, for which the parser gives a line and column but no offset.
 fn point_at(text: &str, location: Location) -> Span {
     let [lines, columns] =
-        [location.line(), location.column()].map(|it| it.saturating_sub(1) as usize);
+        [location.line(), location.column()].map(|number| number.saturating_sub(1) as usize);
     let line: usize = text.split_inclusive('\n').take(lines).map(str::len).sum();
     let start = line + text[line..].chars().take(columns).map(char::len_utf8).sum::<usize>();
     Span { start, end: start }

@@ -1,13 +1,13 @@
-//! A probe as a document, and the words that the terminal uses too.
-
-mod terminal;
+//! A probe as a document, with what to fix first.
 
 use byoo_record::Verdict;
-use byoo_record::report::document::{Body, Cell, Document, Entry};
+use byoo_record::report::document::{Body, Cell, Document, Entry, Listing};
 use bytesize::ByteSize;
 
-pub use self::terminal::text;
 use crate::record::{CheckRecord, LaneRecord, Level, Outcome, ProbeRecord};
+
+/// A check shows this many of its last requests.
+const MOST_EXCHANGES: usize = 3;
 
 /// The document.
 pub fn document(probe: &ProbeRecord) -> Document {
@@ -17,25 +17,40 @@ pub fn document(probe: &ProbeRecord) -> Document {
         summary: format!("{} {}: {}", probe.provider, probe.endpoint, totals(probe)),
         facts: vec![
             ("subject", probe.subject.clone()),
-            ("marker", probe.marker.clone()),
+            ("marker", format!("byoo_probe={}", probe.marker)),
             ("fails on", probe.fail_on.to_string()),
         ],
         sections: Vec::new(),
     };
-    let headings = vec!["Host", "Signal", "Works with BYOO", "Conforms", "Storage"];
-    document.add("Verdicts", Body::Table(headings, probe.lanes.iter().map(row).collect()));
+    let checks =
+        || probe.lanes.iter().flat_map(|lane| lane.checks.iter().map(move |check| (lane, check)));
     let entries = |belongs: &dyn Fn(&CheckRecord) -> bool| {
-        let all = probe.lanes.iter().flat_map(|lane| lane.checks.iter().map(move |it| (lane, it)));
-        let chosen = all.filter(|(_, check)| belongs(check));
-        Body::Entries(chosen.map(|(lane, check)| entry(lane, check, probe.fail_on)).collect())
+        let chosen = checks().filter(|(_, check)| belongs(check));
+        Body::Entries(chosen.map(|(lane, check)| entry(probe, lane, check)).collect())
     };
-    let is_open = |it: &CheckRecord| it.outcome == Outcome::Inconclusive && !it.was_blocked();
     let failed = |counts| {
-        entries(&|it| it.outcome == Outcome::Fail && it.counts_under(probe.fail_on) == counts)
+        entries(&|check| {
+            check.outcome == Outcome::Fail && check.counts_under(probe.fail_on) == counts
+        })
     };
     document.add("Failed", failed(true));
     document.add("Shortfalls that do not fail the run", failed(false));
-    document.add("Inconclusive", entries(&is_open));
+    document.add(
+        "Inconclusive",
+        entries(&|check| check.outcome == Outcome::Inconclusive && !check.was_blocked()),
+    );
+    if probe.dry_run {
+        let requests = checks().flat_map(|(lane, check)| {
+            check.exchanges.iter().map(|sent| {
+                format!("{:7}  {:23}{}", lane.signal.lowercase(), check.id, sent.request)
+            })
+        });
+        document.add("Requests", Body::List(requests.collect()));
+    } else {
+        let headings =
+            vec!["Host", "Signal", "Works with BYOO", "Conforms", "Checks passed", "Storage"];
+        document.add("Verdicts", Body::Table(headings, probe.lanes.iter().map(row).collect()));
+    }
     document.add("Works with BYOO", Body::Entries(probe.lanes.iter().map(overall).collect()));
     document.add("Planned", entries(&|it| it.outcome == Outcome::Planned));
     document.add("Not run", entries(&|it| it.outcome == Outcome::Skipped || it.was_blocked()));
@@ -46,11 +61,13 @@ pub fn document(probe: &ProbeRecord) -> Document {
 fn row(lane: &LaneRecord) -> Vec<Cell> {
     let answer = |verdict| Cell { text: word(verdict).into(), verdict: Some(verdict) };
     let (host, signal) = (Cell::of(&lane.host), Cell::of(lane.signal.lowercase()));
-    vec![host, signal, answer(lane.works), answer(lane.conforms), Cell::of(storage(lane))]
+    let passed = lane.checks.iter().filter(|check| check.outcome == Outcome::Pass).count();
+    let passed = Cell::of(format!("{passed}/{}", lane.checks.len()));
+    vec![host, signal, answer(lane.works), answer(lane.conforms), passed, Cell::of(storage(lane))]
 }
 
 fn storage(lane: &LaneRecord) -> String {
-    lane.ledger.map_or("not checked".into(), |it| {
+    lane.ledger.map_or("not checked: see --readback-cmd and --query-url".into(), |it| {
         format!("{} of {} items read back", it.delivered, it.acknowledged)
     })
 }
@@ -61,21 +78,30 @@ fn overall(lane: &LaneRecord) -> Entry {
         name: format!("{}/works", lane.signal.lowercase()),
         verdict: Some(lane.works),
         summary: format!("{}: {}; storage: {}", lane.host, word(lane.works), storage(lane)),
+        listing: Listing::Never,
         ..Entry::default()
     }
 }
 
 /// A shortfall that does not fail the run is a skipped test.
-fn entry(lane: &LaneRecord, check: &CheckRecord, fail_on: Level) -> Entry {
+fn entry(probe: &ProbeRecord, lane: &LaneRecord, check: &CheckRecord) -> Entry {
     let is_judged = match check.outcome {
         Outcome::Pass => true,
         Outcome::Fail | Outcome::Inconclusive => {
-            check.counts_under(fail_on) && !check.was_blocked()
+            check.counts_under(probe.fail_on) && !check.was_blocked()
         }
         Outcome::Skipped | Outcome::Planned => false,
     };
-    let mut details = vec![("rule", check.rule.clone()), ("level", level_name(check.level).into())];
-    for exchange in &check.exchanges {
+    // What went wrong in the same way for several signals is listed once.
+    let is_same = |other: &CheckRecord| other.id == check.id && other.detail == check.detail;
+    let alike = probe.lanes.iter().filter(|other| other.checks.iter().any(is_same));
+    let signals: Vec<_> = alike.map(|other| other.signal.lowercase()).collect();
+    let is_listed = matches!(check.outcome, Outcome::Fail | Outcome::Inconclusive)
+        && !check.was_blocked()
+        && signals.first() == Some(&lane.signal.lowercase());
+    let mut details = vec![(level_name(check.level), check.rule.clone())];
+    details.extend((signals.len() > 1).then(|| ("signals", signals.join(", "))));
+    for exchange in &check.exchanges[check.exchanges.len().saturating_sub(MOST_EXCHANGES)..] {
         details.push(("sent", exchange.request.clone()));
         details.extend(exchange.reply.clone().map(|reply| ("got", reply)));
     }
@@ -86,10 +112,8 @@ fn entry(lane: &LaneRecord, check: &CheckRecord, fail_on: Level) -> Entry {
     Entry {
         name: format!("{}/{}", lane.signal.lowercase(), check.id),
         verdict: is_judged.then(|| check.outcome.verdict()),
-        summary: match check.detail.as_str() {
-            "" => check.rule.clone(),
-            detail => format!("{}: {detail}", check.rule),
-        },
+        summary: if check.detail.is_empty() { &check.rule } else { &check.detail }.clone(),
+        listing: if is_listed { Listing::Always } else { Listing::Never },
         details,
         seconds: check.exchanges.iter().map(|exchange| exchange.seconds).sum(),
         ..Entry::default()
@@ -115,5 +139,14 @@ fn word(verdict: Verdict) -> &'static str {
 fn totals(probe: &ProbeRecord) -> String {
     let requests: u64 = probe.lanes.iter().map(|lane| lane.requests).sum();
     let bytes = ByteSize(probe.lanes.iter().map(|lane| lane.bytes).sum());
-    format!("{requests} request{}, {}", if requests == 1 { "" } else { "s" }, bytes.display().si())
+    let totals = format!(
+        "{requests} request{}, {}",
+        if requests == 1 { "" } else { "s" },
+        bytes.display().si()
+    );
+    if probe.dry_run {
+        format!("Nothing was sent. A healthy endpoint would get {totals}.")
+    } else {
+        format!("{totals} in {:.1} s", probe.seconds)
+    }
 }

@@ -106,7 +106,7 @@ fn check<'a>(record: &'a ProbeRecord, id: &str) -> &'a CheckRecord {
 }
 
 fn report(record: &ProbeRecord) -> String {
-    crate::report::text(record).to_string()
+    byoo_record::report::terminal::text(&crate::report::document(record)).to_string()
 }
 
 fn verdicts(record: &ProbeRecord) -> [Verdict; 3] {

@@ -11,6 +11,7 @@ mod provider;
 pub mod screening;
 mod secret;
 mod signal;
+pub mod typo;
 
 pub use enrichment::EnrichmentKey;
 pub use named::UnknownName;

@@ -48,12 +48,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     write_accept: Option<PathBuf>,
     /// What to judge, of `delivery`, `compatibility` and `throughput`
-    #[arg(
-        long,
-        value_name = "PARTS",
-        value_delimiter = ',',
-        default_value = "delivery,compatibility,throughput"
-    )]
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    #[arg(default_value = "delivery,compatibility,throughput")]
     only: Vec<Part>,
     /// A command that writes the baseline's configs, as for `byoo run --renderer`
     #[arg(long, value_name = "CMD")]

@@ -1,12 +1,12 @@
 //! `byoo golden`.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use byoo_compat::snapshot::Snapshot;
-use byoo_record::report::terminal::{self, badge, inert, section};
+use byoo_record::report::document::{Body, Document};
+use byoo_record::report::terminal;
 use byoo_record::{RunRecord, Verdict};
 use byoo_subject::Subject;
 use serde_json::json;
@@ -70,12 +70,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     let updates = args.action == Action::Update;
     let usual = Some(PathBuf::from(USUAL_FOLDER)).filter(|it| updates || it.exists());
-    let shelf = FixtureDir { root: args.folder.or(usual), release };
+    let fixtures = FixtureDir { root: args.folder.or(usual), release };
     // An update replaces a fixture that no longer parses, as after a merge conflict.
     let recorded =
-        shelf.recorded().or_else(|mistakes| updates.then(Snapshot::default).ok_or(mistakes))?;
+        fixtures.recorded().or_else(|mistakes| updates.then(Snapshot::default).ok_or(mistakes))?;
     if recorded.0.is_empty() && !updates {
-        let folder = shelf.path("");
+        let folder = fixtures.path("");
         return Err(Failure::bad_input(format!(
             "{} has no fixtures; `byoo golden update` writes them",
             folder.display()
@@ -101,33 +101,32 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
 
     let snapshot = snapshot.repeatable();
-    let staleness = shelf.staleness(&recorded, &snapshot)?;
-    for (name, text) in shelf.files(&snapshot)?.into_iter().filter(|_| updates) {
-        match (shelf.path(&name), text) {
+    let staleness = fixtures.staleness(&recorded, &snapshot)?;
+    for (name, text) in fixtures.files(&snapshot)?.into_iter().filter(|_| updates) {
+        match (fixtures.path(&name), text) {
             (path, Some(text)) => write_file(&path, text)?,
             (path, None) if path.exists() => std::fs::remove_file(path)?,
             _ => {}
         }
     }
     let verdict = if updates || staleness.stale.is_empty() { Verdict::Pass } else { Verdict::Fail };
-    let text = fmt::from_fn(|f| {
-        let changes = staleness.changes.iter().filter(|_| !recorded.0.is_empty());
-        section(f, "Changes", changes.map(|it| inert(&format!("{it}, at {}", it.place()))))?;
-        section(f, if updates { "Updated" } else { "Stale" }, &staleness.stale)?;
-        let outcome = match verdict {
-            Verdict::Pass => "are up to date",
-            _ => "are stale; check the changes against upstream, then run `byoo golden update`",
-        };
-        writeln!(
-            f,
-            "{}: the files of {} {outcome}",
-            badge(verdict, verdict.as_str().to_uppercase()),
-            shelf.release
-        )
-    });
+    let outcome = if verdict == Verdict::Pass {
+        "are up to date"
+    } else {
+        "are stale; check the changes against upstream, then run `byoo golden update`"
+    };
+    let summary = format!("the files of {} {outcome}", fixtures.release);
+    let mut document =
+        Document { verdict, summary, facts: vec![("subject", run.subject)], ..Document::default() };
+    let changes = staleness.changes.iter().filter(|_| !recorded.0.is_empty());
+    document.add(
+        "Changes",
+        Body::List(changes.map(|change| format!("{change}, at {}", change.place())).collect()),
+    );
+    document.add(if updates { "Updated" } else { "Stale" }, Body::List(staleness.stale.clone()));
     args.format.print(
         &json!({ "verdict": verdict, "stale": staleness.stale, "changes": staleness.changes }),
-        text,
+        terminal::text(&document),
     )?;
     Ok(exit_code(verdict))
 }

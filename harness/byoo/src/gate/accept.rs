@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use byoo_compat::change::{Change, Difference, Kind, Sighting};
+use byoo_compat::change::{Change, Difference, Kind, MetricChange};
 use byoo_input::{Diagnostic, Diagnostics, Located, Source};
 use byoo_record::Verdict;
 use serde::{Deserialize, Serialize};
@@ -63,15 +63,18 @@ impl Accepted {
     }
 
     /// Why exactly this difference in this metric is valid, if the file says.
-    pub fn of(&self, (difference, metric, _): &Sighting) -> Option<&Acceptance> {
+    pub fn of(
+        &self,
+        MetricChange { difference, metric, .. }: &MetricChange,
+    ) -> Option<&Acceptance> {
         self.0.iter().find(|it| is_same(&it.0, difference) && it.1.contains(metric)).map(|it| &it.2)
     }
 
-    /// What the file accepts that is not among `sightings`.
-    pub fn unused(&self, sightings: &[Sighting]) -> Vec<String> {
+    /// What the file accepts that is not among `changes`.
+    pub fn unused(&self, changes: &[MetricChange]) -> Vec<String> {
         let unused = self.0.iter().filter_map(|(difference, metrics, _)| {
             let is_seen = |metric: &String| {
-                sightings.iter().any(|it| it.1 == *metric && is_same(&it.0, difference))
+                changes.iter().any(|it| it.metric == *metric && is_same(&it.difference, difference))
             };
             let metrics: Vec<_> = metrics.iter().filter(|it| !is_seen(it)).cloned().collect();
             (!metrics.is_empty()).then(|| Change {
@@ -97,15 +100,7 @@ pub fn draft(changes: &[JudgedChange]) -> Result<String, serde_saphyr::ser::Erro
     }
     let entries = grouped.into_iter().map(|(difference, metrics)| {
         let Difference { kind, label, from, to } = difference.clone();
-        Entry {
-            kind,
-            metrics: metrics.into_iter().collect(),
-            label,
-            from,
-            to,
-            reason: "",
-            upstream: "",
-        }
+        Entry { kind, metrics: Vec::from_iter(metrics), label, from, to, reason: "", upstream: "" }
     });
     Ok(PREAMBLE.to_owned() + &serde_saphyr::to_string(&entries.collect::<Vec<_>>())?)
 }
@@ -118,14 +113,15 @@ mod tests {
 
     use super::*;
 
-    fn moved(metric: &str, to: &str) -> Sighting {
+    fn moved(metric: &str, to: &str) -> MetricChange {
         let difference = Difference {
             kind: Kind::Buckets,
             label: None,
             from: vec!["5.0".into()],
             to: vec![to.into()],
         };
-        (difference, metric.into(), View { provider: Provider::Prometheus, backend: Backend::Vm })
+        let view = View { provider: Provider::Prometheus, backend: Backend::Vm };
+        MetricChange { difference, metric: metric.into(), view }
     }
 
     #[test]

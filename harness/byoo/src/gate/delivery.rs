@@ -1,21 +1,25 @@
-//! Sets the findings of the two sides against each other.
+//! Compares the findings of the two sides.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use byoo_record::{Finding, Outcome, Verdict};
 
-use super::record::{Delivery, Symptom};
-use super::{MOST_RUNS, REPEATS};
+use super::record::{Delivery, FindingGroup};
 use crate::stage::Performance;
 
+/// How often a difference must be seen.
+pub const REPEATS: usize = 2;
+/// How often a case may be run for that.
+pub const MOST_RUNS: usize = 3;
+
 /// What makes two findings the same: their outcome, kind and field.
-type Sort = (Outcome, Option<String>, Option<String>);
+type FindingKey = (Outcome, Option<String>, Option<String>);
 
 /// What is kept of one run of one case.
 #[derive(Debug, Default)]
 pub struct Run {
-    /// Each sort of finding, with how many items it concerns.
-    findings: BTreeMap<Sort, (u64, Finding)>,
+    /// Each kind of finding, with how many items it concerns.
+    findings: BTreeMap<FindingKey, (u64, Finding)>,
     deprecations: BTreeSet<String>,
     /// Whether it ended before the workload could send.
     never_began: bool,
@@ -72,8 +76,8 @@ pub struct Runs {
 
 impl Runs {
     /// In how many runs the candidate had more of this than the baseline ever did, and the reverse.
-    fn times_ahead(&self, sort: &Sort) -> [usize; 2] {
-        let items = |run: &Run| run.findings.get(sort).map_or(0, |it| it.0);
+    fn times_ahead(&self, key: &FindingKey) -> [usize; 2] {
+        let items = |run: &Run| run.findings.get(key).map_or(0, |it| it.0);
         [[&self.candidate, &self.baseline], [&self.baseline, &self.candidate]].map(
             |[these, those]| {
                 let most = those.iter().map(items).max().unwrap_or(0);
@@ -84,8 +88,8 @@ impl Runs {
 
     /// Whether another run could change what is said of the case.
     pub fn is_undecided(&self) -> bool {
-        let sorts = self.candidate.iter().chain(&self.baseline).flat_map(|run| run.findings.keys());
-        let mut times = sorts.flat_map(|sort| self.times_ahead(sort));
+        let keys = self.candidate.iter().chain(&self.baseline).flat_map(|run| run.findings.keys());
+        let mut times = keys.flat_map(|key| self.times_ahead(key));
         self.candidate.len() < MOST_RUNS
             && (self.candidate_has_no_verdict() || times.any(|it| (1..REPEATS).contains(&it)))
     }
@@ -108,19 +112,19 @@ pub fn compare<'a>(cases: impl Iterator<Item = (&'a str, &'a Runs)>) -> Delivery
     for (name, runs) in cases {
         let mut seen = BTreeSet::new();
         for run in runs.candidate.iter().chain(&runs.baseline) {
-            for (sort, (_, finding)) in run.findings.iter().filter(|it| seen.insert(it.0)) {
-                let class = match runs.times_ahead(sort) {
+            for (key, (_, finding)) in run.findings.iter().filter(|it| seen.insert(it.0)) {
+                let class = match runs.times_ahead(key) {
                     [times, _] if times >= REPEATS => &mut worse,
                     [_, times] if times >= REPEATS => &mut better,
                     [0, 0] => &mut shared,
                     _ => &mut unrepeated,
                 };
-                let first = || Symptom {
+                let first = || FindingGroup {
                     finding: finding.clone(),
                     cases: Vec::new(),
                     replay: run.replay.clone(),
                 };
-                class.entry(sort).or_insert_with(first).cases.push(name.into());
+                class.entry(key).or_insert_with(first).cases.push(name.into());
             }
         }
         warned.extend(runs.baseline.iter().flat_map(|it| &it.deprecations));
@@ -141,10 +145,10 @@ pub fn lone_failures<'a>(
     let excused: BTreeSet<_> = baseline.flat_map(|run| run.findings.keys()).collect();
     cases.iter().filter_map(move |&(name, runs)| {
         let mut findings = runs.candidate.iter().flat_map(|run| &run.findings);
-        let (_, (_, finding)) = findings.find(|&(sort, (_, finding))| {
+        let (_, (_, finding)) = findings.find(|&(key, (_, finding))| {
             finding.verdict == Verdict::Fail
-                && !excused.contains(sort)
-                && runs.times_ahead(sort)[0] < REPEATS
+                && !excused.contains(key)
+                && runs.times_ahead(key)[0] < REPEATS
         })?;
         Some((name, finding))
     })
@@ -153,7 +157,7 @@ pub fn lone_failures<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gate::reasons::of_doubts;
+    use crate::gate::reasons::of_unjudged;
     use crate::gate::record::Part;
 
     /// Runs in which `finding` concerns so many items each.
@@ -170,9 +174,9 @@ mod tests {
         Runs { baseline, candidate }
     }
 
-    fn doubts(cases: &[Runs]) -> String {
+    fn unjudged(cases: &[Runs]) -> String {
         let cases: Vec<_> = cases.iter().map(|runs| ("a", runs)).collect();
-        of_doubts(&cases, Part::Delivery).into_iter().map(|it| it.message).collect()
+        of_unjudged(&cases, Part::Delivery).into_iter().map(|it| it.message).collect()
     }
 
     /// The class of a loss of so many items in each run, or `again`.
@@ -212,12 +216,12 @@ mod tests {
         let lost = Finding::new(Outcome::Lost, "1 span lost");
         let once = || runs(&lost, &[0, 0, 0], &[1, 0, 0]);
         assert_eq!(
-            doubts(&[once()]),
+            unjudged(&[once()]),
             "1 case failed once on the candidate in a way that the baseline never did, first a: 1 span lost"
         );
-        assert_eq!(doubts(&[once(), runs(&lost, &[0, 1, 0], &[0, 0, 0])]), "");
-        assert_eq!(doubts(&[runs(&lost, &[3, 3, 3], &[4, 3, 3])]), "");
-        assert_eq!(doubts(&[runs(&lost, &[0, 0], &[1, 1])]), "");
+        assert_eq!(unjudged(&[once(), runs(&lost, &[0, 1, 0], &[0, 0, 0])]), "");
+        assert_eq!(unjudged(&[runs(&lost, &[3, 3, 3], &[4, 3, 3])]), "");
+        assert_eq!(unjudged(&[runs(&lost, &[0, 0], &[1, 1])]), "");
     }
 
     #[test]
@@ -226,12 +230,12 @@ mod tests {
         assert!(runs(&late, &[1], &[1]).is_undecided());
         for baseline in [[1, 1, 1], [0, 1, 0]] {
             assert_eq!(
-                doubts(&[runs(&late, &baseline, &[1, 1, 1])]),
+                unjudged(&[runs(&late, &baseline, &[1, 1, 1])]),
                 "1 case reached no verdict on the candidate, first a"
             );
         }
-        assert_eq!(doubts(&[runs(&late, &[1, 0], &[1, 0])]), "");
-        assert_eq!(doubts(&[runs(&late, &[0, 0, 0], &[1, 0, 0])]), "");
+        assert_eq!(unjudged(&[runs(&late, &[1, 0], &[1, 0])]), "");
+        assert_eq!(unjudged(&[runs(&late, &[0, 0, 0], &[1, 0, 0])]), "");
     }
 
     #[test]

@@ -6,69 +6,63 @@ use byoo_compat::snapshot::View;
 use byoo_record::{CaseRecord, Verdict};
 
 use super::delivery::{Runs, lone_failures};
-use super::record::{GateRecord, Part, Reason, Symptom};
+use super::record::{FindingGroup, GateRecord, Part, Reason};
 
 /// A number with its noun.
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// A reason that is given only if `count` is above zero.
+fn note(part: Part, count: usize, one: &str, many: &str) -> Option<Reason> {
+    (count > 0).then(|| Reason { verdict: Verdict::Pass, part, message: counted(count, one, many) })
+}
+
 /// What the findings of the two sides give.
-pub fn of_delivery(record: &GateRecord, part: Part) -> Vec<Reason> {
-    let cases = |all: &[Symptom]| {
-        counted(all.iter().flat_map(|it| &it.cases).collect::<BTreeSet<_>>().len(), "case", "cases")
+pub fn of_delivery(GateRecord { delivery, cases, .. }: &GateRecord, part: Part) -> Vec<Reason> {
+    let cases_in = |groups: &[FindingGroup]| {
+        groups.iter().flat_map(|group| &group.cases).collect::<BTreeSet<_>>().len()
     };
-    let (it, mut reasons) = (&record.delivery, Vec::new());
-    let mut add = |verdict, message| reasons.push(Reason { verdict, part, message });
-    match it.worse.first() {
-        Some(first) => add(
-            Verdict::Fail,
-            format!(
-                "{} got worse, first {}: {}",
-                cases(&it.worse),
-                first.cases[0],
-                first.finding.message
-            ),
-        ),
-        None => add(
-            Verdict::Pass,
-            format!("none of {} got worse", counted(record.cases.len(), "case", "cases")),
-        ),
-    }
+    let (verdict, message) = match delivery.worse.first() {
+        Some(FindingGroup { finding, cases, .. }) => {
+            let worse = counted(cases_in(&delivery.worse), "case", "cases");
+            (Verdict::Fail, format!("{worse} got worse, first {}: {}", cases[0], finding.message))
+        }
+        None => {
+            (Verdict::Pass, format!("none of {} got worse", counted(cases.len(), "case", "cases")))
+        }
+    };
     let notes = [
-        (&it.better, "got better"),
-        (&it.shared, "had findings that both sides share"),
-        (&it.unrepeated, "had a finding in only one of three runs"),
+        (&delivery.better, "got better"),
+        (&delivery.shared, "had findings that both sides share"),
+        (&delivery.unrepeated, "had a finding in only one of three runs"),
     ];
-    for (symptoms, what) in notes.into_iter().filter(|it| !it.0.is_empty()) {
-        add(Verdict::Pass, format!("{} {what}", cases(symptoms)));
-    }
-    if !it.new_deprecations.is_empty() {
-        add(
-            Verdict::Pass,
-            counted(
-                it.new_deprecations.len(),
-                "new deprecation warning",
-                "new deprecation warnings",
-            ),
-        );
-    }
-    reasons
+    let notes = notes.map(|(groups, what)| {
+        note(part, cases_in(groups), &format!("case {what}"), &format!("cases {what}"))
+    });
+    let warnings = delivery.new_deprecations.len();
+    let warnings = note(part, warnings, "new deprecation warning", "new deprecation warnings");
+    [Some(Reason { verdict, part, message })]
+        .into_iter()
+        .chain(notes)
+        .chain([warnings])
+        .flatten()
+        .collect()
 }
 
 /// Why the runs of these cases do not clear the candidate, whether or not any got worse.
-pub(super) fn of_doubts(cases: &[(&str, &Runs)], part: Part) -> Vec<Reason> {
+pub(super) fn of_unjudged(cases: &[(&str, &Runs)], part: Part) -> Vec<Reason> {
     let unjudged = cases.iter().filter(|it| it.1.candidate_has_no_verdict());
     let (on_both, on_candidate): (Vec<_>, Vec<_>) = unjudged.partition(|it| it.1.never_began());
     let names =
         |all: Vec<&(&str, &Runs)>| -> Vec<String> { all.iter().map(|it| it.0.into()).collect() };
     let failures = lone_failures(cases).map(|(name, it)| format!("{name}: {}", it.message));
-    let doubts = [
+    let unjudged = [
         (names(on_both), "ran on neither side"),
         (names(on_candidate), "reached no verdict on the candidate"),
         (failures.collect(), "failed once on the candidate in a way that the baseline never did"),
     ];
-    let reasons = doubts.into_iter().filter_map(|(all, what)| {
+    let reasons = unjudged.into_iter().filter_map(|(all, what)| {
         let first = all.first()?;
         let message = format!("{} {what}, first {first}", counted(all.len(), "case", "cases"));
         Some(Reason { verdict: Verdict::Inconclusive, part, message })
@@ -84,53 +78,31 @@ pub fn of_nothing_stored(view: Option<&View>) -> Reason {
 }
 
 /// What the changes in telemetry give.
-pub fn of_telemetry(record: &GateRecord) -> Vec<Reason> {
-    let mut reasons = Vec::new();
-    let mut add =
-        |verdict, message| reasons.push(Reason { verdict, part: Part::Compatibility, message });
-    let open: Vec<_> = record.changes.iter().filter(|it| it.verdict == Verdict::Fail).collect();
-    let accepted = record.changes.iter().filter(|it| it.accepted.is_some()).count();
-    let additions = record.changes.len() - open.len() - accepted;
-    match open.first() {
-        Some(first) => add(
-            Verdict::Fail,
-            format!(
-                "{} not accepted, first {}",
-                counted(open.len(), "change in telemetry is", "changes in telemetry are"),
-                first.change
-            ),
-        ),
-        None if record.changes.is_empty() => add(Verdict::Pass, "the telemetry is the same".into()),
-        None => {}
+pub fn of_telemetry(GateRecord { changes, queries, unparsed, .. }: &GateRecord) -> Vec<Reason> {
+    let part = Part::Compatibility;
+    let reason = |verdict, message| Reason { verdict, part, message };
+    let open: Vec<_> = changes.iter().filter(|judged| judged.verdict == Verdict::Fail).collect();
+    let how_many = counted(open.len(), "change in telemetry is", "changes in telemetry are");
+    let accepted = changes.iter().filter(|judged| judged.accepted.is_some()).count();
+    let breaking = changes.iter().filter(|judged| !judged.impacts.is_empty());
+    let affected = breaking.clone().flat_map(|judged| &judged.impacts).map(|impact| &impact.query);
+    let affected = affected.collect::<BTreeSet<_>>().len();
+    let mut effect =
+        format!("the changes affect {affected} of {}", counted(*queries, "query", "queries"));
+    if !unparsed.is_empty() {
+        effect = format!("{effect}; {} could not be checked in full", unparsed.len());
     }
-    if accepted > 0 {
-        add(Verdict::Pass, counted(accepted, "change is accepted", "changes are accepted"));
-    }
-    if additions > 0 {
-        add(Verdict::Pass, counted(additions, "change only adds", "changes only add"));
-    }
-    if record.queries > 0 {
-        let impacts = record
-            .changes
-            .iter()
-            .flat_map(|it| it.impacts.iter().map(|impact| (it.verdict, &impact.query)));
-        let affected: BTreeSet<_> =
-            impacts.clone().map(|(_, it)| (&it.file, &it.place, &it.text)).collect();
-        let verdict = impacts.map(|it| it.0).max().unwrap_or_default();
-        let doubt = match record.unparsed.len() {
-            0 => String::new(),
-            unparsed => format!("; {unparsed} could not be checked in full"),
-        };
-        add(
-            verdict,
-            format!(
-                "the changes affect {} of {}{doubt}",
-                affected.len(),
-                counted(record.queries, "query", "queries")
-            ),
-        );
-    }
-    reasons
+    let worst = breaking.map(|judged| judged.verdict).fold(Verdict::Pass, Verdict::max);
+    let reasons = [
+        open.first()
+            .map(|first| format!("{how_many} not accepted, first {}", first.change))
+            .map(|message| reason(Verdict::Fail, message)),
+        changes.is_empty().then(|| reason(Verdict::Pass, "the telemetry is the same".into())),
+        note(part, accepted, "change is accepted", "changes are accepted"),
+        note(part, changes.len() - open.len() - accepted, "change only adds", "changes only add"),
+        (*queries > 0).then(|| reason(worst, effect)),
+    ];
+    reasons.into_iter().flatten().collect()
 }
 
 /// What the measurement of both sides gives.

@@ -75,20 +75,20 @@ pub struct Reason {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Delivery {
     /// The candidate has these, or more of them, run after run. They fail the gate.
-    pub worse: Vec<Symptom>,
+    pub worse: Vec<FindingGroup>,
     /// The baseline has these, or more of them, run after run.
-    pub better: Vec<Symptom>,
+    pub better: Vec<FindingGroup>,
     /// Both have these.
-    pub shared: Vec<Symptom>,
+    pub shared: Vec<FindingGroup>,
     /// One side had these in one run, and not when the case was run again.
-    pub unrepeated: Vec<Symptom>,
+    pub unrepeated: Vec<FindingGroup>,
     /// The deprecation warnings that only the candidate prints.
     pub new_deprecations: Vec<String>,
 }
 
-/// One sort of finding, with every case that has it.
+/// One finding, with every case that has it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Symptom {
+pub struct FindingGroup {
     /// The finding, as the first of the cases has it.
     pub finding: Finding,
     /// The cases.

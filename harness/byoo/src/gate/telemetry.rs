@@ -2,32 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use byoo_compat::change::{Change, Sighting};
+use byoo_compat::change::{Change, MetricChange};
 use byoo_compat::queries::{Queries, Tracer};
 use byoo_compat::snapshot::{Snapshot, View};
 use byoo_record::Verdict;
 
-use super::REPEATS;
 use super::accept::Accepted;
+use super::delivery::REPEATS;
 use super::record::{GateRecord, JudgedChange};
 
 /// The differences that the runs so far have shown.
 #[derive(Debug, Default)]
-pub struct Tally {
-    times_seen: BTreeMap<Sighting, usize>,
+pub struct TelemetryChanges {
+    times_seen: BTreeMap<MetricChange, usize>,
     /// The fullest that each view has been on the baseline.
     baseline: Snapshot,
 }
 
-impl Tally {
+impl TelemetryChanges {
     /// Enters one run of all the cases that make up `views`.
     pub fn add(&mut self, views: &BTreeSet<View>, sides: [Snapshot; 2]) {
         let [baseline, candidate] = sides.map(|mut snapshot| {
             snapshot.0.retain(|view, _| views.contains(view));
             snapshot.repeatable()
         });
-        for sighting in baseline.sightings(&candidate) {
-            *self.times_seen.entry(sighting).or_default() += 1;
+        for change in baseline.changes(&candidate) {
+            *self.times_seen.entry(change).or_default() += 1;
         }
         for (view, inventory) in baseline.0 {
             let fullest = self.baseline.0.entry(view).or_default();
@@ -39,7 +39,7 @@ impl Tally {
 
     /// The views with a difference that has yet to be seen again.
     pub fn undecided(&self) -> BTreeSet<View> {
-        self.times_seen.iter().filter(|it| *it.1 < REPEATS).map(|it| it.0.2).collect()
+        self.times_seen.iter().filter(|it| *it.1 < REPEATS).map(|it| it.0.view).collect()
     }
 
     /// Whether the baseline stored anything there.
@@ -57,11 +57,11 @@ impl Tally {
         };
         let repeated: Vec<_> = seen(true).collect();
         let mut by_acceptance = BTreeMap::<_, Vec<_>>::new();
-        for sighting in &repeated {
-            by_acceptance.entry(accepted.of(sighting)).or_default().push(sighting.clone());
+        for change in &repeated {
+            by_acceptance.entry(accepted.of(change)).or_default().push(change.clone());
         }
-        let gathered = by_acceptance.into_iter().flat_map(|(acceptance, sightings)| {
-            Change::gather(sightings).into_iter().map(move |change| (change, acceptance.cloned()))
+        let gathered = by_acceptance.into_iter().flat_map(|(acceptance, changes)| {
+            Change::gather(changes).into_iter().map(move |change| (change, acceptance.cloned()))
         });
         let (changes, acceptances): (Vec<_>, Vec<_>) = gathered.unzip();
 

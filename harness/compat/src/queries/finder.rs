@@ -9,8 +9,8 @@ use byoo_input::{Diagnostic, Source};
 use regex::{Regex, RegexSet};
 use serde_json::{Map, Value};
 
+use super::query::{Found, Language, Queries, Query};
 use super::variables::Variables;
-use super::{Found, Language, Queries, Query, extension};
 
 /// The keys that hold a query.
 const QUERY_KEYS: [&str; 6] = ["expr", "query", "q", "metricName", "rawSql", "target"];
@@ -136,7 +136,9 @@ impl Finder<'_> {
             object.get("libraryPanel").filter(|_| !object.contains_key("targets") && key != "model")
         {
             let [uid, name] = ["uid", "name"].map(|key| panel[key].as_str().unwrap_or_default());
-            self.queries.borrowed.push((uid.into(), self.query(name, Language::Other, &context)));
+            self.queries
+                .library_uses
+                .push((uid.into(), self.query(name, Language::Other, &context)));
         }
         // Grafana keeps a stale `query` beside `expr` once a panel has changed its data source.
         if let Some((key, query)) = QUERY_KEYS.iter().find_map(|&key| Some((key, text(key)?))) {
@@ -184,6 +186,10 @@ impl Finder<'_> {
             variables: context.variables.clone(),
         });
     }
+}
+
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 fn holds_a_file(key: &str) -> bool {

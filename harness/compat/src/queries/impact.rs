@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::promql::{self, Read, Rules};
+use super::promql::{self, Rules, Selector};
+use super::query::{Language, Queries, Query, Unparsed};
 use super::suggestion::rewrite;
 use super::target::{Hit, targets};
-use super::{Language, Queries, Query, Unparsed};
 use crate::change::Change;
 use crate::snapshot::Snapshot;
+
+const OTHER: &str = "it is not PromQL, KQL or a Datadog query";
 
 /// What a change does to one query.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -26,10 +28,10 @@ pub struct Impact {
     pub suggestion: Option<String>,
 }
 
-/// Queries that are ready to be held against changes.
+/// Queries that are ready to be checked against changes.
 pub struct Tracer<'a> {
     /// Each query with its selectors, if it was parsed.
-    queries: Vec<(&'a Query, Option<Vec<Read>>)>,
+    queries: Vec<(&'a Query, Option<Vec<Selector>>)>,
     /// The queries that could not be checked in full.
     pub unparsed: Vec<Unparsed>,
 }
@@ -50,20 +52,16 @@ impl<'a> Tracer<'a> {
         for (found, parsed) in all.found.iter().zip(&parsed) {
             let (reads, why) = match parsed {
                 Some(Ok(parsed)) => {
-                    let (reads, doubt) = parsed.reads(&rules);
-                    (Some(reads), doubt)
+                    let (reads, incomplete) = parsed.reads(&rules);
+                    (Some(reads), incomplete)
                 }
                 Some(Err(why)) => (None, Some(format!("matched only by name: {why}"))),
-                None => (
-                    None,
-                    (found.query.language == Language::Other)
-                        .then(|| "it is not PromQL, KQL or a Datadog query".into()),
-                ),
+                None => (None, (found.query.language == Language::Other).then(|| OTHER.into())),
             };
             unparsed.extend(why.map(|why| Unparsed { query: found.query.clone(), why }));
             queries.push((&found.query, reads));
         }
-        for (uid, query) in all.borrowed.iter().filter(|it| !all.library.contains(&it.0)) {
+        for (uid, query) in all.library_uses.iter().filter(|it| !all.library.contains(&it.0)) {
             let why = format!("no file has the library panel {uid}");
             unparsed.push(Unparsed { query: query.clone(), why });
         }
@@ -78,16 +76,11 @@ impl<'a> Tracer<'a> {
             let mut hits = Vec::new();
             for (index, targets) in targets.iter().enumerate() {
                 for target in targets.iter().filter(|it| it.language == query.language) {
-                    match reads {
-                        Some(reads) => hits.extend(
-                            reads
-                                .iter()
-                                .filter_map(|it| Some((index, target.hit(it, reads, targets)?))),
-                        ),
-                        None => {
-                            hits.extend(target.hit_by_name(&query.text).map(|hit| (index, hit)));
-                        }
-                    }
+                    let by_name =
+                        reads.is_none().then(|| target.hit_by_name(&query.text)).flatten();
+                    let reads = reads.as_deref().unwrap_or_default();
+                    let parsed = reads.iter().filter_map(|read| target.hit(read, reads, targets));
+                    hits.extend(parsed.chain(by_name).map(|hit| (index, hit)));
                 }
             }
             // A rule's own entry has the suggestion for what is read through it.
@@ -97,12 +90,8 @@ impl<'a> Tracer<'a> {
             });
             hits.dedup_by_key(|hit| hit.0);
             for (index, Hit { effect, through, .. }) in hits {
-                impacts[index].push(Impact {
-                    query: (*query).clone(),
-                    effect,
-                    through,
-                    suggestion: suggestion.clone(),
-                });
+                let (query, suggestion) = ((*query).clone(), suggestion.clone());
+                impacts[index].push(Impact { query, effect, through, suggestion });
             }
         }
         impacts

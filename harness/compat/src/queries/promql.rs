@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use promql_parser::label::{METRIC_NAME, MatchOp, Matcher};
 use promql_parser::parser::{self, Expr, LabelModifier, VectorSelector};
 
-use super::Found;
+use super::query::Found;
 use super::variables::UNKNOWN;
 
 /// The parser recurses, and its time grows faster than a query does.
@@ -15,7 +15,7 @@ const DEEPEST_RULES: usize = 32;
 
 /// One selector, as its query uses it.
 #[derive(Debug, Clone, Default)]
-pub struct Read {
+pub struct Selector {
     /// Its matchers for the name.
     pub names: Vec<Matcher>,
     /// Its other matchers, and those that select from a rule that it feeds.
@@ -28,7 +28,7 @@ pub struct Read {
     pub through: Vec<String>,
 }
 
-impl Read {
+impl Selector {
     /// Whether it selects series of this name.
     pub fn selects(&self, name: &str) -> bool {
         self.names.iter().all(|it| it.is_match(name))
@@ -110,10 +110,10 @@ pub fn parse(found: &Found) -> Result<Parsed, String> {
 
 impl Parsed {
     /// All that the query reads, and why that may not be all.
-    pub fn reads<'a>(&'a self, rules: &Rules<'a>) -> (Vec<Read>, Option<String>) {
-        let whole = Read { needed: self.shown.clone(), ..Read::default() };
+    pub fn reads<'a>(&'a self, rules: &Rules<'a>) -> (Vec<Selector>, Option<String>) {
+        let whole = Selector { needed: self.shown.clone(), ..Selector::default() };
         let mut pending: Vec<_> = self.readings.iter().map(|it| (it, whole.clone())).collect();
-        let (mut reads, mut doubt, mut followed) = (Vec::new(), None, HashSet::new());
+        let (mut reads, mut incomplete, mut followed) = (Vec::new(), None, HashSet::new());
         while let Some((expr, mut read)) = pending.pop() {
             let selector = match expr {
                 Expr::VectorSelector(it) => it,
@@ -127,10 +127,10 @@ impl Parsed {
             for read in alternatives(selector, &read) {
                 let labels = read.needed.iter().chain(read.matchers.iter().map(|it| &it.name));
                 if read.names.iter().any(|it| it.value.contains(UNKNOWN)) {
-                    doubt = Some("a variable stands for a metric, and the dashboard does not list its values".into());
+                    incomplete = Some("a variable stands for a metric, and the dashboard does not list its values".into());
                     continue;
                 } else if labels.into_iter().any(|it| it.contains(UNKNOWN)) {
-                    doubt = Some(
+                    incomplete = Some(
                         "a variable stands for a label, and the dashboard does not list its values"
                             .into(),
                     );
@@ -149,11 +149,11 @@ impl Parsed {
                         read.matchers.iter().map(Matcher::to_string).collect::<BTreeSet<_>>(),
                     );
                     if read.through.len() >= DEEPEST_RULES {
-                        doubt = Some(format!(
+                        incomplete = Some(format!(
                             "its recording rules nest deeper than the limit of {DEEPEST_RULES}"
                         ));
                     } else if followed.insert(asked) {
-                        let mut inner = Read { names: Vec::new(), ..read.clone() };
+                        let mut inner = Selector { names: Vec::new(), ..read.clone() };
                         inner.through.push(name.into());
                         pending.extend(
                             definitions
@@ -166,12 +166,12 @@ impl Parsed {
                 reads.push(read);
             }
         }
-        (reads, doubt)
+        (reads, incomplete)
     }
 }
 
 /// The parts of `expr`. Notes in `read` what it needs of their labels.
-fn operands<'a>(expr: &'a Expr, read: &mut Read) -> Vec<&'a Expr> {
+fn operands<'a>(expr: &'a Expr, read: &mut Selector) -> Vec<&'a Expr> {
     match expr {
         Expr::Aggregate(it) => {
             let picks_series =
@@ -216,14 +216,14 @@ fn operands<'a>(expr: &'a Expr, read: &mut Read) -> Vec<&'a Expr> {
 }
 
 /// A read for each side of a selector's `or`.
-fn alternatives(selector: &VectorSelector, outer: &Read) -> Vec<Read> {
+fn alternatives(selector: &VectorSelector, outer: &Selector) -> Vec<Selector> {
     let (always, either) = (&selector.matchers.matchers, &selector.matchers.or_matchers);
     let nothing = [Vec::new()];
     let read = |more: &Vec<Matcher>| {
         let name = selector.name.iter().map(|name| Matcher::new(MatchOp::Equal, METRIC_NAME, name));
         let all = name.chain(always.iter().chain(more).chain(&outer.matchers).cloned());
         let (names, matchers) = all.partition(|it| it.name == METRIC_NAME);
-        Read { names, matchers, ..outer.clone() }
+        Selector { names, matchers, ..outer.clone() }
     };
     if either.is_empty() { &nothing[..] } else { either }.iter().map(read).collect()
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use byoo_contract::Provider;
 
-use super::promql::Read;
+use super::by_name;
+use super::promql::Selector;
+use super::query::Language;
 use super::suggestion::Edit;
-use super::{Language, by_name};
 use crate::change::{Change, Difference, Kind};
 use crate::inventory::{ANY, BOUND, Metric};
 use crate::snapshot::{LOGS, SPANS, Snapshot};
@@ -25,7 +26,7 @@ pub struct Target<'a> {
 pub struct Hit {
     pub effect: String,
     pub through: Vec<String>,
-    /// What would mend it.
+    /// What would fix it.
     pub edits: Option<Vec<Edit>>,
 }
 
@@ -36,7 +37,13 @@ pub fn targets<'a>(change: &Change, baseline: &'a Snapshot) -> Vec<Target<'a>> {
         let language = match view.provider {
             Provider::Datadog => Language::Datadog,
             Provider::AzureMonitor => Language::Kql,
-            _ => Language::PromQl,
+            Provider::GrafanaCloud
+            | Provider::Kratos
+            | Provider::KratosThanos
+            | Provider::OtelCollector
+            | Provider::Prometheus
+            | Provider::ServiceNow
+            | Provider::Splunk => Language::PromQl,
         };
         let mut difference = change.difference.clone();
         if language == Language::PromQl {
@@ -99,7 +106,7 @@ fn prometheus_names(name: &str, metric: &Metric) -> Vec<String> {
 
 impl Target<'_> {
     /// How the change reaches `read`, which is one of a query's `reads`.
-    pub fn hit(&self, read: &Read, reads: &[Read], peers: &[Self]) -> Option<Hit> {
+    pub fn hit(&self, read: &Selector, reads: &[Selector], peers: &[Self]) -> Option<Hit> {
         if !read.selects(&self.name) || (read.names.is_empty() && !self.has_labels_for(read)) {
             return None;
         }
@@ -115,7 +122,7 @@ impl Target<'_> {
             Kind::LabelRemoved if read.uses(label) => format!("needs the label {label}"),
             Kind::LabelRenamed if read.uses(label) || read.ignored.contains(label) => {
                 // Elsewhere in the query, the old name may still be right.
-                let is_renamed = |it: &Read| peers.iter().any(|peer| it.selects(&peer.name));
+                let is_renamed = |it: &Selector| peers.iter().any(|peer| it.selects(&peer.name));
                 edits.take_if(|_| reads.iter().any(|it| it.uses(label) && !is_renamed(it)));
                 format!("needs the label {label}")
             }
@@ -155,7 +162,7 @@ impl Target<'_> {
     }
 
     /// Whether a selector without a name could pick this metric.
-    fn has_labels_for(&self, read: &Read) -> bool {
+    fn has_labels_for(&self, read: &Selector) -> bool {
         read.matchers.iter().all(|matcher| {
             let mut labels = self.metric.labels.iter();
             match labels.find(|it| prometheus_label(it.0) == matcher.name) {
@@ -169,7 +176,7 @@ impl Target<'_> {
         })
     }
 
-    /// What mends a query that has lost these values or bounds, if anything does.
+    /// What fixs a query that has lost these values or bounds, if anything does.
     fn edits(&self, lost: &[&String]) -> Option<Vec<Edit>> {
         let Difference { kind, label, from, to } = &self.difference;
         let label = label.clone().unwrap_or(BOUND.into());

@@ -1,8 +1,9 @@
 use byoo_contract::Provider;
 use byoo_contract::launch::Backend;
+use byoo_input::Source;
 use serde_json::json;
 
-use super::*;
+use super::{Impact, Queries, Tracer, Unparsed};
 use crate::change::Change;
 use crate::fixture;
 use crate::snapshot::{Snapshot, View};
@@ -29,7 +30,7 @@ fn trace(provider: Provider, name: &str, text: &str) -> (Vec<Impact>, Vec<Unpars
     let mut queries = Queries::default();
     queries.add(&Source::new(name, text)).unwrap();
     let tracer = Tracer::new(&queries);
-    (tracer.trace(&Change::gather(before.sightings(&after)), &before).concat(), tracer.unparsed)
+    (tracer.trace(&Change::gather(before.changes(&after)), &before).concat(), tracer.unparsed)
 }
 
 /// What is said of one panel's query: nothing, its suggestion, or `?`.

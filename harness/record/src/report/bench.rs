@@ -22,24 +22,6 @@ fn table(run: &RunRecord) -> ([&'static str; 8], Vec<Vec<String>>) {
     (if is_compared { COMPARED } else { ALONE }, run.cases.iter().filter_map(row).collect())
 }
 
-/// The table in aligned columns, or nothing if no case was measured.
-pub fn lines(run: &RunRecord) -> Vec<String> {
-    let (heading, mut rows) = table(run);
-    if !rows.is_empty() {
-        rows.insert(0, heading.map(String::from).into());
-    }
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().enumerate().map(|(column, cell)| match column {
-            0 => format!("{cell:0$}", width(0)),
-            _ => format!("{cell:>0$}", width(column)),
-        });
-        cells.collect::<Vec<_>>().join("  ")
-    };
-    rows.iter().map(line).collect()
-}
-
 /// Adds the table and its charts, if any case was measured.
 pub fn add_to(document: &mut Document, run: &RunRecord) {
     let (heading, rows) = table(run);

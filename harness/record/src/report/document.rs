@@ -57,16 +57,46 @@ pub struct Entry {
     pub name: String,
     /// Its verdict. Without one, it was skipped.
     pub verdict: Option<Verdict>,
-    /// What it is about or, if it did not pass, why not.
+    /// What it is about, or what was found.
     pub summary: String,
-    /// The evidence, as labels and text of any number of lines.
-    pub details: Vec<(&'static str, String)>,
+    /// Its findings or other parts, worst first.
+    pub items: Vec<Item>,
+    /// The rest of the evidence.
+    pub details: Vec<Detail>,
+    /// Whether the terminal and Markdown show it. HTML and JUnit have every entry.
+    pub listing: Listing,
     /// How long it took.
     pub seconds: f64,
     /// Its progress.
     pub timeline: Vec<Moment>,
     /// What happened on the way.
     pub events: Vec<Event>,
+}
+
+/// A label, and text of any number of lines.
+pub type Detail = (&'static str, String);
+
+/// One finding or other part of an entry.
+#[derive(Debug)]
+pub struct Item {
+    /// Its verdict, unless it only informs.
+    pub verdict: Option<Verdict>,
+    /// The finding, in a line.
+    pub text: String,
+    /// Its evidence.
+    pub details: Vec<Detail>,
+}
+
+/// When the short formats show an entry.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub enum Listing {
+    /// If it failed or was inconclusive.
+    #[default]
+    UnlessPassed,
+    /// Whatever its verdict.
+    Always,
+    /// Never, since something else in the document says the same.
+    Never,
 }
 
 /// One measurement.
@@ -110,20 +140,72 @@ impl Entry {
         self.verdict > Some(Verdict::Pass)
     }
 
-    /// The verdict as a word.
-    pub fn status(&self) -> &'static str {
+    pub(super) fn status(&self) -> &'static str {
         self.verdict.map_or("skipped", Verdict::as_str)
     }
 
-    /// The evidence as one text.
-    pub fn evidence(&self) -> String {
-        let line = |(label, text): &(_, String)| {
-            if text.contains('\n') {
-                format!("{label}:\n{text}")
-            } else {
-                format!("{label}: {text}")
-            }
-        };
-        self.details.iter().map(line).collect::<Vec<_>>().join("\n")
+    pub(super) fn is_listed(&self) -> bool {
+        self.listing == Listing::Always
+            || (self.listing == Listing::UnlessPassed && self.needs_attention())
     }
+
+    pub(super) fn has_evidence(&self) -> bool {
+        !(self.items.is_empty() && self.details.is_empty())
+    }
+
+    /// Its first finding, or else its summary.
+    pub(super) fn headline(&self) -> &str {
+        self.items
+            .iter()
+            .find(|item| item.verdict.is_some())
+            .map_or(&self.summary, |item| &item.text)
+    }
+
+    /// Its items and details as one list.
+    pub(super) fn all_details(&self) -> impl Iterator<Item = Detail> {
+        let items = self.items.iter().flat_map(|item| {
+            let label = if item.verdict.is_some() { "finding" } else { "note" };
+            [(label, item.text.clone())].into_iter().chain(item.details.clone())
+        });
+        items.chain(self.details.clone())
+    }
+
+    /// The same as one text.
+    pub(super) fn evidence(&self) -> String {
+        let line = |(label, text): Detail| {
+            format!("{label}:{}{text}", if text.contains('\n') { '\n' } else { ' ' })
+        };
+        inert_lines(&self.all_details().map(line).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// The details that have a text.
+pub fn given(details: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec<Detail> {
+    let details = details.into_iter().filter_map(|(label, text)| Some((label, text?)));
+    details.filter(|(_, text)| !text.is_empty()).collect()
+}
+
+/// The first `most` of `names`, and how many more there are.
+pub fn first_of(names: impl IntoIterator<Item: Display>, most: usize) -> String {
+    let mut names = names.into_iter().map(|name| name.to_string());
+    let first = names.by_ref().take(most).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+/// Outside text, with the characters that could drive a terminal or reorder a line spelled out.
+pub fn inert(text: &str) -> String {
+    let spell = |letter: char| match letter {
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => letter.escape_unicode().to_string(),
+        _ if letter.is_control() && letter != '\t' => letter.escape_debug().to_string(),
+        _ => letter.into(),
+    };
+    text.chars().map(spell).collect()
+}
+
+/// The same for text that keeps its line breaks.
+pub(super) fn inert_lines(text: &str) -> String {
+    text.split('\n').map(inert).collect::<Vec<_>>().join("\n")
 }

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::chart;
-use super::document::{Body, Document};
+use super::document::{Body, Document, inert_lines};
 
 #[derive(Template)]
 #[template(path = "page.html")]
@@ -13,5 +13,5 @@ struct Page<'a> {
 
 /// The page.
 pub fn page(document: &Document) -> String {
-    Page { document }.to_string()
+    inert_lines(&Page { document }.to_string())
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
-use super::document::{Body, Document, Entry};
+use super::document::{Body, Document, Entry, inert, inert_lines};
 use crate::Verdict;
 
 /// The XML, in which an inconclusive entry is an error rather than a failure.
@@ -30,7 +30,11 @@ pub fn xml(document: &Document) -> Result<String, SerializeError> {
     let mut report = Report::new(name);
     report.add_test_suite(suite);
     // The common schema, Jenkins's `junit-10.xsd`, has this count on a suite but not on the root.
-    Ok(report.to_string()?.replacen(&format!(r#" skipped="{}""#, report.skipped), "", 1))
+    Ok(inert_lines(&report.to_string()?).replacen(
+        &format!(r#" skipped="{}""#, report.skipped),
+        "",
+        1,
+    ))
 }
 
 fn test(entry: &Entry, class: &str) -> TestCase {
@@ -40,7 +44,7 @@ fn test(entry: &Entry, class: &str) -> TestCase {
         Some(Verdict::Fail) => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Some(Verdict::Inconclusive) => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    status.set_message(&entry.summary);
+    status.set_message(inert(entry.headline()));
     if entry.needs_attention() {
         status.set_type(entry.status()).set_description(entry.evidence());
     }

@@ -1,9 +1,9 @@
 //! A summary for a pull request. Hosts cut a comment at about 65,000 characters, so it leaves
 //! out what passed and stops each list early.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display};
 
-use super::document::{Body, Document, Entry};
+use super::document::{Bar, Body, Cell, Document, Entry, inert};
 use crate::Verdict;
 
 const MOST_ROWS: usize = 40;
@@ -13,94 +13,67 @@ const LONGEST_EVIDENCE: usize = 1500;
 /// The summary.
 pub fn summary(document: &Document) -> impl Display {
     fmt::from_fn(move |f| {
-        writeln!(
-            f,
-            "## byoo {}: {}\n",
-            document.command,
-            document.verdict.as_str().to_uppercase()
-        )?;
-        let facts: Vec<_> = document
-            .facts
-            .iter()
-            .map(|(label, value)| format!("{label}: {}", text(value)))
-            .collect();
-        writeln!(f, "{}\n\n{}", text(&document.summary), facts.join(" · "))?;
+        let verdict = document.verdict.as_str().to_uppercase();
+        writeln!(f, "## byoo {}: {verdict}\n\n{}\n", document.command, text(&document.summary))?;
+        let facts = document.facts.iter().map(|(label, value)| format!("{label}: {}", text(value)));
+        writeln!(f, "{}", facts.collect::<Vec<_>>().join(" · "))?;
         for section in &document.sections {
-            let heading = |f: &mut Formatter| writeln!(f, "\n### {}\n", text(&section.heading));
-            match &section.body {
+            let bar = |bar: &Bar| format!("- {}: {}", text(&bar.label), text(&bar.caption));
+            let (most, lines): (_, Vec<_>) = match &section.body {
                 Body::List(lines) => {
-                    heading(f)?;
-                    first(f, MOST_ROWS, lines.iter().map(|line| format!("- {}", text(line))))?;
+                    (MOST_ROWS, lines.iter().map(|line| format!("- {}", text(line))).collect())
                 }
-                Body::Bars(bars) => {
-                    heading(f)?;
-                    first(
-                        f,
-                        MOST_ROWS,
-                        bars.iter()
-                            .map(|bar| format!("- {}: {}", text(&bar.label), text(&bar.caption))),
-                    )?;
-                }
-                Body::Table(columns, rows) => {
-                    heading(f)?;
-                    writeln!(f, "| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()))?;
-                    first(
-                        f,
-                        MOST_ROWS,
-                        rows.iter().map(|row| {
-                            let cells = row.iter().map(|cell| match cell.verdict {
-                                Some(bad @ (Verdict::Fail | Verdict::Inconclusive)) => {
-                                    format!("**{} ({bad})**", text(&cell.text))
-                                }
-                                _ => text(&cell.text),
-                            });
-                            format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
-                        }),
-                    )?;
-                }
-                Body::Entries(entries) if entries.iter().any(Entry::needs_attention) => {
-                    heading(f)?;
-                    first(
-                        f,
-                        MOST_ENTRIES,
-                        entries.iter().filter(|it| it.needs_attention()).map(entry),
-                    )?;
-                }
-                Body::Entries(_) => {}
+                Body::Bars(bars) => (MOST_ROWS, bars.iter().map(bar).collect()),
+                Body::Table(columns, rows) => (MOST_ROWS + 1, table(columns, rows)),
+                Body::Entries(all) => (
+                    MOST_ENTRIES,
+                    all.iter().filter(|entry| entry.is_listed()).map(entry).collect(),
+                ),
+            };
+            if !lines.is_empty() {
+                let shown = lines[..most.min(lines.len())].join("\n");
+                writeln!(f, "\n### {}\n\n{}", text(&section.heading), shown.trim_end())?;
+            }
+            if lines.len() > most {
+                writeln!(f, "\nAnd {} more.", lines.len() - most)?;
             }
         }
         Ok(())
     })
 }
 
-fn first(f: &mut Formatter, most: usize, mut lines: impl Iterator<Item = String>) -> fmt::Result {
-    lines.by_ref().take(most).try_for_each(|line| writeln!(f, "{line}"))?;
-    match lines.count() {
-        0 => Ok(()),
-        more => writeln!(f, "\nAnd {more} more."),
-    }
+fn table(columns: &[&str], rows: &[Vec<Cell>]) -> Vec<String> {
+    let cell = |cell: &Cell| match cell.verdict.filter(|&verdict| verdict != Verdict::Pass) {
+        Some(verdict) => format!("**{} ({verdict})**", text(&cell.text)),
+        None => text(&cell.text),
+    };
+    let row =
+        |row: &Vec<Cell>| format!("| {} |", row.iter().map(cell).collect::<Vec<_>>().join(" | "));
+    let heading = format!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+    [heading].into_iter().chain(rows.iter().map(row)).collect()
 }
 
 fn entry(entry: &Entry) -> String {
+    let (name, headline) = (text(&entry.name), text(entry.headline()));
+    if !entry.has_evidence() {
+        return format!("- **{name}** ({}): {headline}\n", entry.status());
+    }
     let evidence = entry.evidence();
     let evidence = &evidence[..evidence.floor_char_boundary(LONGEST_EVIDENCE)];
     // A fence is closed only by one at least as long.
-    let longest_run = evidence.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = evidence.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!(
-        "**{}**: {}\n\n{fence}text\n{evidence}\n{fence}\n",
-        text(&entry.name),
-        text(&entry.summary)
-    )
+    format!("**{name}**: {headline}\n\n{fence}text\n{evidence}\n{fence}\n")
 }
 
 /// Keeps outside text from becoming markup or a new line.
 fn text(outside: &str) -> String {
-    let escape = |it: char| match it {
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~' | '#' | '$' | '!'
-        | '@' => format!("\\{it}"),
-        _ if it.is_control() => " ".into(),
-        _ => it.into(),
+    let escape = |letter| {
+        if r"\`*_[]<>|&~#$!@".contains(letter) {
+            format!("\\{letter}")
+        } else {
+            String::from(letter)
+        }
     };
-    outside.chars().map(escape).collect()
+    inert(&outside.replace(['\n', '\t'], " ")).chars().map(escape).collect()
 }

@@ -1,5 +1,6 @@
 //! Reads a real values file, of which only a few keys bear on BYOO.
 
+use byoo_contract::typo::resembles;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
@@ -18,7 +19,7 @@ pub(super) fn read<T: DeserializeOwned + JsonSchema>(text: &str) -> Result<T, Va
     typed(document)
 }
 
-/// Skips other components' keys, but not a key that looks like a slip for one of ours.
+/// Skips other components' keys, but not a key that looks like a typo for one of ours.
 pub(super) fn ours<T: JsonSchema>(text: &str) -> Result<Value, ValuesError> {
     let mut document = parse(text)?;
     let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
@@ -64,11 +65,4 @@ fn keep_ours(document: &mut Value, schema: &Value, all_ours: bool) {
 
 fn is_byoo(key: &str) -> bool {
     key.to_lowercase().starts_with("byoo")
-}
-
-/// The same but for letter case and punctuation or, in a longer word, one slip of the hand.
-fn resembles(given: &str, ours: &str) -> bool {
-    let plain = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
-    let (given, ours) = (plain(given), plain(ours));
-    strsim::osa_distance(&given, &ours) <= usize::from(ours.len() > 4)
 }

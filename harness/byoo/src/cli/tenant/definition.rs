@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use byoo_api::parse_json;
+use byoo_contract::typo::resembles;
 use byoo_input::{Diagnostic, Source};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -51,7 +52,7 @@ impl DefinitionArgs {
             let file = Source::read(path, Source::YAML_LIMIT)?;
             body = parse_json(file.text().as_bytes())
                 .map_err(|why| Failure::bad_input(format!("{}: {why}", file.name())))?;
-            refuse_slips(&body)?;
+            refuse_typos(&body)?;
         }
         let id = |id: Option<Uuid>| id.map(|it| it.to_string());
         let shared: [(&[&str], _); 6] = [
@@ -72,17 +73,16 @@ impl DefinitionArgs {
     }
 }
 
-/// The API ignores keys that it does not know, so a slip would create a workload that exports nothing.
-fn refuse_slips(body: &Value) -> Result<(), Diagnostic> {
+/// The API ignores keys that it does not know, so a typo would create a workload that exports nothing.
+fn refuse_typos(body: &Value) -> Result<(), Diagnostic> {
     let keys = |value: &Value| {
         value.as_object().into_iter().flat_map(Map::keys).cloned().collect::<Vec<_>>()
     };
-    let is_slip = |key: &&String| {
-        let lower = key.to_lowercase();
+    let is_typo = |key: &&String| {
         *key != TELEMETRIES
-            && (lower.contains("telemetr") || strsim::osa_distance(&lower, TELEMETRIES) <= 2)
+            && (key.to_lowercase().contains("telemetr") || resembles(key, TELEMETRIES))
     };
-    if let Some(key) = keys(body).iter().find(is_slip) {
+    if let Some(key) = keys(body).iter().find(is_typo) {
         return Err(Diagnostic::unknown("key", key, &[TELEMETRIES]));
     }
     let unknown = keys(&body[TELEMETRIES]).into_iter().find(|key| !SLOTS.contains(&key.as_str()));
