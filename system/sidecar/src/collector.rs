@@ -1,5 +1,6 @@
 //! `byoo collector`: the embedded pipeline as a process.
 
+mod effective;
 mod plan;
 mod service;
 
@@ -9,12 +10,12 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use byoo_contract::Period;
+use plan::Plan;
+use service::Service;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::config::ConfigError;
 use crate::{extensions, outputs, processors, receivers};
-use plan::Plan;
-use service::Service;
 
 /// Runs the embedded telemetry pipeline from an OpenTelemetry Collector configuration.
 ///
@@ -44,9 +45,26 @@ enum Command {
         #[arg(long, value_name = "FILE")]
         config: PathBuf,
     },
+    /// Prints a configuration with its defaults filled in and its secrets redacted
+    #[command(after_help = "Example:\n  byoo collector print-config --config otel.yaml")]
+    PrintConfig {
+        /// The configuration, in the Collector's YAML
+        #[arg(long, value_name = "FILE")]
+        config: PathBuf,
+        /// The form of the output
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
     /// Lists the components that are implemented
     #[command(after_help = "Example:\n  byoo collector components")]
     Components,
+}
+
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Yaml,
+    Json,
 }
 
 /// Why the collector did not run.
@@ -68,6 +86,7 @@ pub fn run(args: Args) -> ExitCode {
             io::stdout().write_all(components().as_bytes()).map_err(Error::from)
         }
         Some(Command::Validate { config }) => validate(config).map_err(Error::from),
+        Some(Command::PrintConfig { config, format }) => print_config(config, *format),
         None => serve(&args.config.clone().unwrap_or_default(), args.grace.0),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
@@ -78,6 +97,18 @@ pub fn run(args: Args) -> ExitCode {
 /// Checks a configuration file, with this process's environment.
 pub fn validate(config: &Path) -> Result<(), ConfigError> {
     Plan::load(config).map(drop)
+}
+
+fn print_config(config: &Path, format: Format) -> Result<(), Error> {
+    let mut settings = effective::settings(Plan::read(config)?)?;
+    let text = match format {
+        Format::Yaml => serde_saphyr::to_string(&settings).map_err(io::Error::other)?,
+        Format::Json => {
+            effective::periods_as_nanoseconds(&mut settings);
+            format!("{settings:#}\n")
+        }
+    };
+    Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
 /// The implemented components, in the shape that `otelcol components` prints.

@@ -96,13 +96,18 @@ impl<F: Copy> Section<F> {
 impl Plan {
     /// Reads a file, with this process's environment.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        Self::new(Self::read(path)?)
+    }
+
+    /// The file, with its references expanded.
+    pub fn read(path: &Path) -> Result<Node, ConfigError> {
         let path = path.to_str().and_then(|it| it.strip_prefix("file:")).map_or(path, Path::new);
         let mut root = Node::from_yaml(&read_file(path)?)?;
         expand(&mut root, &|name| std::env::var(name).ok())?;
-        Self::new(root)
+        Ok(root)
     }
 
-    fn new(mut root: Node) -> Result<Self, ConfigError> {
+    pub fn new(mut root: Node) -> Result<Self, ConfigError> {
         let receivers = Section::take(&mut root, "receivers", receivers::FACTORIES)?;
         let processors = Section::take(&mut root, "processors", processors::FACTORIES)?;
         let exporters = Section::take(&mut root, "exporters", &outputs::factories())?;

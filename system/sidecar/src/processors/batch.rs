@@ -6,7 +6,7 @@ use std::time::Duration;
 use byoo_contract::{Period, Signal};
 use bytes::Bytes;
 use parking_lot::Mutex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 
 use super::Stage;
@@ -19,7 +19,7 @@ use crate::telemetry::{Counter, Histogram, Meter};
 /// A batch this large leaves at once, whatever its count, so that large items cannot pile up.
 const PLENTY: usize = 4 << 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 struct Settings {
     timeout: Period,
@@ -51,6 +51,11 @@ pub fn build(settings: &Node, _: Signal, _: &Meter) -> Result<Stage, ConfigError
     ConfigError::unless(most >= send_batch_size, "send_batch_max_size", problem)?;
     let enough = Size { items: send_batch_size, bytes: PLENTY };
     Ok(Stage::Batch(Policy { timeout: timeout.0, enough, most: Size::items(most) }))
+}
+
+/// The settings with their defaults, for `print-config`.
+pub fn effective(settings: &Node) -> Result<serde_json::Value, ConfigError> {
+    serde_json::to_value(settings.read::<Settings>()?).map_err(ConfigError::new)
 }
 
 /// When a batch leaves.

@@ -47,6 +47,20 @@ impl Settings {
     }
 }
 
+impl Policy {
+    /// As `retry_on_failure` spells it.
+    pub fn effective(&self) -> serde_json::Value {
+        serde_json::json!({
+            "enabled": self.enabled,
+            "initial_interval": Period(self.first),
+            "max_interval": Period(self.longest),
+            "max_elapsed_time": Period(self.budget),
+            "multiplier": self.multiplier,
+            "randomization_factor": self.jitter,
+        })
+    }
+}
+
 /// The waits of one request.
 pub struct Backoff {
     policy: Policy,

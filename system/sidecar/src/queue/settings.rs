@@ -6,7 +6,8 @@ use byoo_contract::Period;
 use byoo_wire::transport::{Identity, Proxies, Tls, Transport};
 use http::HeaderMap;
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::retry;
 use crate::config::{ConfigError, Node, http_url, read_file, take_headers};
@@ -35,7 +36,7 @@ pub struct Shared {
     proxy_url: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sizer {
     Requests,
@@ -153,6 +154,27 @@ impl Shared {
             synchronous,
             tls: node.take_as("tls")?,
             proxy_url,
+        })
+    }
+
+    /// The settings in force, for `print-config`, with the queue's under `queue_key`.
+    pub fn effective(&self, queue_key: &str) -> Value {
+        let batch = self.batch.map(|Policy { timeout, enough, most }| {
+            let most = Some(most.items.min(most.bytes)).filter(|&most| most != usize::MAX);
+            let least = enough.items.min(enough.bytes);
+            json!({ "flush_timeout": Period(timeout), "min_size": least, "max_size": most.unwrap_or(0) })
+        });
+        json!({
+            "timeout": Period(if self.timeout == UNLIMITED { Duration::ZERO } else { self.timeout }),
+            "retry_on_failure": self.retry.effective(),
+            queue_key: {
+                "batch": batch,
+                "block_on_overflow": self.block,
+                "num_consumers": self.consumers,
+                "queue_size": self.capacity,
+                "sizer": self.sizer,
+                "wait_for_result": self.synchronous,
+            },
         })
     }
 

@@ -1,4 +1,4 @@
-//! `validate` and `components`.
+//! `validate`, `print-config` and `components`.
 
 use std::process::Command;
 
@@ -69,4 +69,35 @@ fn components_are_listed_in_the_collectors_shape() {
     let listing: serde_json::Value = serde_saphyr::from_slice(&output.stdout).unwrap();
     assert_eq!(listing["receivers"][0]["name"], "otlp");
     assert!(listing["processors"].as_array().unwrap().iter().any(|it| it["name"] == "logchunk"));
+}
+
+#[test]
+fn printed_settings_have_defaults_and_no_secret() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let more = "exporters:
+  datadog: {api: {key: abcdef99}}
+  splunk_hec: {endpoint: 'https://u:hunter2@a.test', token: hunter2, sending_queue: {batch: {min_size: 5}}}
+  azuremonitor: {connection_string: 'InstrumentationKey=hunter2;IngestionEndpoint=https://a.test'}";
+    let extensions = "extensions: {basicauth: {client_auth: {username: u, password: hunter2}}}";
+    let yaml = GOOD.replace("token", "hunter2").replace("exporters:\n", &format!("{more}\n"));
+    std::fs::write(&file, yaml + extensions).unwrap();
+    let print = |format| {
+        let arguments = ["print-config", "--format", format, "--config"];
+        let output = Command::new(EMBEDDED).args(arguments).arg(file.path()).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(
+            output.status.success() && !text.contains("hunter2") && !text.contains("abcdef99"),
+            "{text}"
+        );
+        serde_saphyr::from_str::<serde_json::Value>(&text).unwrap()
+    };
+    let printed = print("yaml");
+    let exporter = &printed["exporters"]["otlp_http"];
+    assert_eq!(exporter["headers"][0]["name"], "authorization");
+    assert_eq!(exporter["retry_on_failure"]["initial_interval"], "5s");
+    assert_eq!(exporter["sending_queue"]["queue_size"], 10);
+    assert_eq!(exporter["compression"], "gzip");
+    assert_eq!(printed["exporters"]["splunk_hec"]["sending_queue"]["batch"]["min_size"], 5);
+    assert_eq!(printed["processors"]["batch"]["send_batch_size"], 8192);
+    assert_eq!(print("json")["processors"]["batch"]["timeout"], 1_000_000_000);
 }
