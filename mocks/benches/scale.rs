@@ -81,7 +81,9 @@ fn run(tenants: usize) -> Outcome<Run> {
     for (tenant, placement) in cluster.placements().enumerate() {
         for (source, selector) in selectors(placement)? {
             let page = store.federate(&[&selector])?;
-            for sample in parse(&page, Format::Prometheus)?.iter().flat_map(|it| &it.samples) {
+            for sample in
+                parse(&page, Format::Prometheus)?.iter().flat_map(|family| &family.samples)
+            {
                 let label = |name: &str| as_exposed(source, sample, name);
                 // A release's sidecar drops what the platform adds to its namespace by relabelling.
                 let is_at_home = label("namespace") == placement.pod_namespace()
@@ -109,7 +111,7 @@ fn series_due(cluster: &Cluster) -> Outcome<Vec<isize>> {
     let (mut due, mut allowed) = (vec![0; shapes.len()], HashMap::new());
     for target in cluster.targets() {
         let (source, page) = (target.source, cluster.page(&target));
-        for sample in parse(&page, Format::Prometheus)?.iter().flat_map(|it| &it.samples) {
+        for sample in parse(&page, Format::Prometheus)?.iter().flat_map(|family| &family.samples) {
             let discovered = |name: &str| {
                 let label = target.labels.iter().find(|label| label.0 == name);
                 label.filter(|_| source == Source::Worker).map(|label| label.1.as_str())
@@ -144,7 +146,8 @@ fn selectors(placement: &Placement) -> Outcome<Vec<(Source, String)>> {
         ("NVCT_TASK_ID", "task"),
         ("BYOO_OTEL_COLLECTOR_CONFIG_B64", &overrides),
     ];
-    let environment: Environment = variables.map(|(name, it)| (name.into(), it.into())).into();
+    let environment: Environment =
+        variables.map(|(name, value)| (name.into(), value.into())).into();
     let metrics = Some(Destination {
         protocol: Protocol::default(),
         provider: Provider::OtelCollector,

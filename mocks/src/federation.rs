@@ -17,10 +17,9 @@ use axum::routing::get;
 use byoo_contract::named_enum;
 use byoo_wire::transport::describe;
 use http::StatusCode;
-use parking_lot::Mutex;
-
 pub use monitors::Monitors;
 pub use pages::Pages;
+use parking_lot::Mutex;
 pub use store::Store;
 
 use self::victoria_metrics::VictoriaMetrics;
@@ -51,7 +50,7 @@ pub enum QueryError {
     NoAnswer(#[from] reqwest::Error),
 }
 
-/// A front that can be made to fail, and the store of a cluster's series behind it.
+/// A `/federate` endpoint that can be made to fail, and the store of series behind it.
 pub struct Federation {
     store: OnceLock<Backing>,
     condition: Mutex<Condition>,
@@ -144,7 +143,8 @@ async fn federate(
         Condition::Unreachable => return StatusCode::SERVICE_UNAVAILABLE.into_response(),
         Condition::Garbage => return "half_a_page{pod=\"\n<html>\u{0}</html>".into_response(),
     }
-    let selectors = query.iter().filter(|(name, _)| name == "match[]").map(|(_, it)| it.as_str());
+    let selectors =
+        query.iter().filter(|(name, _)| name == "match[]").map(|(_, selector)| selector.as_str());
     match federation.query(&selectors.collect::<Vec<_>>()).await {
         Ok(page) => page.into_response(),
         Err(error @ QueryError::Refused(_)) => {

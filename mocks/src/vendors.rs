@@ -1,15 +1,15 @@
-//! Strict stand-ins for the nine providers' intakes.
+//! Strict mocks of the nine providers' intakes.
 //!
 //! A [`Vendor`] is one tenant's account at one provider: an endpoint, a credential, and the
-//! provider's own rules for what it takes and how it says no. Whatever it decodes goes to a
+//! provider's own rules for what it takes and how it refuses. Whatever it decodes goes to a
 //! [`Sink`].
 
 mod account;
 mod address;
+mod credentials;
 mod exchange;
 mod fault;
 mod intake;
-mod keyring;
 mod providers;
 mod record;
 mod reply;
@@ -21,12 +21,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use byoo_contract::{Provider, SecretError, SecretValue, Signal, named_enum};
-use tokio::net::TcpListener;
-
 pub use exchange::Exchange;
 pub use fault::{BadCertificate, Effect, Fault};
 pub use record::{Native, NativeKind, Record, Refusal, Sink};
 pub use schedule::FaultHandle;
+use tokio::net::TcpListener;
 
 use self::account::Account;
 use self::address::Address;
@@ -126,7 +125,9 @@ impl Vendor {
         let endpoint = options.endpoint.clone();
         let endpoint = endpoint.unwrap_or_else(|| intake.endpoint(&address::label(&options.name)));
         let address = Address::parse(&endpoint, intake.host_prefixes())?;
-        if let Some(host) = address.hosts.iter().find(|it| gateway.answers_for(it, address.port)) {
+        if let Some(host) =
+            address.hosts.iter().find(|host| gateway.answers_for(host, address.port))
+        {
             return Err(VendorError::Taken(format!("{host}:{}", address.port)));
         }
         let account = Account::new(options, intake, address, gateway.authority().clone(), sink)?;
@@ -152,7 +153,7 @@ impl Vendor {
         let usual = options.endpoint.clone().unwrap_or_else(|| intake.endpoint("tenant"));
         let address = Address::parse(&usual, intake.host_prefixes())?.on_socket(bound);
         let account = Account::new(options, intake, address, authority, sink)?;
-        let scheme = if account.keyring.is_tls() { "https" } else { "http" };
+        let scheme = if account.credentials.is_tls() { "https" } else { "http" };
         let endpoint = format!("{scheme}://{bound}{}", account.address.path);
         let site = account.clone();
         let listener = Listener::spawn(socket, move |stream, peer| {
@@ -184,22 +185,22 @@ impl Vendor {
 
     /// The newest credential.
     pub fn secret(&self) -> SecretValue {
-        self.account.keyring.newest()
+        self.account.credentials.newest()
     }
 
     /// A credential of the right shape that does not work.
     pub fn wrong_secret(&self) -> SecretValue {
-        self.account.keyring.wrong()
+        self.account.credentials.wrong()
     }
 
     /// Issues a new credential. Older ones work until they are revoked.
     pub fn rotate_secret(&self) -> Result<SecretValue, VendorError> {
-        Ok(self.account.keyring.rotate(self.account.intake.as_ref())?)
+        Ok(self.account.credentials.rotate(self.account.intake.as_ref())?)
     }
 
     /// Refuses `secret` from now on.
     pub fn revoke(&self, secret: &SecretValue) {
-        self.account.keyring.revoke(secret);
+        self.account.credentials.revoke(secret);
     }
 
     /// Adds a fault. Only requests that carry telemetry count towards it or suffer from it.
@@ -209,7 +210,7 @@ impl Vendor {
 
     /// Every exchange so far, oldest first.
     pub fn exchanges(&self) -> Vec<Exchange> {
-        let _none_under_way = self.account.serving.write();
+        let _no_request_in_flight = self.account.serving.write();
         self.account.exchanges.lock().clone()
     }
 }

@@ -3,6 +3,7 @@
 mod exposed;
 mod generated;
 mod inference;
+mod lines;
 mod portal;
 mod recorded;
 mod recorder;
@@ -13,10 +14,10 @@ use std::borrow::Cow;
 
 use byoo_contract::Signal;
 use byoo_wire::otlp::Item;
-
-pub use exposed::{EXPOSED_HOST, EXPOSED_PORT, Exposed, LINE_KEY, Sample};
+pub use exposed::{EXPOSED_HOST, EXPOSED_PORT, Exposed, LINE_KEY};
 pub use generated::{Generated, Kinds, UnknownKind, kind_names};
 pub use inference::serve_requests;
+pub use lines::Lines;
 pub use opentelemetry_sdk::error::OTelSdkError as SdkError;
 pub use portal::stream_sessions;
 pub use recorded::Recorded;
@@ -44,10 +45,14 @@ pub trait Traffic: Send + Sync {
     fn kind(&self, id: u32) -> Cow<'_, str>;
 
     /// The point before `id` in its series.
-    fn previous(&self, id: u32) -> Option<u32>;
+    fn previous(&self, _id: u32) -> Option<u32> {
+        None
+    }
 
-    /// The id of the point that `series` has at a second.
-    fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32>;
+    /// The id of the point that a series has at a second.
+    fn point_at(&self, _series: u32, _unix_seconds: u64) -> Option<u32> {
+        None
+    }
 }
 
 /// Providers that store differences treat a cumulative series' first point apart from the rest,

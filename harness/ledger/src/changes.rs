@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::sampling::Sampling;
+use crate::sampling::Sampling;
 
 /// The changes that are intended. The ledger calls any other change an alteration.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -57,12 +57,13 @@ impl Edits {
     }
 
     fn apply(&self, attributes: &mut Vec<KeyValue>) {
-        attributes
-            .retain(|it| !self.delete.contains(&it.key) && !self.upsert.contains_key(&it.key));
+        attributes.retain(|pair| {
+            !self.delete.contains(&pair.key) && !self.upsert.contains_key(&pair.key)
+        });
         let own = attributes.len();
         attributes.reserve(self.upsert.len() + self.insert.len());
         for (key, value) in self.upsert.iter().chain(&self.insert) {
-            if !attributes[..own].iter().any(|it| it.key == *key) {
+            if !attributes[..own].iter().any(|pair| pair.key == *key) {
                 attributes.push(attribute(key, text(value)));
             }
         }

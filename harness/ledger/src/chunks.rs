@@ -11,7 +11,7 @@ use byoo_wire::otlp::{Body, Item};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
-use super::{Group, ItemOutcome, LedgerSummary};
+use crate::summary::{Group, ItemOutcome, LedgerSummary};
 
 const PREFIX: &str = "log.chunk.";
 
@@ -37,14 +37,15 @@ impl Chunks {
         Self { enrichment, state: Mutex::default() }
     }
 
-    /// The whole record, once `record` completes one. What is no proper chunk is whole as it is.
+    /// The whole record, once `record` completes one. Any other record is returned as it is.
     pub fn rejoin(&self, record: &Record) -> Option<Record> {
-        let (Record::Otlp(item), Some((id, index, count))) = (record, place(record)) else {
+        let (Record::Otlp(item), Some(Position { id, index, count })) = (record, position(record))
+        else {
             return Some(record.clone());
         };
         let state = &mut *self.state.lock();
         if state.joined.contains(&id)
-            || state.waiting.get(&id).is_some_and(|it| it.contains_key(&index))
+            || state.waiting.get(&id).is_some_and(|parts| parts.contains_key(&index))
         {
             state.repeats += 1;
             return None;
@@ -59,23 +60,23 @@ impl Chunks {
         self.join(parts.into_values().collect()).map(Record::Otlp)
     }
 
-    /// A field on which chunks disagree takes the odd value, and a key that some chunk lacks is
+    /// A field on which chunks disagree takes the value that differs, and a key that some chunk lacks is
     /// left out, so that the ledger finds the record altered there.
     fn join(&self, parts: Vec<Item>) -> Option<Item> {
         let on_all = |pair: &&KeyValue| parts.iter().all(|part| part.attributes().contains(pair));
         let shared: Vec<_> = self.enrichment.iter().filter(on_all).cloned().collect();
-        let (mut body, mut attributes, mut shells) = (None, Vec::new(), Vec::new());
+        let (mut body, mut attributes, mut emptied) = (None, Vec::new(), Vec::new());
         for mut part in parts {
             let log = log_of(&mut part)?;
             merge(&mut body, log.body.take());
             let mut own = std::mem::take(&mut log.attributes);
-            own.retain(|it| !it.key.starts_with(PREFIX) && !self.enrichment.contains(it));
+            own.retain(|pair| !pair.key.starts_with(PREFIX) && !self.enrichment.contains(pair));
             merge_entries(&mut attributes, own);
-            shells.push(part);
+            emptied.push(part);
         }
         attributes.extend(shared);
-        let odd = shells.iter().position(|shell| *shell != shells[0]);
-        let mut whole = shells.swap_remove(odd.unwrap_or(0));
+        let differing = emptied.iter().position(|part| *part != emptied[0]);
+        let mut whole = emptied.swap_remove(differing.unwrap_or(0));
         let log = log_of(&mut whole)?;
         (log.body, log.attributes) = (body, attributes);
         Some(whole)
@@ -84,32 +85,28 @@ impl Chunks {
     pub(super) fn close(&self, summary: &mut LedgerSummary) {
         let state = self.state.lock();
         let orphans = state.waiting.values().map(|parts| parts.len() as u64).sum();
-        for (outcome, count, why) in [
-            (ItemOutcome::Duplicated, state.repeats, "the vendor stored them more than once"),
-            (
-                ItemOutcome::Unexpected,
-                orphans,
-                "the vendor stored them without their record's other chunks",
-            ),
-        ] {
-            if count > 0 {
-                summary.add(Group {
-                    count,
-                    last_hop: why.into(),
-                    ..Group::new(outcome, Signal::Logs, "chunk")
-                });
-            }
-        }
+        let mut add = |outcome, count, how| {
+            let last_hop = format!("the vendor stored them {how}");
+            summary.add(Group { count, last_hop, ..Group::new(outcome, Signal::Logs, "chunk") });
+        };
+        add(ItemOutcome::Duplicated, state.repeats, "more than once");
+        add(ItemOutcome::Unexpected, orphans, "without their record's other chunks");
     }
 }
 
-/// A chunk's record id, index and count, if they agree with each other.
-fn place(record: &Record) -> Option<(String, usize, usize)> {
+/// Where a chunk belongs.
+struct Position {
+    id: String,
+    index: usize,
+    count: usize,
+}
+
+/// A chunk's position, if its attributes agree with each other.
+fn position(record: &Record) -> Option<Position> {
     let field = |name| record.attribute(&format!("{PREFIX}{name}"));
-    let (index, count): (usize, usize) =
-        (field("index")?.parse().ok()?, field("count")?.parse().ok()?);
-    let is_sound = index < count && field("final")? == (index + 1 == count).to_string();
-    is_sound.then_some((field("id")?.into_owned(), index, count))
+    let (index, count) = (field("index")?.parse().ok()?, field("count")?.parse().ok()?);
+    let is_consistent = index < count && field("final")? == (index + 1 == count).to_string();
+    is_consistent.then_some(Position { id: field("id")?.into_owned(), index, count })
 }
 
 fn log_of(item: &mut Item) -> Option<&mut LogRecord> {
@@ -118,7 +115,7 @@ fn log_of(item: &mut Item) -> Option<&mut LogRecord> {
 
 fn merge_entries(whole: &mut Vec<KeyValue>, part: Vec<KeyValue>) {
     for entry in part {
-        match whole.iter_mut().find(|it| it.key == entry.key) {
+        match whole.iter_mut().find(|pair| pair.key == entry.key) {
             Some(earlier) => merge(&mut earlier.value, entry.value),
             None => whole.push(entry),
         }
@@ -186,7 +183,7 @@ mod tests {
     }
 
     #[test]
-    fn a_repeated_or_lonely_chunk_is_reported() {
+    fn a_repeated_or_lone_chunk_is_reported() {
         let (chunks, mut summary) = (chunks(), LedgerSummary::default());
         for _ in 0..2 {
             assert!(chunks.rejoin(&chunk(0, "a", true)).is_none());

@@ -1,4 +1,4 @@
-//! The book of the series that a workload exposes. Each page is served once, so each sample must
+//! Follows the series that a workload exposes. Each page is served once, so each sample must
 //! arrive once.
 
 use std::collections::BTreeMap;
@@ -7,22 +7,22 @@ use std::time::{Duration, Instant};
 
 use byoo_contract::Signal;
 use byoo_mocks::vendors::Record;
-use byoo_mocks::workloads::{Exposed, LINE_KEY, Sample};
-use indexmap::IndexMap;
+use byoo_mocks::workloads::{Exposed, LINE_KEY};
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
 
-use super::{
-    Changes, Destination, Group, ItemOutcome, LedgerSummary, Progress, SeriesTracker, clip,
-};
+use crate::changes::Changes;
+use crate::progress::Progress;
+use crate::summary::ItemOutcome::{Altered, Duplicated, Lost};
+use crate::summary::{Group, LedgerSummary, clip};
+use crate::tracker::{Destination, SeriesTracker};
 
 const KIND: &str = "exposed-gauge";
 
 /// Hands out a workload's pages, and follows their samples.
 pub struct ExposedTracker {
     exposed: Exposed,
-    /// The attributes that the config is meant to add.
-    added: IndexMap<String, String>,
+    changes: Changes,
     progress: Arc<Progress>,
     state: Mutex<State>,
 }
@@ -40,11 +40,9 @@ struct State {
 }
 
 impl ExposedTracker {
-    /// A book whose pages are empty until it [begins](Self::begin).
+    /// A tracker whose pages are empty until it [begins](Self::begin).
     pub fn new(exposed: Exposed, changes: &Changes, progress: Arc<Progress>) -> Self {
-        let edits = &changes.attributes;
-        let added = edits.insert.clone().into_iter().chain(edits.upsert.clone()).collect();
-        Self { exposed, added, progress, state: Mutex::default() }
+        Self { exposed, changes: changes.clone(), progress, state: Mutex::default() }
     }
 
     /// Lets the next scrape find the first page.
@@ -64,10 +62,10 @@ impl ExposedTracker {
             state.served += series;
             (state.served - series, previous)
         };
-        if let Some(stopwatch) = self.progress.stopwatch() {
-            stopwatch.due(Signal::Metrics, first, now);
+        if let Some(latency) = self.progress.stopwatch() {
+            latency.due(Signal::Metrics, first, now);
             // The scraper sets the pace, so a page takes as long as its interval.
-            stopwatch.answered(now + previous.map_or(Duration::ZERO, |at| now - at));
+            latency.answered(now + previous.map_or(Duration::ZERO, |at| now - at));
         }
         self.progress.add(series.into(), 0);
         self.exposed.page_from(first)
@@ -78,21 +76,22 @@ impl ExposedTracker {
     }
 
     fn first_difference(&self, id: u32, record: &Record) -> Option<String> {
-        let Sample { name, labels, value } = self.exposed.sample(id);
-        if record.metric_name() != Some(name) {
+        let served = self.exposed.item(id);
+        let expected = Record::Otlp(self.changes.apply(served.clone())?);
+        if record.metric_name() != expected.metric_name() {
             return Some("name".into());
         }
-        if record.value() != Some(value) {
+        if record.value() != expected.value() {
             return Some("value".into());
         }
-        let added = self.added.iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        let mut wanted = labels.into_iter().chain(added);
-        if let Some((key, _)) = wanted.find(|it| record.attribute(it.0).as_deref() != Some(it.1)) {
+        let labels = expected.attributes();
+        let served = served.attributes().iter().map(|label| label.key.as_str());
+        let mut keys = labels.iter().map(|label| label.0).chain(served);
+        if let Some(key) = keys.find(|key| record.attribute(key) != expected.attribute(key)) {
             return Some(format!("attributes.{key}"));
         }
         // Other formats mix the scrape target's own labels in with the series'.
-        let count = 1 + labels.len() + self.added.len();
-        matches!(record, Record::Otlp(item) if item.attributes().len() != count)
+        matches!(record, Record::Otlp(item) if item.attributes().len() != labels.len())
             .then(|| "attributes".into())
     }
 }
@@ -113,7 +112,8 @@ impl SeriesTracker for ExposedTracker {
         }
         if state.arrived.insert(id) {
             self.progress.add(0, 1);
-            self.progress.stopwatch().inspect(|it| it.arrived(Signal::Metrics, id, Instant::now()));
+            let latency = self.progress.stopwatch();
+            latency.inspect(|latency| latency.arrived(Signal::Metrics, id, Instant::now()));
         } else {
             state.duplicated.insert(id);
         }
@@ -126,32 +126,21 @@ impl SeriesTracker for ExposedTracker {
 
     fn close(&self, summary: &mut LedgerSummary) {
         let state = self.state.lock();
-        let group = |outcome, ids: Ids, last_hop: &str| Group {
-            count: ids.len(),
-            ids,
-            last_hop: last_hop.into(),
-            ..Group::new(outcome, Signal::Metrics, KIND)
-        };
-        let served: Ids = (0..state.served).collect();
+        let group =
+            |outcome, ids, hop| Group::new(outcome, Signal::Metrics, KIND).holding(ids, hop);
+        let missing = (0..state.served).collect::<Ids>() - &state.arrived;
         let unserved = (state.served..self.exposed.count()).collect();
-        let mut groups = vec![
-            group(ItemOutcome::Lost, served - &state.arrived, "scraped, and never stored"),
-            group(ItemOutcome::Lost, unserved, "their page was never scraped"),
-            group(ItemOutcome::Duplicated, state.duplicated.clone(), "stored more than once"),
-        ];
+        summary.add(group(Lost, missing, "scraped, and never stored"));
+        summary.add(group(Lost, unserved, "their page was never scraped"));
+        summary.add(group(Duplicated, state.duplicated.clone(), "stored more than once"));
         let mut intact = state.arrived.clone();
         for (field, (ids, example)) in &state.altered {
             intact -= ids;
             let (field, example) = (Some(field.clone()), Some(example.clone()));
-            groups.push(Group {
-                field,
-                example,
-                ..group(ItemOutcome::Altered, ids.clone(), "stored")
-            });
+            summary.add(Group { field, example, ..group(Altered, ids.clone(), "stored") });
         }
         summary.counts.attempted += u64::from(self.exposed.count());
         summary.counts.acknowledged += u64::from(self.exposed.count());
         summary.counts.delivered += intact.len();
-        groups.into_iter().filter(|it| it.count > 0).for_each(|it| summary.add(it));
     }
 }

@@ -1,4 +1,4 @@
-//! The book of scraped series. What belongs in it comes from the cluster model, and never from the
+//! Follows scraped series. What must arrive comes from the cluster model, and never from the
 //! selectors under test.
 
 mod diagnosis;
@@ -12,32 +12,19 @@ mod violations;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use byoo_contract::launch::{Backend, Shape};
+use byoo_contract::Signal;
 use byoo_contract::platform_metrics::Source;
-use byoo_contract::{Provider, Signal};
 use byoo_mocks::cluster::OwnSeries;
 use byoo_mocks::vendors::Record;
 use parking_lot::Mutex;
 
 pub use self::diagnosis::{Cause, Diagnosis, diagnose};
 use self::family::MetricFamily;
-use self::series::{Life, Series};
+pub use self::reading::Expectations;
+use self::series::{Presence, Series};
 use self::violations::Violations;
-use super::{Changes, Destination, Group, ItemOutcome, LedgerSummary, SeriesTracker, clip};
-
-/// What a book holds a sidecar to.
-pub struct Expectations {
-    /// The provider that metrics go to.
-    pub provider: Provider,
-    /// Decides whether series keep their types.
-    pub backend: Backend,
-    /// Decides the allow-lists.
-    pub shape: Shape,
-    /// The enrichment.
-    pub changes: Changes,
-    /// Whether every series must arrive. Otherwise, only those that do are checked.
-    pub is_watched: bool,
-}
+use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
+use crate::tracker::{Destination, SeriesTracker};
 
 /// What became of one source.
 #[derive(Debug, Clone, Default)]
@@ -52,7 +39,7 @@ pub struct SourceReport {
 
 /// Follows each series about the workload to its metrics endpoint.
 pub struct PlatformTracker {
-    terms: Expectations,
+    expected: Expectations,
     sources_by_name: HashMap<&'static str, Source>,
     state: Mutex<State>,
 }
@@ -63,31 +50,30 @@ struct State {
     sources: BTreeMap<Source, SourceReport>,
     /// The values of `up` that have arrived since the last change.
     fresh_up: BTreeSet<(Source, u8)>,
-    faults: Violations,
+    violations: Violations,
 }
 
 impl PlatformTracker {
-    /// An empty book.
-    pub fn new(terms: Expectations) -> Self {
+    /// A tracker with no series yet.
+    pub fn new(expected: Expectations) -> Self {
         let names = |&source: &Source| {
-            source.names(terms.shape).into_iter().map(move |name| (name, source))
+            source.names(expected.shape).into_iter().map(move |name| (name, source))
         };
         let sources_by_name = Source::ALL.iter().flat_map(names).collect();
-        Self { terms, sources_by_name, state: Mutex::default() }
+        Self { expected, sources_by_name, state: Mutex::default() }
     }
 
     /// Notes what the exporters serve from now on. Any other series has ended.
     pub fn offer(&self, offered: &[OwnSeries]) {
         let state = &mut *self.state.lock();
-        for series in state.series_mut().filter(|it| it.life == Life::Served) {
-            series.life = Life::Ending;
+        for series in state.series_mut().filter(|series| series.presence == Presence::Served) {
+            series.presence = Presence::Ending;
         }
-        for (identity, reading) in reading::readings(offered, &self.terms) {
+        for (identity, reading) in reading::readings(offered, &self.expected) {
             let source = identity.source;
-            let namesakes = state.by_name.entry(identity.name.clone());
-            let namesakes =
-                namesakes.or_insert_with(|| MetricFamily::new(source, self.terms.shape));
-            let is_new = namesakes.offer(identity, reading, &self.terms);
+            let new_family = || MetricFamily::new(source, self.expected.shape);
+            let family = state.by_name.entry(identity.name.clone()).or_insert_with(new_family);
+            let is_new = family.offer(identity, reading, &self.expected);
             state.sources.entry(source).or_default().offered += usize::from(is_new);
         }
     }
@@ -96,10 +82,10 @@ impl PlatformTracker {
     pub fn publish(&self, source: Source, obstacle: Option<Diagnosis>, now: SystemTime) {
         let state = &mut *self.state.lock();
         let now = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
-        for series in state.series_mut().filter(|it| it.identity.source == source) {
-            match (series.life, series.values.last_mut()) {
-                (Life::Ending, _) => series.life = Life::Ended(now),
-                (Life::Served, Some(value)) => value.is_due |= obstacle.is_none(),
+        for series in state.series_mut().filter(|series| series.identity.source == source) {
+            match (series.presence, series.values.last_mut()) {
+                (Presence::Ending, _) => series.presence = Presence::Ended(now),
+                (Presence::Served, Some(value)) => value.is_due |= obstacle.is_none(),
                 _ => {}
             }
         }
@@ -118,11 +104,12 @@ impl PlatformTracker {
         let mut sources = state.sources.clone();
         for (source, report) in &mut sources {
             // Another renderer's selectors may get past an obstacle that stops the usual ones.
-            let mut own = state.series().filter(|it| it.identity.source == *source).peekable();
+            let mut own =
+                state.series().filter(|series| series.identity.source == *source).peekable();
             let has_arrived =
-                |it: &Series| it.values.last().is_some_and(series::Value::is_delivered);
-            report.obstacle.take_if(|it| {
-                it.cause != Cause::Unreachable && own.peek().is_some() && own.all(has_arrived)
+                |series: &Series| series.values.last().is_some_and(series::Value::is_delivered);
+            report.obstacle.take_if(|obstacle| {
+                obstacle.cause != Cause::Unreachable && own.peek().is_some() && own.all(has_arrived)
             });
         }
         sources
@@ -139,33 +126,27 @@ impl SeriesTracker for PlatformTracker {
         let stem =
             ["_bucket", "_sum", "_count"].iter().find_map(|suffix| name.strip_suffix(suffix));
         let known =
-            [Some(name), stem].into_iter().flatten().find(|it| state.by_name.contains_key(*it));
-        let namesakes = known.and_then(|name| state.by_name.get_mut(name));
-        let listed = namesakes.as_ref().map(|it| it.source);
+            [Some(name), stem].into_iter().flatten().find(|name| state.by_name.contains_key(*name));
+        let family = known.and_then(|name| state.by_name.get_mut(name));
+        let listed = family.as_ref().map(|family| family.source);
         let listed = listed.or_else(|| self.sources_by_name.get(name).copied());
         let Some(source) = listed.or(job) else { return false };
 
         let report = state.sources.entry(source).or_default();
-        if report.obstacle.as_ref().is_some_and(|it| it.cause == Cause::FederationOff) {
-            state.faults.unexpected(
-                "federation-off",
-                format!("{source} was read, though federation is off"),
-                record,
-            );
+        if report.obstacle.as_ref().is_some_and(|obstacle| obstacle.cause == Cause::FederationOff) {
+            let why = format!("{source} was read, though federation is off");
+            state.violations.unexpected("federation-off", why, record);
         } else if name == "up" {
             let up = record.value().map(|value| value as u8);
             report.up.extend(up);
             state.fresh_up.extend(up.map(|up| (source, up)));
         } else if listed.is_none() {
-            state.faults.unexpected(
-                "not-allowed",
-                format!("{source}'s allow-list has no {name}"),
-                record,
-            );
-        } else if let Some(namesakes) = namesakes {
-            namesakes.store(record, &self.terms, &mut state.faults);
+            let why = format!("{source}'s allow-list has no {name}");
+            state.violations.unexpected("not-allowed", why, record);
+        } else if let Some(family) = family {
+            family.store(record, &self.expected, &mut state.violations);
         } else {
-            state.faults.neighbour(source, record);
+            state.violations.neighbour(source, record);
         }
         true
     }
@@ -174,27 +155,23 @@ impl SeriesTracker for PlatformTracker {
         let state = self.state.lock();
         let mut values = state.series().flat_map(|series| &series.values);
         // Where no series will come, `up` shows that a scrape has been through the pipeline.
-        let has_been_scraped = |(&source, report): (&Source, &SourceReport)| match report
-            .obstacle
-            .as_ref()
-            .map(|it| it.cause)
-        {
-            Some(Cause::FederationOff) => true,
-            Some(Cause::Unreachable) => state.fresh_up.contains(&(source, 0)),
-            _ => state.fresh_up.contains(&(source, 1)),
+        let has_been_scraped = |(&source, report): (&Source, &SourceReport)| {
+            let cause = report.obstacle.as_ref().map(|obstacle| obstacle.cause);
+            let up = u8::from(cause != Some(Cause::Unreachable));
+            cause == Some(Cause::FederationOff) || state.fresh_up.contains(&(source, up))
         };
-        !self.terms.is_watched
+        !self.expected.is_watched
             || (state.sources.iter().all(has_been_scraped)
-                && !values.any(|it| it.is_due && it.is_outstanding()))
+                && !values.any(|value| value.is_due && value.is_outstanding()))
     }
 
     fn close(&self, summary: &mut LedgerSummary) {
         let state = self.state.lock();
         let mut lost = BTreeMap::new();
-        let mut all: Vec<_> = state.series().filter(|_| self.terms.is_watched).collect();
+        let mut all: Vec<_> = state.series().filter(|_| self.expected.is_watched).collect();
         all.sort_by_key(|series| &series.identity.name);
         for series in all {
-            for (index, value) in series.values.iter().enumerate().filter(|it| it.1.is_due) {
+            for (index, value) in series.values.iter().enumerate().filter(|entry| entry.1.is_due) {
                 let counts = &mut summary.counts;
                 counts.attempted += 1;
                 counts.acknowledged += 1;
@@ -203,23 +180,19 @@ impl SeriesTracker for PlatformTracker {
                 if value.is_outstanding() {
                     let source = series.identity.source;
                     let kind = format!("{source} {}", value.reading.kind(index == 0));
+                    let (provider, reading) = (self.expected.provider, &value.reading);
                     let group = lost.entry(kind).or_insert_with_key(|kind| Group {
                         last_hop: format!(
-                            "{source} served them; {} never stored their values",
-                            self.terms.provider
+                            "{source} served them; {provider} never stored their values"
                         ),
-                        example: Some(clip(&format!(
-                            "{} = {:?}",
-                            series.describe(),
-                            value.reading
-                        ))),
+                        example: Some(clip(&format!("{} = {reading:?}", series.describe()))),
                         ..Group::new(ItemOutcome::Lost, Signal::Metrics, kind)
                     });
                     group.count += 1;
                 }
             }
         }
-        for group in lost.into_values().chain(state.faults.groups()) {
+        for group in lost.into_values().chain(state.violations.groups()) {
             summary.add(group);
         }
     }

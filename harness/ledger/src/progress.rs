@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use byoo_record::Moment;
 use parking_lot::Mutex;
 
-use super::LatencyRecorder;
+use crate::latency::LatencyRecorder;
 
 /// When a timeline grows past this, it drops every other moment.
 const MOST_MOMENTS: usize = 200;
@@ -15,9 +15,10 @@ const MOST_MOMENTS: usize = 200;
 pub struct Progress {
     began: Instant,
     state: Mutex<State>,
-    stopwatch: OnceLock<LatencyRecorder>,
+    latency: OnceLock<LatencyRecorder>,
 }
 
+#[derive(Default)]
 struct State {
     now: Moment,
     timeline: Vec<Moment>,
@@ -26,12 +27,8 @@ struct State {
 
 impl Default for Progress {
     fn default() -> Self {
-        let state = State {
-            now: Moment::default(),
-            timeline: Vec::new(),
-            spacing: Duration::from_millis(1),
-        };
-        Self { began: Instant::now(), state: Mutex::new(state), stopwatch: OnceLock::new() }
+        let state = State { spacing: Duration::from_millis(1), ..State::default() };
+        Self { began: Instant::now(), state: Mutex::new(state), latency: OnceLock::new() }
     }
 }
 
@@ -55,12 +52,12 @@ impl Progress {
 
     /// Times each item from now on.
     pub fn start_stopwatch(&self) {
-        self.stopwatch.get_or_init(LatencyRecorder::default);
+        self.latency.get_or_init(LatencyRecorder::default);
     }
 
-    /// The times of the items, if the case is measured.
+    /// The latency of the items, if the case is measured.
     pub fn stopwatch(&self) -> Option<&LatencyRecorder> {
-        self.stopwatch.get()
+        self.latency.get()
     }
 
     /// The totals so far.

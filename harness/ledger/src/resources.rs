@@ -4,7 +4,7 @@ use byoo_contract::Provider;
 use byoo_mocks::vendors::Record;
 use byoo_wire::otlp::Origin;
 
-use super::translation::{Difference, translate_resource};
+use crate::translation::{Difference, translate_resource};
 
 /// A pod has a handful of resources. Past this many, the rest go unchecked.
 const MOST_KEPT: usize = 1000;
@@ -16,7 +16,7 @@ pub struct Resources(Vec<Record>);
 impl Resources {
     pub fn add(&mut self, record: &Record) {
         let attributes = record.attributes();
-        if self.0.len() < MOST_KEPT && !self.0.iter().any(|it| it.attributes() == attributes) {
+        if self.0.len() < MOST_KEPT && !self.0.iter().any(|kept| kept.attributes() == attributes) {
             self.0.push(record.clone());
         }
     }
@@ -25,12 +25,14 @@ impl Resources {
     pub fn differences(&self, provider: Provider, origin: &Origin) -> Vec<Difference> {
         let expected = translate_resource(provider, origin).filter(|_| self.0.len() < MOST_KEPT);
         let Some(expected) = expected else { return Vec::new() };
-        let nearest = self.0.iter().map(|it| expected.differences(it)).min_by_key(Vec::len);
+        let nearest = self.0.iter().map(|stored| expected.differences(stored)).min_by_key(Vec::len);
         let Some(nearest) = nearest else {
-            let [field, expected, actual] = ["resource", "a record", "nothing"].map(String::from);
-            return vec![Difference { field, expected, actual }];
+            return vec![Difference::new("resource", "a record", "nothing")];
         };
-        let below = |it: Difference| Difference { field: format!("resource.{}", it.field), ..it };
+        let below = |difference: Difference| Difference {
+            field: format!("resource.{}", difference.field),
+            ..difference
+        };
         nearest.into_iter().map(below).collect()
     }
 }

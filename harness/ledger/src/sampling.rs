@@ -56,12 +56,13 @@ impl Sampling {
         // A hash cannot be read off the trace id, so it is written down for later samplers.
         let randomness = (self.mode == Mode::HashSeed).then(|| format!("{randomness:014x}"));
         if let Body::Span(span) = &mut item.body {
-            let randomness = randomness.map(|it| format!("rv:{it};")).unwrap_or_default();
+            let randomness = randomness.map(|digits| format!("rv:{digits};")).unwrap_or_default();
             let separator = if span.trace_state.is_empty() { "" } else { "," };
             span.trace_state.insert_str(0, &format!("ot={randomness}th:{threshold}{separator}"));
         } else {
             let attributes = item.attributes_mut();
-            attributes.extend(randomness.map(|it| attribute("sampling.randomness", text(it))));
+            attributes
+                .extend(randomness.map(|digits| attribute("sampling.randomness", text(digits))));
             attributes.push(attribute("sampling.threshold", text(threshold)));
         }
         Some(item)

@@ -1,26 +1,27 @@
 //! The items of one signal, as sets of ids.
 
-mod closing;
+mod states;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use byoo_contract::{Provider, Signal};
 use byoo_mocks::vendors::{Record, Refusal};
 use byoo_mocks::workloads::{ID_KEY, Reply, SERIES_KEY, Traffic};
+use byoo_record::{Counts, NotCarried};
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
 
-use super::Changes;
-use super::resources::Resources;
-use super::summary::clip;
-use super::translation::{Difference, Limitation, Translation, translate_owned};
+use self::states::ItemStates;
+use crate::changes::Changes;
+use crate::summary::{Group, LedgerSummary};
+use crate::translation::{Limitation, Translation, translate_owned};
 
-/// Past this many ways of being altered or turned away, the rest share the last.
-const MOST_NOTES: usize = 100;
-
-const GATHER_EVERY: u32 = 1 << 18;
+/// How many items, evenly spread, have their resource looked up where it is stored apart.
+const RESOURCE_SAMPLES: u64 = 1000;
+/// How often the set of arrived ids is compacted.
+const COMPACT_EVERY: u32 = 1 << 18;
 
 const SAMPLED_OUT: Limitation =
     Limitation { name: "items that are sampled out", reason: "the scenario's sampler drops them" };
@@ -29,51 +30,12 @@ const SAMPLED_OUT: Limitation =
 pub struct SignalLedger {
     provider: Provider,
     traffic: Arc<dyn Traffic>,
-    changes: Changes,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    attempted: Ids,
-    acknowledged: Ids,
-    refused: Notes,
-    indeterminate: Notes,
-    /// Acknowledged items that are not yet accounted for.
-    outstanding: Ids,
-    /// Items of which every record has been stored, altered or not.
-    arrived: Ids,
-    duplicated: Ids,
-    /// By the fields that differ.
-    altered: Notes,
-    rejected: Notes,
-    deferred: Notes,
-    unrepresentable: Ids,
-    /// For an item that becomes several records, which of them have arrived.
-    incomplete: HashMap<u32, Vec<bool>>,
-    resources: Resources,
-    not_carried: BTreeMap<(&'static str, &'static str), u64>,
-}
-
-/// Sets of ids by reason, each with an example.
-#[derive(Default)]
-struct Notes {
-    all: Ids,
-    by_reason: BTreeMap<String, (Ids, Option<String>)>,
-}
-
-impl Notes {
-    fn add(&mut self, ids: Range<u32>, reason: &str, example: impl FnOnce() -> Option<String>) {
-        self.all.insert_range(ids.clone());
-        let is_new = !self.by_reason.contains_key(reason);
-        let reason = if is_new && self.by_reason.len() >= MOST_NOTES { "other" } else { reason };
-        let note = self.by_reason.entry(reason.into()).or_insert_with(|| (Ids::new(), example()));
-        note.0.insert_range(ids);
-    }
+    pub(crate) changes: Changes,
+    state: Mutex<ItemStates>,
 }
 
 impl SignalLedger {
-    /// An account for `traffic`, which should reach `provider` with only these `changes`.
+    /// A ledger for `traffic`, which should reach `provider` with only these `changes`.
     pub fn new(provider: Provider, traffic: Arc<dyn Traffic>, changes: Changes) -> Self {
         Self { provider, traffic, changes, state: Mutex::default() }
     }
@@ -81,11 +43,6 @@ impl SignalLedger {
     /// The signal.
     pub fn signal(&self) -> Signal {
         self.traffic.signal()
-    }
-
-    /// What the collector is meant to change in them.
-    pub(super) fn changes(&self) -> &Changes {
-        &self.changes
     }
 
     /// The items that may be sent.
@@ -96,8 +53,8 @@ impl SignalLedger {
     /// Notes that `ids` are about to be sent. They may arrive before the reply does.
     pub fn attempt(&self, ids: Range<u32>) {
         let state = &mut *self.state.lock();
-        // Ids that come one by one take a bit each, until they are gathered into runs.
-        if ids.start / GATHER_EVERY != ids.end / GATHER_EVERY {
+        // Ids that come one by one take a bit each, until they are compacted into runs.
+        if ids.start / COMPACT_EVERY != ids.end / COMPACT_EVERY {
             state.arrived.optimize();
         }
         state.attempted.insert_range(ids);
@@ -117,7 +74,7 @@ impl SignalLedger {
     }
 
     /// The id of a record, if its marker names an item that was sent.
-    pub(super) fn identify(&self, record: &Record) -> Option<u32> {
+    pub(crate) fn identify(&self, record: &Record) -> Option<u32> {
         let id = match self.signal() {
             Signal::Logs | Signal::Traces => record.attribute(ID_KEY)?.parse().ok()?,
             Signal::Metrics => self
@@ -136,13 +93,13 @@ impl SignalLedger {
     }
 
     /// Enters a stored record, and says whether that accounted for item `id`.
-    pub(super) fn store(&self, id: u32, record: &Record) -> bool {
+    pub(crate) fn store(&self, id: u32, record: &Record) -> bool {
         let Translation { records, not_carried } = self.expect(id);
-        let differences: Vec<_> = records.iter().map(|it| it.differences(record)).collect();
+        let differences: Vec<_> = records.iter().map(|wanted| wanted.differences(record)).collect();
         let state = &mut *self.state.lock();
         // An altered record still stands for the one that it is most like. Otherwise a known
         // alteration would hide a repeat, or the loss of the item's other records.
-        let nearest = differences.iter().min_by_key(|it| it.len());
+        let nearest = differences.iter().min_by_key(|found| found.len());
         let is_exact = nearest.is_some_and(Vec::is_empty);
         if !is_exact {
             state.alter(id, nearest.map_or(&[], Vec::as_slice));
@@ -169,30 +126,30 @@ impl SignalLedger {
     }
 
     /// Enters a record that an exporter made up, which may describe a resource.
-    pub(super) fn store_bookkeeping(&self, record: &Record) {
+    pub(crate) fn store_bookkeeping(&self, record: &Record) {
         self.state.lock().resources.add(record);
     }
 
     /// Notes that the vendor saw item `id` and did not keep it.
-    pub(super) fn turn_away(&self, id: u32, refusal: &Refusal) {
+    pub(crate) fn refused_by_vendor(&self, id: u32, refusal: &Refusal) {
         let state = &mut *self.state.lock();
-        let notes = if refusal.retryable { &mut state.deferred } else { &mut state.rejected };
-        notes.add(id..id + 1, &refusal.reason, || None);
+        let refusals = if refusal.retryable { &mut state.deferred } else { &mut state.rejected };
+        refusals.add(id..id + 1, &refusal.reason, || None);
     }
 
     /// Whether every acknowledged item has arrived or cannot. A rejected item is not settled: the
     /// subject may yet send it again, rightly or not.
-    pub(super) fn is_settled(&self) -> bool {
+    pub(crate) fn is_settled(&self) -> bool {
         let state = &mut *self.state.lock();
         while let Some(id) = state.outstanding.min() {
-            if !self.write_off_if_unrepresentable(id, state) {
+            if !self.settle_if_unrepresentable(id, state) {
                 return false;
             }
         }
         true
     }
 
-    fn write_off_if_unrepresentable(&self, id: u32, state: &mut State) -> bool {
+    fn settle_if_unrepresentable(&self, id: u32, state: &mut ItemStates) -> bool {
         let Translation { records, not_carried } = self.expect(id);
         if records.is_empty() {
             state.count(&not_carried);
@@ -201,31 +158,57 @@ impl SignalLedger {
         }
         records.is_empty()
     }
-}
 
-impl State {
-    /// With no differences, the item should not have arrived in any form.
-    fn alter(&mut self, id: u32, differences: &[Difference]) {
-        let mut fields: Vec<_> = differences.iter().map(|it| it.field.as_str()).collect();
-        fields.sort_unstable();
-        let example = || {
-            let each = differences.iter().take(5).map(|Difference { field, expected, actual }| {
-                format!("{field}: expected {}, got {}", clip(expected), clip(actual))
-            });
-            let each: Vec<_> = each.collect();
-            let unforeseen = "the format cannot carry it, yet something was stored";
-            Some(format!(
-                "item {id}: {}",
-                if each.is_empty() { unforeseen.into() } else { each.join("; ") }
-            ))
+    /// Adds the outcome of each item to `summary`.
+    pub(crate) fn close(&self, summary: &mut LedgerSummary) {
+        let (state, provider) = (&mut *self.state.lock(), self.provider);
+        for id in state.outstanding.clone() {
+            self.settle_if_unrepresentable(id, state);
+        }
+        if self.signal() == Signal::Metrics {
+            self.check_resources(state);
+        }
+        let mut counts = Counts {
+            attempted: state.attempted.len(),
+            acknowledged: state.acknowledged.len(),
+            delivered: (&state.arrived - &state.altered.all - &state.refused.all).len(),
+            unrepresentable: (&state.unrepresentable - &state.altered.all).len(),
+            ..Counts::default()
         };
-        let reason = if fields.is_empty() { "presence".into() } else { fields.join(", ") };
-        self.altered.add(id..id + 1, &reason, example);
+        summary.counts += counts;
+        for mut group in state.groups(provider, self.signal()) {
+            *group.outcome.count_mut(&mut counts) += group.count;
+            let mut by_kind = BTreeMap::<_, Ids>::new();
+            for id in std::mem::take(&mut group.ids) {
+                by_kind.entry(self.traffic.kind(id)).or_default().insert(id);
+            }
+            for (kind, ids) in by_kind {
+                summary.add(Group { kind: kind.into(), count: ids.len(), ids, ..group.clone() });
+            }
+        }
+        summary.accounts.insert(self.signal(), counts);
+        summary.not_carried.extend(state.not_carried.iter().map(|(limitation, &items)| {
+            let Limitation { name, reason } = *limitation;
+            NotCarried { provider, name: name.into(), reason: reason.into(), items }
+        }));
     }
 
-    fn count(&mut self, limitations: &[Limitation]) {
-        for limitation in limitations {
-            *self.not_carried.entry((limitation.name, limitation.reason)).or_default() += 1;
+    /// A resource travels in its items' requests, so it is required only if all of those arrived.
+    fn check_resources(&self, state: &mut ItemStates) {
+        if !state.outstanding.is_empty() || !state.indeterminate.all.is_empty() {
+            return;
+        }
+        let step = state.arrived.len().div_ceil(RESOURCE_SAMPLES).max(1) as usize;
+        let mut checked = None;
+        for id in state.arrived.clone().iter().step_by(step) {
+            let origin = self.changes.apply(self.traffic.item(id)).map(|item| item.origin);
+            if let Some(new) = origin.as_ref().filter(|_| origin != checked) {
+                let differences = state.resources.differences(self.provider, new);
+                if !differences.is_empty() {
+                    state.alter(id, &differences);
+                }
+                checked = origin;
+            }
         }
     }
 }
@@ -239,11 +222,11 @@ mod tests {
     #[test]
     fn the_ids_of_delivered_items_take_next_to_no_memory() {
         let traffic = Generated::new(Signal::Logs, u32::MAX, &Kinds::Typical, 1, 0).unwrap();
-        let account = SignalLedger::new(Provider::Splunk, Arc::new(traffic), Changes::default());
-        for id in 0..GATHER_EVERY - 1 {
-            account.state.lock().arrived.insert(id);
+        let ledger = SignalLedger::new(Provider::Splunk, Arc::new(traffic), Changes::default());
+        for id in 0..COMPACT_EVERY - 1 {
+            ledger.state.lock().arrived.insert(id);
         }
-        account.attempt(GATHER_EVERY - 1..GATHER_EVERY);
-        assert!(account.state.lock().arrived.serialized_size() < 100);
+        ledger.attempt(COMPACT_EVERY - 1..COMPACT_EVERY);
+        assert!(ledger.state.lock().arrived.serialized_size() < 100);
     }
 }

@@ -1,4 +1,4 @@
-//! What a closed ledger says.
+//! The outcome of every item, once a ledger is closed.
 
 use std::collections::BTreeMap;
 
@@ -7,9 +7,9 @@ use byoo_record::{Counts, Finding, NotCarried, Outcome};
 use roaring::RoaringBitmap;
 
 named_enum! {
-    /// A bad fate of an item.
+    /// What became of an item that was not simply delivered.
     pub enum ItemOutcome {
-        /// The subject turned it away.
+        /// The subject refused it.
         Refused = "refused",
         /// The subject gave no clear reply.
         Indeterminate = "indeterminate",
@@ -19,38 +19,38 @@ named_enum! {
         Duplicated = "duplicated",
         /// The vendor stored something else.
         Altered = "altered",
-        /// The vendor turned it away for good.
+        /// The vendor refused it for good.
         Rejected = "rejected",
         /// The vendor stored something that was not sent to it.
         Unexpected = "unexpected",
     }
 }
 
-/// The fate of every item in a case.
+/// The outcome of every item in a case.
 #[derive(Debug, Clone, Default)]
 pub struct LedgerSummary {
     /// The totals of the workload's items, by signal.
     pub accounts: BTreeMap<Signal, Counts>,
     /// The totals of all items, scraped and forwarded ones too.
     pub counts: Counts,
-    /// The items with a bad fate.
+    /// The items that were not simply delivered.
     pub groups: Vec<Group>,
     /// What the providers' formats could not hold.
     pub not_carried: Vec<NotCarried>,
 }
 
 impl LedgerSummary {
-    /// Adds a group, and counts it.
+    /// Adds a group and counts it, unless it is empty.
     pub fn add(&mut self, group: Group) {
         *group.outcome.count_mut(&mut self.counts) += group.count;
-        self.groups.push(group);
+        self.groups.extend((group.count > 0).then_some(group));
     }
 }
 
-/// Items of one kind that met the same bad fate in the same way.
+/// Items of one kind that had the same outcome for the same reason.
 #[derive(Debug, Clone)]
 pub struct Group {
-    /// Their fate.
+    /// Their outcome.
     pub outcome: ItemOutcome,
     /// Their signal.
     pub signal: Signal,
@@ -71,17 +71,13 @@ pub struct Group {
 impl Group {
     /// An empty group.
     pub fn new(outcome: ItemOutcome, signal: Signal, kind: &str) -> Self {
-        let (ids, last_hop) = Default::default();
-        Self {
-            outcome,
-            signal,
-            kind: kind.into(),
-            field: None,
-            count: 0,
-            ids,
-            last_hop,
-            example: None,
-        }
+        let (kind, (field, count, ids, last_hop, example)) = (kind.into(), Default::default());
+        Self { outcome, signal, kind, field, count, ids, last_hop, example }
+    }
+
+    /// The group with these items, which were last seen at `last_hop`.
+    pub(crate) fn holding(self, ids: RoaringBitmap, last_hop: &str) -> Self {
+        Self { count: ids.len(), ids, last_hop: last_hop.into(), ..self }
     }
 
     /// The group as a failure.
@@ -137,7 +133,7 @@ impl ItemOutcome {
 }
 
 /// Ids as `3, 10-19`, cut short after the first few ranges.
-pub fn ranges(ids: &RoaringBitmap) -> String {
+pub(crate) fn ranges(ids: &RoaringBitmap) -> String {
     const SHOWN: usize = 12;
     let mut rest = ids.iter();
     let mut shown: Vec<_> = std::iter::from_fn(|| rest.next_range())

@@ -1,44 +1,46 @@
-use byoo_mocks::workloads::{Generated, Kinds, Reply, Traffic};
+use std::sync::Arc;
+
+use byoo_contract::{Provider, Signal};
+use byoo_mocks::vendors::{Record, Refusal, Sink};
+use byoo_mocks::workloads::{Exposed, Generated, Kinds, Reply, Traffic};
 use byoo_record::Counts;
 use byoo_wire::otlp::value::{any, attribute, text};
 use byoo_wire::otlp::{Body, Item};
 use proptest::prelude::*;
 
-use super::*;
+use crate::summary::ranges;
+use crate::*;
 
-struct Bench {
+struct Fixture {
     ledger: Arc<Ledger>,
-    account: Arc<SignalLedger>,
+    items: Arc<SignalLedger>,
     vendor: Arc<dyn Sink>,
 }
 
-fn address(signal: Signal) -> Arc<Destination> {
-    Arc::new(Destination {
-        name: "vendor".into(),
-        provider: Provider::OtelCollector,
-        signals: vec![signal],
-    })
+fn destination(signal: Signal) -> Arc<Destination> {
+    let (name, provider) = ("vendor".into(), Provider::OtelCollector);
+    Arc::new(Destination { name, provider, signals: vec![signal] })
 }
 
-impl Bench {
+impl Fixture {
     fn new(signal: Signal) -> Self {
-        let traffic = Generated::new(signal, 100, &Kinds::Every, 1, 1_800_000_000).unwrap();
+        Self::at(Provider::OtelCollector, signal, &Kinds::Every)
+    }
+
+    fn at(provider: Provider, signal: Signal, kinds: &Kinds) -> Self {
+        let traffic = Arc::new(Generated::new(signal, 100, kinds, 1, 1_800_000_000).unwrap());
         let ledger = Ledger::new(false);
-        let account = ledger.open(SignalLedger::new(
-            Provider::OtelCollector,
-            Arc::new(traffic),
-            Changes::default(),
-        ));
-        Self { vendor: ledger.sink(address(signal)), ledger, account }
+        let items = ledger.open(SignalLedger::new(provider, traffic, Changes::default()));
+        Self { vendor: ledger.sink(destination(signal)), ledger, items }
     }
 
     fn send(&self, id: u32, reply: &Reply) {
-        self.account.attempt(id..id + 1);
-        self.account.answer(id..id + 1, reply);
+        self.items.attempt(id..id + 1);
+        self.items.answer(id..id + 1, reply);
     }
 
     fn record(&self, id: u32, change: impl FnOnce(&mut Item)) -> Vec<Record> {
-        let mut item = Traffic::item(self.account.traffic(), id);
+        let mut item = Traffic::item(self.items.traffic(), id);
         change(&mut item);
         vec![Record::Otlp(item)]
     }
@@ -47,16 +49,16 @@ impl Bench {
 #[test]
 fn every_kind_of_item_matches_itself_in_any_attribute_order() {
     for &signal in Signal::ALL {
-        let bench = Bench::new(signal);
+        let case = Fixture::new(signal);
         for id in 0..100 {
-            bench.send(id, &Reply::Acknowledged);
-            assert!(!bench.ledger.is_settled());
-            bench.vendor.stored(bench.record(id, |item| item.attributes_mut().reverse()));
+            case.send(id, &Reply::Acknowledged);
+            assert!(!case.ledger.is_settled());
+            case.vendor.stored(case.record(id, |item| item.attributes_mut().reverse()));
         }
-        assert!(bench.ledger.is_settled());
+        assert!(case.ledger.is_settled());
         let expected =
             Counts { attempted: 100, acknowledged: 100, delivered: 100, ..Counts::default() };
-        assert_eq!(bench.ledger.close().counts, expected);
+        assert_eq!(case.ledger.close().counts, expected);
     }
 }
 
@@ -76,25 +78,22 @@ fn an_alteration_names_its_field() {
         ("scope.version", |item| Arc::make_mut(&mut item.origin).scope.version.clear()),
     ];
     for (field, change) in changes {
-        let bench = Bench::new(Signal::Logs);
-        bench.send(0, &Reply::Acknowledged);
-        bench.vendor.stored(bench.record(0, change));
-        let groups = bench.ledger.close().groups;
-        assert_eq!(groups.len(), 1);
-        assert_eq!(
-            (groups[0].outcome, groups[0].field.as_deref()),
-            (ItemOutcome::Altered, Some(field))
-        );
+        let case = Fixture::new(Signal::Logs);
+        case.send(0, &Reply::Acknowledged);
+        case.vendor.stored(case.record(0, change));
+        let groups = case.ledger.close().groups;
+        let [group] = &groups[..] else { panic!("{groups:?}") };
+        assert_eq!((group.outcome, group.field.as_deref()), (ItemOutcome::Altered, Some(field)));
     }
 }
 
 #[test]
 fn an_item_at_another_signals_endpoint_is_unexpected_and_still_lost() {
-    let bench = Bench::new(Signal::Logs);
-    bench.send(7, &Reply::Acknowledged);
-    bench.ledger.sink(address(Signal::Traces)).stored(bench.record(7, |_| {}));
-    let found: Vec<_> =
-        bench.ledger.close().groups.iter().map(|it| (it.outcome, ranges(&it.ids))).collect();
+    let case = Fixture::new(Signal::Logs);
+    case.send(7, &Reply::Acknowledged);
+    case.ledger.sink(destination(Signal::Traces)).stored(case.record(7, |_| {}));
+    let groups = case.ledger.close().groups;
+    let found: Vec<_> = groups.iter().map(|group| (group.outcome, ranges(&group.ids))).collect();
     assert_eq!(found, [(ItemOutcome::Lost, "7".into()), (ItemOutcome::Unexpected, "7".into())]);
 }
 
@@ -109,18 +108,18 @@ proptest! {
 
     /// Each item gets a reply (none: it was never sent), a number of arrivals and maybe a rejection.
     #[test]
-    fn counts_agree_with_a_model(fates in prop::collection::vec((0..4_u8, 0..3_u64, prop::bool::ANY), 1..100)) {
-        let bench = Bench::new(Signal::Traces);
+    fn counts_agree_with_a_model(outcomes in prop::collection::vec((0..4_u8, 0..3_u64, prop::bool::ANY), 1..100)) {
+        let case = Fixture::new(Signal::Traces);
         let mut model = Counts::default();
-        for (id, (reply, arrivals, is_rejected)) in (0..).zip(fates) {
+        for (id, (reply, arrivals, is_rejected)) in (0..).zip(outcomes) {
             let reply = [None, Some(Reply::Acknowledged), Some(Reply::Refused("full".into())), Some(Reply::Indeterminate("reset".into()))][usize::from(reply)].clone();
             if let Some(reply) = &reply {
-                bench.send(id, reply);
+                case.send(id, reply);
             }
             if is_rejected {
-                bench.vendor.refused(bench.record(id, |_| {}), &Refusal { reason: "400".into(), retryable: false });
+                case.vendor.refused(case.record(id, |_| {}), &Refusal { reason: "400".into(), retryable: false });
             }
-            (0..arrivals).for_each(|_| bench.vendor.stored(bench.record(id, |_| {})));
+            (0..arrivals).for_each(|_| case.vendor.stored(case.record(id, |_| {})));
 
             let arrived = u64::from(arrivals > 0);
             model.attempted += u64::from(reply.is_some());
@@ -136,28 +135,47 @@ proptest! {
                 }
             }
         }
-        prop_assert_eq!(bench.ledger.close().counts, model);
+        prop_assert_eq!(case.ledger.close().counts, model);
     }
 }
 
 #[test]
 fn an_alteration_hides_neither_a_repeat_nor_a_missing_record() {
     let kinds = Kinds::Named(vec!["histogram".into()]);
-    let fates = |provider, copies| {
-        let traffic = Generated::new(Signal::Metrics, 1, &kinds, 1, 1_800_000_000).unwrap();
-        let ledger = Ledger::new(false);
-        let account =
-            ledger.open(SignalLedger::new(provider, Arc::new(traffic), Changes::default()));
-        account.attempt(0..1);
-        account.answer(0..1, &Reply::Acknowledged);
-        let mut altered = account.traffic().item(0);
-        altered.attributes_mut().push(attribute("extra", text("x")));
-        ledger.sink(address(Signal::Metrics)).stored(vec![Record::Otlp(altered); copies]);
-        ledger.close().groups.into_iter().map(|it| (it.outcome, it.field)).collect::<Vec<_>>()
+    let outcomes = |provider, copies| {
+        let case = Fixture::at(provider, Signal::Metrics, &kinds);
+        case.send(0, &Reply::Acknowledged);
+        let alter = |item: &mut Item| item.attributes_mut().push(attribute("extra", text("x")));
+        (0..copies).for_each(|_| case.vendor.stored(case.record(0, alter)));
+        let groups = case.ledger.close().groups.into_iter();
+        groups.map(|group| (group.outcome, group.field)).collect::<Vec<_>>()
     };
-    assert!(fates(Provider::OtelCollector, 2).contains(&(ItemOutcome::Duplicated, None)));
+    assert!(outcomes(Provider::OtelCollector, 2).contains(&(ItemOutcome::Duplicated, None)));
     // Over remote write a histogram's point is several samples.
     assert!(
-        fates(Provider::Prometheus, 1).contains(&(ItemOutcome::Altered, Some("records".into())))
+        outcomes(Provider::Prometheus, 1).contains(&(ItemOutcome::Altered, Some("records".into())))
     );
+}
+
+#[test]
+fn a_pages_label_may_be_deleted_or_overwritten_only_as_declared() {
+    let page = || Exposed::new(1.try_into().unwrap(), 1.try_into().unwrap(), 1, 1_800_000_000);
+    let altered = |declared: &Changes, made: &Changes| {
+        let tracker = ExposedTracker::new(page(), declared, Arc::default());
+        tracker.begin();
+        tracker.next_page();
+        let stored = Record::Otlp(made.apply(page().item(0)).unwrap());
+        assert!(tracker.claim(&destination(Signal::Metrics), &stored));
+        let mut summary = LedgerSummary::default();
+        tracker.close(&mut summary);
+        summary.groups.pop().and_then(|group| group.field)
+    };
+    let [none, mut delete, mut upsert] = <[Changes; 3]>::default();
+    delete.attributes.delete.push("user".into());
+    upsert.attributes.upsert.insert("model".into(), "hidden".into());
+    for (changes, field) in [(delete, "attributes.user"), (upsert, "attributes.model")] {
+        assert_eq!(altered(&changes, &changes), None);
+        assert_eq!(altered(&changes, &none).as_deref(), Some(field));
+        assert_eq!(altered(&none, &changes).as_deref(), Some(field));
+    }
 }

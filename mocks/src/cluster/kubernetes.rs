@@ -27,7 +27,8 @@ pub fn router(name: &str, address: &str, cadvisor: MethodRouter, token: &str) ->
     });
     let authorization = format!("Bearer {token}");
     let authenticate = move |request: Request, next: Next| {
-        let is_known = request.headers().get(AUTHORIZATION).is_some_and(|it| *it == *authorization);
+        let is_known =
+            request.headers().get(AUTHORIZATION).is_some_and(|given| *given == *authorization);
         async move { if is_known { next.run(request).await } else { unauthorized() } }
     };
     Router::new()
@@ -45,7 +46,9 @@ fn nodes(node: &Value, query: &HashMap<String, String>) -> Response {
         return Json(list).into_response();
     }
     let mut events = Vec::new();
-    if is_set("sendInitialEvents") || query.get("resourceVersion").is_none_or(|it| it == "0") {
+    if is_set("sendInitialEvents")
+        || query.get("resourceVersion").is_none_or(|version| version == "0")
+    {
         events.push(json!({ "type": "ADDED", "object": node }));
     }
     if is_set("sendInitialEvents") {

@@ -38,8 +38,8 @@ pub fn lay_out(own: Placement, spec: &Spec, seed: u64) -> (Vec<Tenant>, Vec<Node
     (tenants, scheduler.nodes)
 }
 
-/// Tenants that a careless selector would take for `own`: its name with something before it, with
-/// something after it, and its very pod name in another namespace.
+/// Tenants that a loose selector would match along with `own`: its name with something before it, with
+/// something after it, and the same pod name in another namespace.
 fn look_alikes(own: &Placement) -> [Tenant; 3] {
     let own_pod = pods::tenant(own.clone(), Profile::Idle).pods.swap_remove(0).name;
     let own_namespace = own.pod_namespace();

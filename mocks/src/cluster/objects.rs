@@ -86,7 +86,9 @@ impl Tenant {
 
     /// The pod whose `utils` container serves the worker's metrics.
     pub fn worker_pod(&self) -> Option<&Pod> {
-        self.pods.iter().find(|pod| pod.containers.iter().any(|it| it.name == "utils"))
+        self.pods
+            .iter()
+            .find(|pod| pod.containers.iter().any(|container| container.name == "utils"))
     }
 }
 
@@ -120,7 +122,7 @@ pub fn uuid_of(key: impl Hash) -> String {
     uuid::Builder::from_random_bytes(bits.to_be_bytes()).into_uuid().to_string()
 }
 
-/// A factor from 0.9 to 1. It makes like things read differently, so that a mix-up shows.
-pub fn quirk(key: impl Hash) -> f64 {
+/// A factor from 0.9 to 1. It gives similar objects different values, so that a mix-up shows.
+pub fn jitter(key: impl Hash) -> f64 {
     0.9 + (digest(key) % 10_000) as f64 / 100_000.0
 }

@@ -30,7 +30,8 @@ impl Cluster {
     /// Every series about the tenant under test, whether or not an allow-list has its name.
     pub fn own_series(&self) -> Vec<OwnSeries> {
         let targets = self.targets();
-        let theirs = |it: &&Target| it.source != Source::Worker || it.index == OWN_TENANT;
+        let theirs =
+            |target: &&Target| target.source != Source::Worker || target.index == OWN_TENANT;
         targets.iter().filter(theirs).flat_map(|target| self.own_series_at(target)).collect()
     }
 
@@ -72,7 +73,7 @@ impl Cluster {
         };
         let (tenant, pod) = self.pod(id);
         let container = label("container");
-        let is_named = pod.containers.iter().any(|it| it.is_tenants && it.name == container);
+        let is_named = pod.containers.iter().any(|own| own.is_tenants && own.name == container);
         let is_theirs = match source {
             Source::Worker => true,
             Source::Nvca => false,
@@ -91,5 +92,8 @@ impl Cluster {
 
 fn owns_object<'a>(tenant: &Tenant, label: &impl Fn(&str) -> &'a str) -> bool {
     tenant.placement.shape == Shape::Helm
-        && tenant.objects.iter().any(|it| it.is_tenants && label(it.label) == it.name)
+        && tenant
+            .objects
+            .iter()
+            .any(|object| object.is_tenants && label(object.label) == object.name)
 }

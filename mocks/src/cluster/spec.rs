@@ -128,11 +128,11 @@ impl Spec {
             Err(SpecError::ReleaseInContainer)
         } else if self.mig && gpu == Some(GpuModel::L40S) {
             Err(SpecError::NoMig)
-        } else if self.gpus.is_some_and(|it| !(1..=GPUS_PER_NODE).contains(&it)) {
+        } else if self.gpus.is_some_and(|gpus| !(1..=GPUS_PER_NODE).contains(&gpus)) {
             Err(SpecError::Gpus)
         } else if self
             .tenants
-            .is_some_and(|it| !(Self::FEWEST_TENANTS..=MOST_TENANTS).contains(&it))
+            .is_some_and(|tenants| !(Self::FEWEST_TENANTS..=MOST_TENANTS).contains(&tenants))
         {
             Err(SpecError::Tenants)
         } else {

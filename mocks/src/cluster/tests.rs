@@ -15,12 +15,18 @@ fn usual() -> Cluster {
 }
 
 fn values(cluster: &Cluster, name: &str) -> Vec<f64> {
-    cluster.own_series().iter().filter(|it| it.name == name).map(|it| it.value).collect()
+    cluster
+        .own_series()
+        .iter()
+        .filter(|series| series.name == name)
+        .map(|series| series.value)
+        .collect()
 }
 
 fn own_values_of(cluster: &Cluster, label: &str) -> BTreeSet<String> {
-    let about_pods = |it: &OwnSeries| !matches!(it.source, Source::Worker | Source::Nvca);
-    let labels = cluster.own_series().into_iter().filter(about_pods).flat_map(|it| it.labels);
+    let about_pods = |series: &OwnSeries| !matches!(series.source, Source::Worker | Source::Nvca);
+    let labels =
+        cluster.own_series().into_iter().filter(about_pods).flat_map(|series| series.labels);
     labels.filter(|(name, _)| name == label).map(|(_, value)| value).collect()
 }
 
@@ -58,8 +64,10 @@ fn no_page_repeats_a_series() {
         for target in cluster.targets() {
             let page = cluster.page(&target);
             let mut seen = BTreeSet::new();
-            for sample in
-                parse(&page, Format::Prometheus).unwrap().into_iter().flat_map(|it| it.samples)
+            for sample in parse(&page, Format::Prometheus)
+                .unwrap()
+                .into_iter()
+                .flat_map(|family| family.samples)
             {
                 assert!(seen.insert((sample.name.clone(), sample.labels.clone())), "{sample:?}");
             }

@@ -113,8 +113,9 @@ impl Store {
                 matcher.is_match(value.map_or("", |label| self.text(label.1)))
             })
         };
-        let equalities =
-            matchers.iter().filter(|it| it.op == MatchOp::Equal && !it.value.is_empty());
+        let equalities = matchers
+            .iter()
+            .filter(|matcher| matcher.op == MatchOp::Equal && !matcher.value.is_empty());
         match equalities.map(having).min_by_key(|candidates| candidates.len()) {
             Some(candidates) => candidates.iter().copied().filter(is_selected).collect(),
             None => (0..self.series.len() as u32).filter(is_selected).collect(),

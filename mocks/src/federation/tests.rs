@@ -1,10 +1,9 @@
 use axum::body::Body;
+use byoo_wire::exposition::{Format, parse};
 use http::Request;
 use http_body_util::BodyExt;
 use parking_lot::RwLock;
 use tower::ServiceExt;
-
-use byoo_wire::exposition::{Format, parse};
 
 use super::*;
 use crate::cluster::{Cluster, Demand, Placement, Spec};

@@ -10,8 +10,8 @@ use parking_lot::{Mutex, RwLock};
 use rustls::ServerConfig;
 
 use super::address::Address;
+use super::credentials::Credentials;
 use super::intake::Intake;
-use super::keyring::Keyring;
 use super::schedule::{Arrival, Schedule};
 use super::{BadCertificate, Effect, Exchange, Refusal, Sink, VendorError, VendorOptions, serve};
 use crate::gateway::{Admission, Site};
@@ -21,11 +21,11 @@ pub(super) struct Account {
     pub provider: Provider,
     pub intake: Box<dyn Intake>,
     pub address: Address,
-    pub keyring: Arc<Keyring>,
+    pub credentials: Arc<Credentials>,
     pub faults: Schedule,
     pub exchanges: Mutex<Vec<Exchange>>,
-    /// Shared from before the sink hears of a request until that request is logged, so that
-    /// whoever has seen its records can wait for its exchange.
+    /// Read-locked from before the sink gets a request's records until its exchange is logged, so
+    /// that a reader who has seen the records also finds the exchange.
     pub serving: RwLock<()>,
     pub sink: Arc<dyn Sink>,
     pub clock: Option<SystemTime>,
@@ -46,14 +46,14 @@ impl Account {
             options.provider.secret_shape(signals).check(secret)?;
         }
         let only_signal = if let [only] = signals { Some(*only) } else { None };
-        let keyring = Arc::new(Keyring::new(intake.as_ref(), options.secret, authority)?);
-        let identity = keyring.authority.server(&address.hosts)?;
+        let credentials = Arc::new(Credentials::new(intake.as_ref(), options.secret, authority)?);
+        let identity = credentials.authority.server(&address.hosts)?;
         Ok(Arc::new(Self {
             provider: options.provider,
-            tls: identity.server_config(keyring.client_verifier())?,
+            tls: identity.server_config(credentials.client_verifier())?,
             intake,
             address,
-            keyring,
+            credentials,
             faults: Schedule::default(),
             exchanges: Mutex::default(),
             serving: RwLock::default(),
@@ -63,7 +63,7 @@ impl Account {
         }))
     }
 
-    /// Something that comes to `host` now, with `signal` if it is a request.
+    /// A connection or request to `host` at this moment. A request has a `signal`.
     pub fn arrival(&self, host: &str, signal: Option<Signal>) -> Arrival {
         let connection_signal = self.intake.signal_of(host).or(self.only_signal);
         Arrival { signal, connection_signal, now: Instant::now() }
@@ -75,14 +75,14 @@ impl Account {
     }
 
     /// Logs a connection that ended before any request.
-    fn turned_away(&self, signal: Option<Signal>, fault: Option<Effect>, reason: String) {
+    fn log_failed_connection(&self, signal: Option<Signal>, fault: Option<Effect>, reason: String) {
         let refusal = Some(Refusal { reason, retryable: true });
         self.log(Exchange { refusal, ..Exchange::new(signal, fault) });
     }
 
-    fn flawed_tls(&self, flaw: BadCertificate) -> Result<Arc<ServerConfig>, PkiError> {
-        let identity = self.keyring.authority.bad_server(&self.address.hosts, flaw)?;
-        identity.server_config(self.keyring.client_verifier())
+    fn bad_tls(&self, defect: BadCertificate) -> Result<Arc<ServerConfig>, PkiError> {
+        let identity = self.credentials.authority.bad_server(&self.address.hosts, defect)?;
+        identity.server_config(self.credentials.client_verifier())
     }
 }
 
@@ -94,10 +94,10 @@ impl Site for Account {
     fn admit(&self, host: &str) -> Option<Admission> {
         let arrival = self.arrival(host, None);
         match self.faults.on_connection(arrival, !self.intake.has_housekeeping()) {
-            Some(Effect::Certificate(flaw)) => Some(Admission { bad_certificate: Some(flaw) }),
+            Some(Effect::Certificate(defect)) => Some(Admission { bad_certificate: Some(defect) }),
             Some(effect) => {
                 let reason = "connection refused".into();
-                self.turned_away(arrival.connection_signal, Some(effect), reason);
+                self.log_failed_connection(arrival.connection_signal, Some(effect), reason);
                 None
             }
             None => Some(Admission::default()),
@@ -106,13 +106,17 @@ impl Site for Account {
 
     fn tls(&self, admission: Admission) -> Option<Arc<ServerConfig>> {
         match admission.bad_certificate {
-            Some(flaw) => self.flawed_tls(flaw).ok(),
+            Some(defect) => self.bad_tls(defect).ok(),
             None => Some(self.tls.clone()),
         }
     }
 
     fn handshake_failed(&self, admission: Admission, error: &io::Error) {
         let fault = admission.bad_certificate.map(Effect::Certificate);
-        self.turned_away(self.only_signal, fault, format!("TLS handshake failed: {error}"));
+        self.log_failed_connection(
+            self.only_signal,
+            fault,
+            format!("TLS handshake failed: {error}"),
+        );
     }
 }

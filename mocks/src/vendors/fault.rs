@@ -1,6 +1,6 @@
 //! The ways in which a vendor can be made to misbehave.
 
-mod spelled;
+mod config;
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
@@ -9,12 +9,12 @@ use byoo_contract::{Provider, Signal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::spelled::Spelled;
+use self::config::FaultConfig;
 pub use crate::pki::BadCertificate;
 
 /// One misbehaviour, and when it applies. With neither `lasts` nor `requests` it never ends.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "Spelled", into = "Spelled")]
+#[serde(try_from = "FaultConfig", into = "FaultConfig")]
 pub struct Fault {
     /// Which of a scenario's vendors it is meant for. All of them, if unset.
     pub provider: Option<Provider>,

@@ -25,7 +25,7 @@ pub(super) trait Intake: Send + Sync {
         &[""]
     }
 
-    /// The only signal that `host` takes, if it is so.
+    /// The only signal that `host` takes, if it takes just one.
     fn signal_of(&self, _host: &str) -> Option<Signal> {
         None
     }
@@ -49,10 +49,10 @@ pub(super) trait Intake: Send + Sync {
     /// Whether the request shows `secret`. Its certificate has been checked.
     fn admits(&self, request: &Request, batch: &Batch, secret: &SecretValue) -> bool;
 
-    /// What it says when no credential fits.
+    /// The rejection when no credential matches.
     fn unauthorized(&self, request: &Request) -> Rejection;
 
-    /// Checks records against those stored before. They are stored if it agrees.
+    /// Checks records against those stored before, and remembers them if they pass.
     fn commit(&self, _records: &mut dyn Iterator<Item = &Record>) -> Result<(), Rejection> {
         Ok(())
     }
@@ -157,20 +157,20 @@ pub(super) struct Batch {
     /// The records that break a rule, in order.
     pub rejected: Vec<Rejected>,
     /// A broken rule for which the whole request is refused.
-    pub flaw: Option<Rejection>,
+    pub violation: Option<Rejection>,
     /// Credentials that were in the body.
     pub keys: Vec<String>,
 }
 
 impl Batch {
-    /// Rejects each record for which `rule` has a complaint, under the vendor's `code`.
-    pub fn screened(
+    /// Rejects each record that breaks `rule`, under the vendor's `code`.
+    pub fn validated(
         records: Vec<Record>,
         code: u16,
         rule: impl Fn(&Record) -> Option<&'static str>,
     ) -> Self {
-        let judge = |(index, record)| Some(Rejected::new(index, code, rule(record)?));
-        let rejected = records.iter().enumerate().filter_map(judge).collect();
+        let check = |(index, record)| Some(Rejected::new(index, code, rule(record)?));
+        let rejected = records.iter().enumerate().filter_map(check).collect();
         Self { records, rejected, ..Self::default() }
     }
 }
@@ -183,7 +183,7 @@ pub(super) struct Rejected {
     /// The vendor's code for the broken rule. None if a fault rejected it.
     pub code: Option<u16>,
     pub message: &'static str,
-    /// Whether it was only caught up in another record's failure.
+    /// Whether it broke no rule, and failed only because another record did.
     pub retryable: bool,
 }
 
@@ -208,7 +208,8 @@ impl Rejection {
 
     /// `status` with its standard phrase.
     pub fn plain(status: u16) -> Self {
-        let phrase = http::StatusCode::from_u16(status).ok().and_then(|it| it.canonical_reason());
+        let phrase =
+            http::StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
         Self::new(status, phrase.unwrap_or("Refused"))
     }
 

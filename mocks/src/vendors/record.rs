@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::Exchange;
 
-/// Hears of everything that a vendor decodes, before the sender gets its reply.
+/// Receives everything that a vendor decodes, before the sender gets its reply.
 pub trait Sink: Send + Sync {
     /// The vendor kept these.
     fn stored(&self, records: Vec<Record>);
@@ -118,7 +118,7 @@ impl Record {
     pub fn attributes(&self) -> Vec<(&str, Cow<'_, str>)> {
         match self {
             Self::Otlp(item) => (item.attributes().iter())
-                .map(|it| (it.key.as_str(), value::to_text(value::of(it.value.as_ref()))))
+                .map(|pair| (pair.key.as_str(), value::to_text(value::of(pair.value.as_ref()))))
                 .collect(),
             Self::Native(native) => {
                 native.attributes.iter().map(|(key, value)| (key.as_str(), text(value))).collect()
@@ -140,8 +140,8 @@ impl Record {
     /// Its value, if it is a point with one number. A stale marker has none.
     pub fn value(&self) -> Option<f64> {
         match self {
-            Self::Otlp(Item { body: Body::Point(it), .. }) if !it.point.is_stale() => {
-                let (Point::Gauge(point) | Point::Sum(point)) = &it.point else { return None };
+            Self::Otlp(Item { body: Body::Point(stored), .. }) if !stored.point.is_stale() => {
+                let (Point::Gauge(point) | Point::Sum(point)) = &stored.point else { return None };
                 point.value.map(|number| match number {
                     Number::AsDouble(number) => number,
                     Number::AsInt(number) => number as f64,
@@ -168,7 +168,7 @@ impl Record {
         self.unix_nanos() / 1_000_000_000
     }
 
-    /// Whether an exporter made it up, about itself or a resource, rather than carried it.
+    /// Whether an exporter generated it, about itself or a resource, so that it is no item.
     pub fn is_bookkeeping(&self) -> bool {
         let (Self::Native(native), Some(name)) = (self, self.metric_name()) else { return false };
         match native.kind {

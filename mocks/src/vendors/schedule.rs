@@ -1,4 +1,4 @@
-//! Which of a vendor's faults applies to a request, apart from any clock.
+//! Which of a vendor's faults applies to a request. The caller supplies the time.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -99,18 +99,19 @@ impl Schedule {
     pub fn on_request(&self, arrival: Arrival, bytes: usize) -> Option<Effect> {
         let mut effect = None;
         for handle in self.0.lock().iter() {
-            let mut it = handle.0.lock();
-            if !it.covers(arrival.signal, arrival.now) {
+            let mut progress = handle.0.lock();
+            if !progress.covers(arrival.signal, arrival.now) {
                 continue;
             }
-            let fits = matches!(it.fault.effect, Effect::SizeLimit(limit) if bytes as u64 <= limit);
-            if !it.is_due() {
-                it.passed += 1;
+            let fits =
+                matches!(progress.fault.effect, Effect::SizeLimit(limit) if bytes as u64 <= limit);
+            if !progress.is_due() {
+                progress.passed += 1;
             } else if effect.is_none() && !fits {
-                // Closing an old connection only clears the way for the attempts that count.
-                let reconnects = it.fault.effect.is_on_connections()
-                    && it.covers(arrival.connection_signal, arrival.now);
-                effect = Some(it.fire(!reconnects, arrival.now));
+                // Closing an open connection is not counted: the attempts to reconnect are.
+                let reconnects = progress.fault.effect.is_on_connections()
+                    && progress.covers(arrival.connection_signal, arrival.now);
+                effect = Some(progress.fire(!reconnects, arrival.now));
             }
         }
         effect
@@ -119,11 +120,11 @@ impl Schedule {
     /// What happens to a new connection. One that may be for housekeeping starts no fault.
     pub fn on_connection(&self, arrival: Arrival, may_start: bool) -> Option<Effect> {
         self.0.lock().iter().find_map(|handle| {
-            let mut it = handle.0.lock();
-            let applies = it.fault.effect.is_on_connections()
-                && it.covers(arrival.connection_signal, arrival.now)
-                && (it.started.is_some() || may_start && it.is_due());
-            applies.then(|| it.fire(true, arrival.now))
+            let mut progress = handle.0.lock();
+            let applies = progress.fault.effect.is_on_connections()
+                && progress.covers(arrival.connection_signal, arrival.now)
+                && (progress.started.is_some() || may_start && progress.is_due());
+            applies.then(|| progress.fire(true, arrival.now))
         })
     }
 }

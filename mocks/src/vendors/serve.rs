@@ -45,7 +45,7 @@ pub(super) async fn handle(
     };
     let (response, fault) = {
         let _serving = account.serving.read();
-        let (response, exchange) = Visit { account: &account, peer: &peer, request }.serve(&body);
+        let (response, exchange) = Handler { account: &account, peer: &peer, request }.serve(&body);
         let fault = exchange.fault;
         account.log(exchange);
         (response, fault)
@@ -70,25 +70,25 @@ async fn receive(mut body: Body) -> Result<Bytes, axum::Error> {
     Ok(bytes.into())
 }
 
-struct Visit<'a> {
+struct Handler<'a> {
     account: &'a Account,
     peer: &'a Peer,
     request: Request<'a>,
 }
 
 /// What could be read of a request.
-struct Reading {
+struct Decoded {
     signal: Option<Signal>,
     routed: bool,
     decompressed: usize,
     batch: Batch,
 }
 
-impl Visit<'_> {
+impl Handler<'_> {
     /// The response, unless the connection is to be reset, and the entry for the log.
     fn serve(&self, body: &Bytes) -> (Option<Response>, Exchange) {
-        let Reading { signal, routed, decompressed, mut batch } = self.read(body);
-        let items = telemetry(&batch.records);
+        let Decoded { signal, routed, decompressed, mut batch } = self.read(body);
+        let items = count_items(&batch.records);
         let fault = self.peer.admission.bad_certificate.map(Effect::Certificate).or_else(|| {
             let arrival = self.account.arrival(self.request.host.unwrap_or_default(), signal);
             (items > 0).then(|| self.account.faults.on_request(arrival, decompressed))?
@@ -112,7 +112,7 @@ impl Visit<'_> {
             return (None, exchange);
         }
         let intake = &self.account.intake;
-        let (mut reply, retry_after) = match self.judge(&mut batch, routed, fault) {
+        let (mut reply, retry_after) = match self.check(&mut batch, routed, fault) {
             Ok(()) => (self.store(batch, &mut exchange), None),
             Err(rejection) => {
                 let reason = format!("{} {}", rejection.status, rejection.message);
@@ -132,36 +132,36 @@ impl Visit<'_> {
         (Some(response), exchange)
     }
 
-    /// Decodes before any other check, so that the sink can tell what a refusal cost.
-    fn read(&self, body: &Bytes) -> Reading {
-        let mut reading =
-            Reading { signal: None, routed: false, decompressed: 0, batch: Batch::default() };
-        let decoded = self.route().and_then(|route| {
-            (reading.signal, reading.routed) = (route.signal, true);
+    /// Decodes before any other check, so that the sink learns which items a refusal held.
+    fn read(&self, body: &Bytes) -> Decoded {
+        let mut decoded =
+            Decoded { signal: None, routed: false, decompressed: 0, batch: Batch::default() };
+        let batch = self.route().and_then(|route| {
+            (decoded.signal, decoded.routed) = (route.signal, true);
             let plain = self.decompress(&route, body)?;
-            reading.decompressed = plain.len();
-            let decoded = (route.decode)(&self.request, &plain);
+            decoded.decompressed = plain.len();
+            let batch = (route.decode)(&self.request, &plain);
             if body.len() > route.largest_sent || plain.len() > route.largest {
                 return Ok(Batch {
-                    flaw: Some(Rejection::plain(413)),
-                    ..decoded.unwrap_or_default()
+                    violation: Some(Rejection::plain(413)),
+                    ..batch.unwrap_or_default()
                 });
             }
-            decoded
+            batch
         });
-        reading.batch =
-            decoded.unwrap_or_else(|flaw| Batch { flaw: Some(flaw), ..Batch::default() });
-        reading.signal =
-            reading.signal.or_else(|| reading.batch.records.first().map(Record::signal));
-        reading
+        decoded.batch = batch
+            .unwrap_or_else(|violation| Batch { violation: Some(violation), ..Batch::default() });
+        decoded.signal =
+            decoded.signal.or_else(|| decoded.batch.records.first().map(Record::signal));
+        decoded
     }
 
     fn route(&self) -> Result<Route, Rejection> {
         let address = &self.account.address;
-        if (address.demands_tls || self.account.keyring.is_tls()) && !self.peer.encrypted {
+        if (address.demands_tls || self.account.credentials.is_tls()) && !self.peer.encrypted {
             return Err(Rejection::new(400, "plain HTTP was sent to an HTTPS port"));
         }
-        let ours = |host: &str| address.hosts.iter().any(|it| it.eq_ignore_ascii_case(host));
+        let ours = |host: &str| address.hosts.iter().any(|own| own.eq_ignore_ascii_case(host));
         if !self.request.host.is_none_or(ours) {
             return Err(Rejection::plain(421));
         }
@@ -193,7 +193,7 @@ impl Visit<'_> {
     }
 
     /// Decides whether any of `batch` may be stored.
-    fn judge(
+    fn check(
         &self,
         batch: &mut Batch,
         routed: bool,
@@ -210,13 +210,14 @@ impl Visit<'_> {
             _ => {}
         }
         let shown = |secret: &_| intake.admits(&self.request, batch, secret);
-        if routed && !self.account.keyring.admits(self.peer.certificate.as_deref(), shown) {
+        if routed && !self.account.credentials.admits(self.peer.certificate.as_deref(), shown) {
             return Err(intake.unauthorized(&self.request));
         }
-        if let Some(flaw) = batch.flaw.take() {
-            return Err(flaw);
+        if let Some(violation) = batch.violation.take() {
+            return Err(violation);
         }
-        let rejected = |index| batch.rejected.binary_search_by_key(&index, |it| it.index).is_ok();
+        let rejected =
+            |index| batch.rejected.binary_search_by_key(&index, |item| item.index).is_ok();
         let kept = batch.records.iter().enumerate().filter(|&(index, _)| !rejected(index));
         intake.commit(&mut kept.map(|(_, record)| record))
     }
@@ -227,13 +228,14 @@ impl Visit<'_> {
         if !rejected.is_empty() {
             let mut slots: Vec<_> = records.into_iter().map(Some).collect();
             for run in rejected.chunk_by(|a, b| a.message == b.message) {
-                let lost = run.iter().filter_map(|it| slots.get_mut(it.index)?.take()).collect();
+                let lost =
+                    run.iter().filter_map(|item| slots.get_mut(item.index)?.take()).collect();
                 let reason = format!("{} {}", reply.status, run[0].message);
                 self.refuse(lost, Refusal { reason, retryable: run[0].retryable }, exchange);
             }
             records = slots.into_iter().flatten().collect();
         }
-        exchange.stored = telemetry(&records);
+        exchange.stored = count_items(&records);
         if !records.is_empty() {
             self.account.sink.stored(records);
         }
@@ -248,7 +250,7 @@ impl Visit<'_> {
     }
 }
 
-fn telemetry(records: &[Record]) -> usize {
+fn count_items(records: &[Record]) -> usize {
     records.iter().filter(|record| !record.is_bookkeeping()).count()
 }
 
@@ -262,6 +264,6 @@ fn reject_last(batch: &mut Batch, count: usize) {
         message: "rejected by a fault",
         retryable: false,
     }));
-    batch.rejected.sort_by_key(|it| it.index);
-    batch.rejected.dedup_by_key(|it| it.index);
+    batch.rejected.sort_by_key(|item| item.index);
+    batch.rejected.dedup_by_key(|item| item.index);
 }

@@ -2,11 +2,17 @@
 //! seed and its id, which counts lines from the top of the first page.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use byoo_wire::exposition::{Format, Kind, Writer};
+use byoo_wire::otlp::proto::NumberDataPoint;
+use byoo_wire::otlp::proto::number_data_point::Value::AsDouble;
+use byoo_wire::otlp::value::{attribute, text};
+use byoo_wire::otlp::{Body, Item, MetricKind, MetricPoint, Point};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
+use super::NANOS_PER_SECOND;
 use super::vocabulary::{self, Vocabulary};
 
 /// The host that serves the page.
@@ -30,13 +36,11 @@ pub struct Exposed {
 }
 
 /// One line of a page.
-pub struct Sample<'a> {
-    /// Its metric.
-    pub name: &'static str,
+struct Sample<'a> {
+    name: &'static str,
     /// Its labels, but for [`LINE_KEY`].
-    pub labels: [(&'static str, &'a str); 3],
-    /// Its value.
-    pub value: f64,
+    labels: [(&'static str, &'a str); 3],
+    value: f64,
 }
 
 impl Exposed {
@@ -63,8 +67,22 @@ impl Exposed {
         (line < self.series && page < self.pages).then(|| page * self.series + line)
     }
 
-    /// The sample numbered `id`.
-    pub fn sample(&self, id: u32) -> Sample<'_> {
+    /// The sample numbered `id`, as the point that a scraper makes of it.
+    pub fn item(&self, id: u32) -> Item {
+        let Sample { name, labels, value } = self.sample(id);
+        let line = (id % self.series).to_string();
+        let labels = [(LINE_KEY, &*line)].into_iter().chain(labels);
+        let point = Point::Gauge(NumberDataPoint {
+            attributes: labels.map(|(key, value)| attribute(key, text(value))).collect(),
+            time_unix_nano: (self.first_second + u64::from(id / self.series)) * NANOS_PER_SECOND,
+            value: Some(AsDouble(value)),
+            ..NumberDataPoint::default()
+        });
+        let metric = Arc::new(MetricKind { name: name.into(), ..MetricKind::default() });
+        Item { origin: Arc::default(), body: Body::Point(MetricPoint { metric, point }) }
+    }
+
+    fn sample(&self, id: u32) -> Sample<'_> {
         let (page, line) = (id / self.series, id % self.series);
         let rng = &mut SmallRng::seed_from_u64(self.seed ^ u64::from(line));
         Sample {

@@ -76,7 +76,7 @@ impl Generated {
         let chosen = |&(index, name): &(usize, &str)| match kinds {
             Kinds::Typical => index < typical,
             Kinds::Every => true,
-            Kinds::Named(names) => names.iter().any(|it| it.eq_ignore_ascii_case(name)),
+            Kinds::Named(names) => names.iter().any(|wanted| wanted.eq_ignore_ascii_case(name)),
         };
         let kinds: Vec<_> = kind_names(signal).into_iter().enumerate().filter(chosen).collect();
         if kinds.is_empty() {
@@ -111,18 +111,18 @@ impl Generated {
         Self { body_bytes, ..self }
     }
 
-    fn draw(&self, key: u32) -> Draw<'_> {
+    fn content(&self, key: u32) -> Content<'_> {
         let rng =
             SmallRng::seed_from_u64(self.seed ^ u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        Draw { rng, vocabulary: &self.vocabulary }
+        Content { rng, vocabulary: &self.vocabulary }
     }
 
     fn kind_in_turn(&self, id: u32) -> (usize, &'static str) {
         self.kinds[id as usize % self.kinds.len()]
     }
 
-    /// A moment in the last minute, to the millisecond, which every provider keeps.
-    fn moment(&self, id: u32) -> u64 {
+    /// A timestamp in the last minute, to the millisecond, which every provider keeps.
+    fn time(&self, id: u32) -> u64 {
         self.now_seconds.saturating_sub(60) * NANOS_PER_SECOND + u64::from(id % 59_000) * 1_000_000
     }
 }
@@ -137,15 +137,15 @@ impl Traffic for Generated {
     }
 
     fn item(&self, id: u32) -> Item {
-        let (kind, moment) = (self.kind_in_turn(id).0, self.moment(id));
+        let (kind, time) = (self.kind_in_turn(id).0, self.time(id));
         let marker = || attribute(ID_KEY, text(id.to_string()));
         let body = match self.signal {
             Signal::Logs => {
-                Body::Log(logs::make(kind, marker(), moment, self.body_bytes, &mut self.draw(id)))
+                Body::Log(logs::make(kind, marker(), time, self.body_bytes, &mut self.content(id)))
             }
-            Signal::Traces => Body::Span(spans::make(kind, marker(), moment, &mut self.draw(id))),
+            Signal::Traces => Body::Span(spans::make(kind, marker(), time, &mut self.content(id))),
             Signal::Metrics => {
-                Body::Point(self.series.make(id, &mut self.draw(self.series.series_of(id))))
+                Body::Point(self.series.make(id, &mut self.content(self.series.series_of(id))))
             }
         };
         Item { origin: self.origin.clone(), body }
@@ -168,15 +168,15 @@ impl Traffic for Generated {
 }
 
 /// Turns an everyday item into one of some kind.
-type Variation<T> = fn(&mut T, &mut Draw);
+type Variation<T> = fn(&mut T, &mut Content);
 
-/// The source of one item's content.
-struct Draw<'a> {
+/// The seeded source of one item's content.
+struct Content<'a> {
     rng: SmallRng,
     vocabulary: &'a Vocabulary,
 }
 
-impl Draw<'_> {
+impl Content<'_> {
     fn word(&mut self) -> Value {
         text(self.vocabulary.word(&mut self.rng))
     }

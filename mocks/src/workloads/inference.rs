@@ -143,14 +143,15 @@ mod tests {
     use crate::cluster::{Cluster, Placement, Spec};
 
     #[test]
-    fn logs_spans_and_metrics_tell_one_story() {
+    fn logs_spans_and_metrics_describe_the_same_requests() {
         let (mut requests, mut logged, mut timed) = (Vec::new(), Vec::new(), 0);
         for item in serve_requests(30, 7).unwrap() {
             match item.body {
                 Body::Span(span) if span.name == "generate" => requests.push(span.span_id),
                 Body::Log(log) => logged.push(log.span_id),
-                Body::Point(it) => {
-                    timed += if let Point::Histogram(point) = it.point { point.count } else { 0 };
+                Body::Point(metric) => {
+                    timed +=
+                        if let Point::Histogram(point) = metric.point { point.count } else { 0 };
                 }
                 Body::Span(_) => {}
             }
@@ -173,7 +174,7 @@ mod tests {
         let demand = Demand::new(40, 0, 7);
         let cluster = Cluster::new(Placement::default(), &Spec::default(), 1, &demand).unwrap();
         let series = cluster.own_series();
-        let last = |name| series.iter().rfind(|it| it.name.ends_with(name)).unwrap().value;
+        let last = |name| series.iter().rfind(|series| series.name.ends_with(name)).unwrap().value;
         assert!(failed > 0);
         assert_eq!(last("response_total"), f64::from(failed));
         assert_eq!(last("request_latency_seconds_sum"), nanos as f64 / 1e9);

@@ -18,24 +18,32 @@ pub struct Recorded {
     points: HashMap<(u32, u64), u32>,
 }
 
+/// The newest point of one series.
+#[derive(Clone, Copy)]
+struct Latest {
+    series: u32,
+    id: u32,
+    second: u64,
+}
+
 impl Recorded {
     /// Takes the items of `signal`, in order, and adds the marker attribute to each.
     pub fn new(signal: Signal, items: &[Item]) -> Self {
-        let mut items: Vec<_> = items.iter().filter(|it| it.signal() == signal).cloned().collect();
+        let mut items: Vec<_> =
+            items.iter().filter(|item| item.signal() == signal).cloned().collect();
         let (mut previous, mut points) = (HashMap::new(), HashMap::new());
-        // For each identity: its series number, and the id and second of its latest point.
-        let mut latest: HashMap<String, (u32, u32, u64)> = HashMap::new();
+        let mut latest: HashMap<String, Latest> = HashMap::new();
         for (id, item) in (0_u32..).zip(&mut items) {
-            item.attributes_mut().retain(|it| it.key != ID_KEY && it.key != SERIES_KEY);
+            item.attributes_mut().retain(|pair| pair.key != ID_KEY && pair.key != SERIES_KEY);
             let (key, number) = if let Body::Point(point) = &item.body {
                 let second = item.time_unix_nano() / NANOS_PER_SECOND;
                 let identity = format!("{:?}", (&item.origin, &point.metric, item.attributes()));
                 // A second point within one second could not be told apart, so it starts a series.
-                let earlier = latest.get(&identity).copied().filter(|it| it.2 < second);
-                let series = earlier.map_or(id, |it| it.0);
-                previous.extend(earlier.map(|it| (id, it.1)));
+                let earlier = latest.get(&identity).copied().filter(|last| last.second < second);
+                let series = earlier.map_or(id, |last| last.series);
+                previous.extend(earlier.map(|last| (id, last.id)));
                 points.insert((series, second), id);
-                latest.insert(identity, (series, id, second));
+                latest.insert(identity, Latest { series, id, second });
                 (SERIES_KEY, series)
             } else {
                 (ID_KEY, id)
@@ -44,7 +52,7 @@ impl Recorded {
             if let Body::Span(span) = &mut item.body {
                 // Azure Monitor stores an event as a record of its own.
                 for event in &mut span.events {
-                    event.attributes.retain(|it| it.key != ID_KEY);
+                    event.attributes.retain(|pair| pair.key != ID_KEY);
                     event.attributes.push(marker.clone());
                 }
             }

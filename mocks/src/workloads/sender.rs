@@ -11,7 +11,7 @@ use byoo_wire::{grpc, otlp};
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 
 /// Longer than an SDK waits, so that a busy machine is not mistaken for a lost reply.
-const PATIENCE: Duration = Duration::from_secs(30);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 
 named_enum! {
     /// How OTLP/HTTP bodies are written.
@@ -98,8 +98,8 @@ impl Sender {
                 None => Reply::Refused(format!("the workload was given no endpoint for {signal}")),
             }
         };
-        let silence = |_| Reply::Indeterminate(format!("no reply within {PATIENCE:?}"));
-        tokio::time::timeout(PATIENCE, exchange).await.unwrap_or_else(silence)
+        let timed_out = |_| Reply::Indeterminate(format!("no reply within {REPLY_TIMEOUT:?}"));
+        tokio::time::timeout(REPLY_TIMEOUT, exchange).await.unwrap_or_else(timed_out)
     }
 
     async fn post(
@@ -130,10 +130,10 @@ impl Sender {
             Ok(body) if status.is_success() => read_success(signal, encoding, &body),
             Err(error) if status.is_success() => Reply::Indeterminate(describe(&error)),
             body => {
-                let words = otlp::Status::from_body(encoding, &body.unwrap_or_default());
+                let details = otlp::Status::from_body(encoding, &body.unwrap_or_default());
                 Reply::Refused(format!(
                     "{status}: {}",
-                    words.map(|it| it.message).unwrap_or_default()
+                    details.map(|details| details.message).unwrap_or_default()
                 ))
             }
         }

@@ -11,14 +11,14 @@ use rand::{RngExt, SeedableRng};
 const MODELS: [&str; 4] = ["llama-70b", "mixtral-8x7b", "nemotron-49b", "whisper-large"];
 
 /// Prose is cut from about 1 MiB of text, too much for a compressor's window to see passages recur.
-/// It is written a chapter at a time, so that a small workload pays for little of it.
-const CHAPTERS: usize = 256;
-const CHAPTER_BYTES: usize = 4096;
+/// It is written a block at a time, so that a small workload pays for little of it.
+const BLOCKS: usize = 256;
+const BLOCK_BYTES: usize = 4096;
 /// The most that is taken from one place.
 const PASSAGE_BYTES: usize = 256;
 
 /// Words separated by spaces, and where each that can open a passage starts.
-struct Chapter {
+struct Block {
     text: String,
     starts: Vec<u16>,
 }
@@ -28,7 +28,7 @@ pub struct Vocabulary {
     words: Vec<String>,
     users: Vec<String>,
     seed: u64,
-    chapters: [OnceLock<Chapter>; CHAPTERS],
+    blocks: [OnceLock<Block>; BLOCKS],
 }
 
 impl Vocabulary {
@@ -45,12 +45,7 @@ impl Vocabulary {
             .collect();
         let users =
             (0..64).map(|_| format!("user-{:06x}", (0..1 << 24).fake_with_rng::<u32, _>(rng)));
-        Self {
-            words,
-            users: users.collect(),
-            seed,
-            chapters: [const { OnceLock::new() }; CHAPTERS],
-        }
+        Self { words, users: users.collect(), seed, blocks: [const { OnceLock::new() }; BLOCKS] }
     }
 
     pub fn word(&self, rng: &mut SmallRng) -> &str {
@@ -65,9 +60,8 @@ impl Vocabulary {
     pub fn prose(&self, rng: &mut SmallRng, bytes: usize) -> String {
         let mut prose = String::with_capacity(bytes + 24);
         loop {
-            let number = rng.random_range(..CHAPTERS);
-            let Chapter { text, starts } =
-                self.chapters[number].get_or_init(|| self.chapter(number));
+            let number = rng.random_range(..BLOCKS);
+            let Block { text, starts } = self.blocks[number].get_or_init(|| self.block(number));
             let rest = &text[starts[rng.random_range(..starts.len())].into()..];
             let least = bytes.saturating_sub(prose.len()).clamp(1, PASSAGE_BYTES);
             let to_space = rest.bytes().skip(least).position(|byte| byte == b' ');
@@ -79,14 +73,14 @@ impl Vocabulary {
         }
     }
 
-    fn chapter(&self, number: usize) -> Chapter {
+    fn block(&self, number: usize) -> Block {
         let rng = &mut SmallRng::seed_from_u64(self.seed.wrapping_add(1 + number as u64));
         let (mut text, mut starts) = (String::new(), Vec::new());
-        while text.len() < CHAPTER_BYTES + PASSAGE_BYTES {
-            starts.extend((text.len() < CHAPTER_BYTES).then_some(text.len() as u16));
+        while text.len() < BLOCK_BYTES + PASSAGE_BYTES {
+            starts.extend((text.len() < BLOCK_BYTES).then_some(text.len() as u16));
             text.extend([self.word(rng), " "]);
         }
-        Chapter { text, starts }
+        Block { text, starts }
     }
 }
 

@@ -4,15 +4,15 @@
 use byoo_contract::Provider;
 use byoo_mocks::vendors::Record;
 
-use crate::support::{Bench, calls, inputs};
+use crate::support::{TestVendor, calls, inputs};
 
 async fn replay(provider: Provider) -> Vec<Record> {
-    let bench = Bench::recorded(provider).await;
+    let mock = TestVendor::recorded(provider).await;
     for call in calls(provider) {
-        assert!((200..300).contains(&bench.status(&call).await), "{provider} {}", call.path);
+        assert!((200..300).contains(&mock.status(&call).await), "{provider} {}", call.path);
     }
-    assert_eq!(*bench.shelf.refused.lock(), [], "{provider}");
-    std::mem::take(&mut *bench.shelf.stored.lock())
+    assert_eq!(*mock.sink.refused.lock(), [], "{provider}");
+    std::mem::take(&mut *mock.sink.stored.lock())
 }
 
 #[tokio::test]
@@ -21,7 +21,8 @@ async fn otlp_requests_hold_exactly_their_inputs_and_the_enrichment() {
     for provider in [GrafanaCloud, Kratos, OtelCollector, ServiceNow] {
         // As JSON, in which NaN equals itself.
         let lines = |records: Vec<Record>| {
-            let mut lines: Vec<_> = records.iter().map(|it| it.to_json().to_string()).collect();
+            let mut lines: Vec<_> =
+                records.iter().map(|record| record.to_json().to_string()).collect();
             lines.sort();
             lines
         };
@@ -46,13 +47,17 @@ async fn native_requests_hold_enriched_records_and_no_credential() {
         [(AzureMonitor, 42), (Datadog, 41), (KratosThanos, 36), (Prometheus, 36), (Splunk, 9)]
     {
         let mut records = replay(provider).await;
-        records.retain(|it| !it.is_bookkeeping());
+        records.retain(|record| !record.is_bookkeeping());
         assert_eq!(records.len(), count, "{provider}");
-        let bare = records.iter().filter(|it| it.attribute("host.id").as_deref() != Some("0-sr-1"));
+        let bare = records
+            .iter()
+            .filter(|record| record.attribute("host.id").as_deref() != Some("0-sr-1"));
         // That Collector leaves Azure's two span events without enrichment.
         assert_eq!(bare.count(), if provider == AzureMonitor { 2 } else { 0 }, "{provider}");
         assert!(
-            records.iter().all(|it| !it.to_json().to_string().contains(crate::support::AZURE_KEY))
+            records
+                .iter()
+                .all(|record| !record.to_json().to_string().contains(crate::support::AZURE_KEY))
         );
     }
 }

@@ -6,7 +6,7 @@ use byoo_contract::Provider;
 use byoo_mocks::vendors::{Effect, Exchange, FaultHandle};
 use byoo_wire::grpc::Code;
 
-use crate::support::{Answer, Bench, Call, calls};
+use crate::support::{Answer, Call, TestVendor, calls};
 
 /// What came of one typical request under a fault.
 struct Struck {
@@ -16,30 +16,30 @@ struct Struck {
     stored: usize,
 }
 
-fn inject(bench: &Bench, yaml: &str) -> FaultHandle {
-    bench.vendor.inject(serde_saphyr::from_str(yaml).unwrap())
+fn inject(mock: &TestVendor, yaml: &str) -> FaultHandle {
+    mock.vendor.inject(serde_saphyr::from_str(yaml).unwrap())
 }
 
 /// Runs a fault for one request on each provider, and shows that the provider then recovers.
 async fn strike(effect: &str) -> Vec<Struck> {
     let mut all = Vec::new();
     for &provider in Provider::ALL {
-        let bench = Bench::recorded(provider).await;
-        let handle = inject(&bench, &format!("{{ {effect}, requests: 1 }}"));
+        let mock = TestVendor::recorded(provider).await;
+        let handle = inject(&mock, &format!("{{ {effect}, requests: 1 }}"));
         let call = Call::typical(provider);
-        let mut answer = bench.send(&call).await;
+        let mut answer = mock.send(&call).await;
         // A fault on Datadog's connections has to see telemetry before it starts.
         if provider == Provider::Datadog && !handle.finished() {
             assert!(answer.is_none());
-            answer = bench.send(&call).await;
+            answer = mock.send(&call).await;
         }
-        bench.gateway.drain().await;
-        let exchange = bench.vendor.exchanges().pop().unwrap();
+        mock.gateway.drain().await;
+        let exchange = mock.vendor.exchanges().pop().unwrap();
         assert!(handle.fired() && handle.finished() && exchange.fault.is_some(), "{provider}");
-        all.push(Struck { provider, answer, exchange, stored: bench.stored() });
+        all.push(Struck { provider, answer, exchange, stored: mock.stored() });
 
-        assert!((200..300).contains(&bench.status(&call).await), "{provider}");
-        assert_eq!(bench.vendor.exchanges().pop().unwrap().fault, None, "{provider}");
+        assert!((200..300).contains(&mock.status(&call).await), "{provider}");
+        assert_eq!(mock.vendor.exchanges().pop().unwrap().fault, None, "{provider}");
     }
     all
 }
@@ -125,21 +125,21 @@ async fn an_oversized_reply_is_still_valid() {
 
 #[tokio::test]
 async fn a_slow_reply_comes_late() {
-    let bench = Bench::recorded(Provider::Splunk).await;
-    inject(&bench, "{ slow_reply: 200ms }");
+    let mock = TestVendor::recorded(Provider::Splunk).await;
+    inject(&mock, "{ slow_reply: 200ms }");
     let start = Instant::now();
-    assert_eq!(bench.status(&Call::typical(Provider::Splunk)).await, 200);
+    assert_eq!(mock.status(&Call::typical(Provider::Splunk)).await, 200);
     assert!(start.elapsed() >= Duration::from_millis(200));
 }
 
 #[tokio::test]
 async fn a_sender_that_ignores_a_bad_certificate_is_on_record() {
-    let bench = Bench::recorded(Provider::Splunk).await;
-    inject(&bench, "{ certificate: untrusted }");
-    let mut careless = bench.transport(&bench.vendor.secret());
+    let mock = TestVendor::recorded(Provider::Splunk).await;
+    inject(&mock, "{ certificate: untrusted }");
+    let mut careless = mock.transport(&mock.vendor.secret());
     careless.tls.skip_verify = true;
     Call::typical(Provider::Splunk).over(&careless).await.unwrap();
-    let exchange = bench.vendor.exchanges().pop().unwrap();
+    let exchange = mock.vendor.exchanges().pop().unwrap();
     assert!(matches!(
         exchange,
         Exchange { status: Some(200), fault: Some(Effect::Certificate(_)), .. }
@@ -149,11 +149,11 @@ async fn a_sender_that_ignores_a_bad_certificate_is_on_record() {
 #[tokio::test]
 async fn housekeeping_uses_no_fault_up() {
     for effect in ["status: 503", "refuse_connections: true"] {
-        let bench = Bench::recorded(Provider::Datadog).await;
-        let handle = inject(&bench, &format!("{{ {effect}, requests: 1 }}"));
+        let mock = TestVendor::recorded(Provider::Datadog).await;
+        let handle = inject(&mock, &format!("{{ {effect}, requests: 1 }}"));
         // Key validation, the start-up `{}`, validation again, and the usage gauges.
         for call in &calls(Provider::Datadog)[..4] {
-            assert!(bench.status(call).await < 300);
+            assert!(mock.status(call).await < 300);
         }
         assert!(!handle.fired());
     }

@@ -15,20 +15,21 @@ use byoo_wire::remote_write::{Label, Sample, TimeSeries, WriteRequest};
 use prost::Message;
 use serde_json::json;
 
-use crate::support::{AZURE_KEY, Bench, Call, RECORDED, as_recorded, calls, inputs};
+use crate::support::{AZURE_KEY, Call, RECORDED, TestVendor, as_recorded, calls, inputs};
 
-/// Sends each provider its typical request after `spoil`, and expects that nothing is stored.
-async fn assert_refused(expected: &[(Provider, u16)], spoil: impl Fn(Call) -> Call) {
+/// Sends each provider its typical request after `corrupt`, and expects that nothing is stored.
+async fn assert_refused(expected: &[(Provider, u16)], corrupt: impl Fn(Call) -> Call) {
     for &(provider, status) in expected {
-        let bench = Bench::recorded(provider).await;
-        assert_eq!(bench.status(&spoil(Call::typical(provider))).await, status, "{provider}");
-        assert_eq!(bench.stored(), 0, "{provider}");
+        let mock = TestVendor::recorded(provider).await;
+        assert_eq!(mock.status(&corrupt(Call::typical(provider))).await, status, "{provider}");
+        assert_eq!(mock.stored(), 0, "{provider}");
     }
 }
 
 /// Every provider with `status`, but SERVICENOW with `code`.
 fn everyone(status: u16, code: Code) -> Vec<(Provider, u16)> {
-    let expected = |&it| (it, if it == ServiceNow { code as u16 } else { status });
+    let expected =
+        |&provider| (provider, if provider == ServiceNow { code as u16 } else { status });
     Provider::ALL.iter().map(expected).collect()
 }
 
@@ -45,18 +46,18 @@ async fn a_wrong_credential_is_refused_and_never_logged() {
         (ServiceNow, Some(Code::Unauthenticated as u16)),
         (Splunk, Some(403)),
     ] {
-        let bench = Bench::recorded(provider).await;
-        let wrong = bench.vendor.wrong_secret();
+        let mock = TestVendor::recorded(provider).await;
+        let wrong = mock.vendor.wrong_secret();
         let call = Call::typical(provider).signed(provider, &wrong);
         assert_eq!(
-            call.over(&bench.transport(&wrong)).await.map(|it| it.status),
+            call.over(&mock.transport(&wrong)).await.map(|answer| answer.status),
             status,
             "{provider}"
         );
-        bench.gateway.drain().await;
-        assert_eq!(bench.stored(), 0, "{provider}");
-        assert_eq!(bench.shelf.refused.lock().is_empty(), status.is_none(), "{provider}");
-        let seen = format!("{:?} {:?}", bench.vendor.exchanges(), bench.shelf.refused.lock());
+        mock.gateway.drain().await;
+        assert_eq!(mock.stored(), 0, "{provider}");
+        assert_eq!(mock.sink.refused.lock().is_empty(), status.is_none(), "{provider}");
+        let seen = format!("{:?} {:?}", mock.vendor.exchanges(), mock.sink.refused.lock());
         let token = wrong.text().or(wrong.field("instrumentationKey")).or(wrong.field("apiKey"));
         assert!(token.is_none_or(|token| !seen.contains(token)), "{provider}");
     }
@@ -65,15 +66,15 @@ async fn a_wrong_credential_is_refused_and_never_logged() {
 #[tokio::test]
 async fn an_old_credential_works_until_it_is_revoked() {
     for &provider in Provider::ALL {
-        let bench = Bench::recorded(provider).await;
+        let mock = TestVendor::recorded(provider).await;
         let works = async |secret: &SecretValue| {
             let call = Call::typical(provider).signed(provider, secret);
-            call.over(&bench.transport(secret)).await.unwrap();
-            bench.vendor.exchanges().pop().unwrap().stored > 0
+            call.over(&mock.transport(secret)).await.unwrap();
+            mock.vendor.exchanges().pop().unwrap().stored > 0
         };
-        let (old, new) = (bench.vendor.secret(), bench.vendor.rotate_secret().unwrap());
+        let (old, new) = (mock.vendor.secret(), mock.vendor.rotate_secret().unwrap());
         assert!(works(&old).await && works(&new).await, "{provider}");
-        bench.vendor.revoke(&old);
+        mock.vendor.revoke(&old);
         assert!(!works(&old).await && works(&new).await, "{provider}");
     }
 }
@@ -81,17 +82,17 @@ async fn an_old_credential_works_until_it_is_revoked() {
 #[tokio::test]
 async fn each_part_of_a_tls_secret_is_needed() {
     for variant in [Variant::Usual, Variant::CaOnly, Variant::CertificateAndCa] {
-        let bench = Bench::open(VendorOptions { variant, ..as_recorded(Prometheus) }).await;
+        let mock = TestVendor::open(VendorOptions { variant, ..as_recorded(Prometheus) }).await;
         let call = Call::typical(Prometheus);
-        let SecretValue::Fields(fields) = bench.vendor.secret() else { panic!("no fields") };
+        let SecretValue::Fields(fields) = mock.vendor.secret() else { panic!("no fields") };
         for key in fields.keys() {
             let rest =
-                fields.iter().filter(|it| it.0 != key).map(|(key, value)| (&**key, &**value));
-            let transport = bench.transport(&SecretValue::from_fields(rest));
+                fields.iter().filter(|field| field.0 != key).map(|(key, value)| (&**key, &**value));
+            let transport = mock.transport(&SecretValue::from_fields(rest));
             assert!(call.over(&transport).await.is_none(), "{variant} without {key}");
         }
-        assert!(call.over(&bench.transport(&bench.vendor.wrong_secret())).await.is_none());
-        assert_eq!(bench.status(&call).await, 204, "{variant}");
+        assert!(call.over(&mock.transport(&mock.vendor.wrong_secret())).await.is_none());
+        assert_eq!(mock.status(&call).await, 204, "{variant}");
     }
 }
 
@@ -99,11 +100,11 @@ async fn each_part_of_a_tls_secret_is_needed() {
 async fn a_servicenow_token_counts_only_in_its_own_header() {
     let options =
         VendorOptions { variant: Variant::OtelToken, secret: None, ..as_recorded(ServiceNow) };
-    let bench = Bench::open(options).await;
-    let (secret, call) = (bench.vendor.secret(), Call::typical(ServiceNow));
+    let mock = TestVendor::open(options).await;
+    let (secret, call) = (mock.vendor.secret(), Call::typical(ServiceNow));
     let misplaced = call.clone().signed(ServiceNow, &secret);
-    assert_eq!(bench.status(&misplaced).await, Code::Unauthenticated as u16);
-    assert_eq!(bench.status(&call.with_header("otel-token", secret.text().unwrap())).await, 200);
+    assert_eq!(mock.status(&misplaced).await, Code::Unauthenticated as u16);
+    assert_eq!(mock.status(&call.with_header("otel-token", secret.text().unwrap())).await, 200);
 }
 
 #[tokio::test]
@@ -114,7 +115,10 @@ async fn a_wrong_collector_id_host_path_or_method_is_refused() {
     assert_refused(&[(Datadog, 404)], |call| Call { host: "api.datadog.test".into(), ..call })
         .await;
     assert_refused(
-        &everyone(405, Code::Ok).into_iter().filter(|it| it.0 != ServiceNow).collect::<Vec<_>>(),
+        &everyone(405, Code::Ok)
+            .into_iter()
+            .filter(|case| case.0 != ServiceNow)
+            .collect::<Vec<_>>(),
         |call| Call { method: "PUT".into(), ..call },
     )
     .await;
@@ -122,13 +126,15 @@ async fn a_wrong_collector_id_host_path_or_method_is_refused() {
 
 #[tokio::test]
 async fn a_wrong_content_type_or_encoding_is_refused() {
-    let mut picky = everyone(415, Code::Ok);
-    picky.retain(|it| it.0 != ServiceNow);
-    assert_refused(&picky, |call| call.with_header("content-encoding", "br")).await;
-    picky.retain(|it| it.0 != Splunk);
-    assert_refused(&picky, |call| call.with_header("content-type", "text/plain")).await;
-    assert_refused(&[(Kratos, 415)], |it| it.with_header("content-type", "application/x-protobuf"))
-        .await;
+    let mut strict = everyone(415, Code::Ok);
+    strict.retain(|case| case.0 != ServiceNow);
+    assert_refused(&strict, |call| call.with_header("content-encoding", "br")).await;
+    strict.retain(|case| case.0 != Splunk);
+    assert_refused(&strict, |call| call.with_header("content-type", "text/plain")).await;
+    assert_refused(&[(Kratos, 415)], |call| {
+        call.with_header("content-type", "application/x-protobuf")
+    })
+    .await;
     assert_refused(&[(ServiceNow, 415)], |call| Call { method: "POST".into(), ..call }).await;
     let second_version = "application/x-protobuf;proto=io.prometheus.write.v2.Request";
     assert_refused(&[(Prometheus, 415)], |call| call.with_header("content-type", second_version))
@@ -137,12 +143,12 @@ async fn a_wrong_content_type_or_encoding_is_refused() {
 
 #[tokio::test]
 async fn plain_http_is_refused_where_the_endpoint_has_tls() {
-    let bench = Bench::recorded(Splunk).await;
+    let mock = TestVendor::recorded(Splunk).await;
     let Call { host, path, headers, body, .. } = Call::typical(Splunk);
-    let client = bench.transport(&bench.vendor.secret()).http_client().unwrap();
+    let client = mock.transport(&mock.vendor.secret()).http_client().unwrap();
     let reply =
         client.post(format!("http://{host}{path}")).headers(headers).body(body).send().await;
-    assert_eq!((reply.unwrap().status().as_u16(), bench.stored()), (400, 0));
+    assert_eq!((reply.unwrap().status().as_u16(), mock.stored()), (400, 0));
 }
 
 #[tokio::test]
@@ -164,30 +170,33 @@ async fn a_request_past_the_size_limit_is_refused() {
 async fn old_items_are_not_stored() {
     let clock = Some(UNIX_EPOCH + RECORDED + Duration::from_hours(8 * 24));
     for provider in [AzureMonitor, Datadog, GrafanaCloud, Prometheus] {
-        let bench = Bench::open(VendorOptions { clock, ..as_recorded(provider) }).await;
+        let mock = TestVendor::open(VendorOptions { clock, ..as_recorded(provider) }).await;
         for call in calls(provider)
             .iter()
-            .filter(|it| provider != GrafanaCloud || it.path.ends_with("logs"))
+            .filter(|call| provider != GrafanaCloud || call.path.ends_with("logs"))
         {
-            bench.send(call).await.unwrap();
+            mock.send(call).await.unwrap();
         }
-        let refused = bench.shelf.refused.lock();
-        assert!(!refused.is_empty() && refused.iter().all(|it| !it.1.retryable), "{provider}");
-        assert_eq!(bench.stored(), 0, "{provider}");
+        let refused = mock.sink.refused.lock();
+        assert!(
+            !refused.is_empty() && refused.iter().all(|refused| !refused.1.retryable),
+            "{provider}"
+        );
+        assert_eq!(mock.stored(), 0, "{provider}");
     }
 }
 
 #[tokio::test]
 async fn loki_drops_a_long_line_and_keeps_its_neighbours() {
-    let bench = Bench::recorded(GrafanaCloud).await;
+    let mock = TestVendor::recorded(GrafanaCloud).await;
     let mut items = inputs(GrafanaCloud);
     let Body::Log(log) = &mut items[0].body else { panic!("logs come first") };
     log.body = Some(any(text("x".repeat(256 * 1024 + 1))));
     let call = Call::typical(GrafanaCloud).at("/otlp/v1/logs");
-    let reply = bench.send(&call.with_body(otlp::encode_items(Signal::Logs, items))).await.unwrap();
+    let reply = mock.send(&call.with_body(otlp::encode_items(Signal::Logs, items))).await.unwrap();
     let status = otlp::Status::from_body(Encoding::Protobuf, &reply.body).unwrap();
     assert_eq!(
-        (reply.status, &*status.message, bench.stored()),
+        (reply.status, &*status.message, mock.stored()),
         (400, "max entry size exceeded", 9)
     );
 }
@@ -201,19 +210,19 @@ async fn splunk_indexes_up_to_the_first_bad_event() {
         (r#"{"event":"e","colour":1}"#, 6),
         ("}", 6),
     ] {
-        let bench = Bench::recorded(Splunk).await;
+        let mock = TestVendor::recorded(Splunk).await;
         let call = Call::typical(Splunk).with_body(format!(r#"{{"event":1}}{bad}{{"event":3}}"#));
-        let reply = bench.send(&call).await.unwrap();
-        assert_eq!((reply.status, bench.stored()), (400, 1), "{bad}");
+        let reply = mock.send(&call).await.unwrap();
+        assert_eq!((reply.status, mock.stored()), (400, 1), "{bad}");
         assert_eq!(
             (&reply.json()["code"], &reply.json()["invalid-event-number"]),
             (&json!(code), &json!(1))
         );
     }
-    let bench = Bench::recorded(Splunk).await;
-    assert_eq!(bench.send(&Call::typical(Splunk).with_body("")).await.unwrap().json()["code"], 5);
+    let mock = TestVendor::recorded(Splunk).await;
+    assert_eq!(mock.send(&Call::typical(Splunk).with_body("")).await.unwrap().json()["code"], 5);
     let bearer = Call::typical(Splunk).with_header("authorization", "Bearer test-token");
-    assert_eq!(bench.send(&bearer).await.unwrap().json()["code"], 3);
+    assert_eq!(mock.send(&bearer).await.unwrap().json()["code"], 3);
 }
 
 #[tokio::test]
@@ -231,13 +240,13 @@ async fn azure_names_each_item_that_it_rejects() {
         envelope("RequestData", json!({"id": "1"})),
         envelope("OtherData", json!({})),
     ]);
-    let bench = Bench::recorded(AzureMonitor).await;
+    let mock = TestVendor::recorded(AzureMonitor).await;
     let reply =
-        bench.send(&Call::typical(AzureMonitor).with_body(envelopes.to_string())).await.unwrap();
+        mock.send(&Call::typical(AzureMonitor).with_body(envelopes.to_string())).await.unwrap();
     let body = reply.json();
     let indices: Vec<_> =
-        body["errors"].as_array().unwrap().iter().map(|it| &it["index"]).collect();
-    assert_eq!((reply.status, json!(indices), bench.stored()), (206, json!([1, 2, 3, 4, 5, 6]), 1));
+        body["errors"].as_array().unwrap().iter().map(|error| &error["index"]).collect();
+    assert_eq!((reply.status, json!(indices), mock.stored()), (206, json!([1, 2, 3, 4, 5, 6]), 1));
 }
 
 #[tokio::test]
@@ -251,9 +260,9 @@ async fn azure_reads_a_lone_verbose_message_as_a_span_event_only_where_no_logs_a
         (vec![Signal::Logs, Signal::Traces], Signal::Logs),
         (vec![Signal::Logs], Signal::Logs),
     ] {
-        let bench = Bench::open(VendorOptions { signals, ..as_recorded(AzureMonitor) }).await;
-        bench.send(&Call::typical(AzureMonitor).with_body(envelope.to_string())).await.unwrap();
-        assert_eq!(bench.shelf.stored.lock()[0].signal(), expected);
+        let mock = TestVendor::open(VendorOptions { signals, ..as_recorded(AzureMonitor) }).await;
+        mock.send(&Call::typical(AzureMonitor).with_body(envelope.to_string())).await.unwrap();
+        assert_eq!(mock.sink.stored.lock()[0].signal(), expected);
     }
 }
 
@@ -286,11 +295,11 @@ async fn remote_write_needs_valid_labels() {
 #[tokio::test]
 async fn a_sample_out_of_order_rolls_its_request_back() {
     for (provider, conflict) in [(Prometheus, 400), (KratosThanos, 409)] {
-        let bench = Bench::recorded(provider).await;
-        let send = async |samples| bench.status(&write(&[("__name__", "up")], samples)).await;
+        let mock = TestVendor::recorded(provider).await;
+        let send = async |samples| mock.status(&write(&[("__name__", "up")], samples)).await;
         assert_eq!(send(&[(5, 1.0)]).await, 204);
         assert_eq!(send(&[(9, 1.0), (4, 1.0)]).await, conflict);
         assert_eq!(send(&[(5, 2.0)]).await, conflict);
-        assert_eq!((send(&[(6, 1.0)]).await, bench.stored()), (204, 2));
+        assert_eq!((send(&[(6, 1.0)]).await, mock.stored()), (204, 2));
     }
 }

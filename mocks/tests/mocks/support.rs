@@ -22,25 +22,25 @@ pub const RECORDED: Duration = Duration::from_secs(1_798_887_059);
 pub const AZURE_KEY: &str = "00000000-0000-0000-0000-000000000001";
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct RecordingSink {
     pub stored: Mutex<Vec<Record>>,
     pub refused: Mutex<Vec<(Record, Refusal)>>,
 }
 
-impl Sink for Shelf {
+impl Sink for RecordingSink {
     fn stored(&self, records: Vec<Record>) {
         self.stored.lock().extend(records);
     }
 
     fn refused(&self, records: Vec<Record>, refusal: &Refusal) {
-        self.refused.lock().extend(records.into_iter().map(|it| (it, refusal.clone())));
+        self.refused.lock().extend(records.into_iter().map(|record| (record, refusal.clone())));
     }
 }
 
-pub struct Bench {
+pub struct TestVendor {
     pub gateway: Gateway,
     pub vendor: Vendor,
-    pub shelf: Arc<Shelf>,
+    pub sink: Arc<RecordingSink>,
 }
 
 /// The options under which `provider` answers at its capture's endpoint, on its day.
@@ -104,12 +104,12 @@ impl Answer {
     }
 }
 
-impl Bench {
+impl TestVendor {
     pub async fn open(options: VendorOptions) -> Self {
         let gateway = Gateway::start(Arc::new(Authority::new().unwrap())).await.unwrap();
-        let shelf = Arc::<Shelf>::default();
-        let vendor = Vendor::open(options, &gateway, shelf.clone()).unwrap();
-        Self { gateway, vendor, shelf }
+        let sink = Arc::<RecordingSink>::default();
+        let vendor = Vendor::open(options, &gateway, sink.clone()).unwrap();
+        Self { gateway, vendor, sink }
     }
 
     pub async fn recorded(provider: Provider) -> Self {
@@ -138,7 +138,7 @@ impl Bench {
     }
 
     pub fn stored(&self) -> usize {
-        self.shelf.stored.lock().len()
+        self.sink.stored.lock().len()
     }
 }
 
@@ -159,7 +159,7 @@ impl Call {
     }
 
     fn coding(&self) -> Coding {
-        let name = self.headers.get("content-encoding").map_or("", |it| it.to_str().unwrap());
+        let name = self.headers.get("content-encoding").map_or("", |value| value.to_str().unwrap());
         Coding::from_header(name).unwrap()
     }
 
@@ -209,7 +209,7 @@ impl Call {
                 Ok(body) => Some(Answer { status: 200, headers, body: body.into() }),
                 Err(status) if std::error::Error::source(&status).is_some() => None,
                 Err(status) => {
-                    let wait = grpc::retry_delay(&status).map(|it| it.as_secs().into());
+                    let wait = grpc::retry_delay(&status).map(|delay| delay.as_secs().into());
                     headers.extend(wait.map(|wait| (http::header::RETRY_AFTER, wait)));
                     Some(Answer { status: status.code() as u16, headers, body: Vec::new() })
                 }
@@ -248,7 +248,10 @@ pub fn calls(provider: Provider) -> Vec<Call> {
         let body = body.map(|name| read(&name)).unwrap_or_default();
         Call { method, host, path, headers: headers.collect(), body }
     };
-    serde_json::Deserializer::from_slice(&lines).into_iter().map(|it| call(it.unwrap())).collect()
+    serde_json::Deserializer::from_slice(&lines)
+        .into_iter()
+        .map(|line| call(line.unwrap()))
+        .collect()
 }
 
 /// What that Collector was sent, in order, as its processors left it.
@@ -280,7 +283,7 @@ fn process(mut item: Item) -> Item {
     }
     if item.signal() == Signal::Metrics {
         let resource = &mut Arc::make_mut(&mut item.origin).resource;
-        let deleted = resource.attributes.iter().position(|it| it.key == "service.instance.id");
+        let deleted = resource.attributes.iter().position(|pair| pair.key == "service.instance.id");
         resource.attributes.swap_remove(deleted.unwrap());
     }
     item

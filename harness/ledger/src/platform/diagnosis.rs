@@ -50,17 +50,15 @@ pub async fn diagnose(
     placement: &Placement,
 ) -> Result<Option<Diagnosis>, QueryError> {
     if target.condition() != Condition::Healthy {
-        return Ok(Some(Diagnosis::new(
-            Cause::Unreachable,
-            "the federation target does not answer with a metrics page",
-        )));
+        let detail = "the federation target does not answer with a metrics page";
+        return Ok(Some(Diagnosis::new(Cause::Unreachable, detail)));
     }
-    let selectors = [witnesses(source, placement), vec!["up".into()]].concat();
+    let selectors = [workload_selectors(source, placement), vec!["up".into()]].concat();
     let page = target.query(&selectors).await?;
     let families =
         parse(&page, Format::Prometheus).map_err(|error| QueryError::Refused(error.to_string()))?;
     let (ups, found): (Vec<_>, Vec<_>) =
-        families.iter().flat_map(|family| &family.samples).partition(|it| it.name == "up");
+        families.iter().flat_map(|family| &family.samples).partition(|sample| sample.name == "up");
     // When one of a real store's own scrapes times out, that page's series vanish until the next.
     if ups.iter().any(|up| up.value == 0.0) {
         target.caught_up().await;
@@ -68,22 +66,20 @@ pub async fn diagnose(
     }
     let samples = || found.iter();
     let (jobs, wanted): (BTreeSet<_>, _) =
-        (samples().filter_map(|it| it.label("job")).collect(), source.stored_job());
+        (samples().filter_map(|sample| sample.label("job")).collect(), source.stored_job());
     let Some(job) = jobs.first() else {
-        return Ok(Some(Diagnosis::new(
-            Cause::NotScraped,
-            format!("the federation target has none; scrape them as job `{wanted}`"),
-        )));
+        let detail = format!("the federation target has none; scrape them as job `{wanted}`");
+        return Ok(Some(Diagnosis::new(Cause::NotScraped, detail)));
     };
     let stored_as = format!("they are stored as job `{job}`, not `{wanted}`");
     Ok(if !jobs.contains(wanted) && job.contains("/nvcf-default-monitors-") {
-        Some(Diagnosis::new(
-            Cause::OldStack,
-            format!("{stored_as}, as observability stack 1.0.0 does; upgrade it to 1.1.0"),
-        ))
+        let detail = format!("{stored_as}, as observability stack 1.0.0 does; upgrade it to 1.1.0");
+        Some(Diagnosis::new(Cause::OldStack, detail))
     } else if !jobs.contains(wanted) {
         Some(Diagnosis::new(Cause::OtherJob, stored_as))
-    } else if source == Source::Dcgm && samples().all(|it| it.label("exported_pod").is_none()) {
+    } else if source == Source::Dcgm
+        && samples().all(|sample| sample.label("exported_pod").is_none())
+    {
         let detail =
             "they are stored with `pod`, not `exported_pod`; scrape DCGM without `honorLabels`";
         Some(Diagnosis::new(Cause::NoExportedPrefix, detail))
@@ -93,7 +89,7 @@ pub async fn diagnose(
 }
 
 /// Selectors for the source's series about the workload, under any job.
-fn witnesses(source: Source, placement: &Placement) -> Vec<String> {
+fn workload_selectors(source: Source, placement: &Placement) -> Vec<String> {
     let family = match source {
         Source::Worker => "nvc[ft]_worker_service_",
         Source::Nvca => "nvca_instance_type_",

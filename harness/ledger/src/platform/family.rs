@@ -9,41 +9,45 @@ use byoo_mocks::vendors::{Native, Record};
 use byoo_wire::otlp::{Body, Item};
 use indexmap::IndexMap;
 
-use super::Expectations;
-use super::reading::{Identity, Reading};
-use super::series::{Life, Series};
+use super::reading::{Expectations, Identity, Reading};
+use super::series::{Presence, Series};
 use super::violations::Violations;
+use crate::translation::Difference;
 
 pub struct MetricFamily {
     pub source: Source,
     exact_labels: Vec<&'static str>,
     /// By the values of those labels, so that a record is compared with only a few series.
-    alike: IndexMap<Vec<Option<String>>, Vec<Series>>,
+    by_labels: IndexMap<Vec<Option<String>>, Vec<Series>>,
 }
 
 impl MetricFamily {
     pub fn new(source: Source, shape: Shape) -> Self {
-        Self { source, exact_labels: Series::exact_labels(source, shape), alike: IndexMap::new() }
+        Self {
+            source,
+            exact_labels: Series::exact_labels(source, shape),
+            by_labels: IndexMap::new(),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Series> {
-        self.alike.values().flatten()
+        self.by_labels.values().flatten()
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Series> {
-        self.alike.values_mut().flatten()
+        self.by_labels.values_mut().flatten()
     }
 
     /// Notes what the source serves now of one series, and says whether that series is new.
-    pub fn offer(&mut self, identity: Identity, reading: Reading, terms: &Expectations) -> bool {
+    pub fn offer(&mut self, identity: Identity, reading: Reading, expected: &Expectations) -> bool {
         let key = self.exact_labels.iter().map(|name| identity.label(name)).collect();
-        let alike = self.alike.entry(key).or_default();
-        let known = alike.iter().position(|it| it.identity == identity);
+        let by_labels = self.by_labels.entry(key).or_default();
+        let known = by_labels.iter().position(|series| series.identity == identity);
         let position = known.unwrap_or_else(|| {
-            alike.push(Series::new(identity, terms));
-            alike.len() - 1
+            by_labels.push(Series::new(identity, expected));
+            by_labels.len() - 1
         });
-        alike[position].offer(reading, terms);
+        by_labels[position].offer(reading, expected);
         known.is_none()
     }
 
@@ -51,47 +55,40 @@ impl MetricFamily {
     fn candidates(&mut self, record: &Record) -> Vec<&mut Series> {
         let value = |name: &&str| record.attribute(name).map(Cow::into_owned);
         let key: Vec<_> = self.exact_labels.iter().map(value).collect();
-        let alike = self.alike.get_mut(&key).into_iter().flatten();
-        let mut candidates: Vec<_> = alike.filter(|series| series.could_be(record)).collect();
-        if candidates.iter().any(|it| it.life == Life::Served) {
-            candidates.retain(|it| it.life == Life::Served);
+        let by_labels = self.by_labels.get_mut(&key).into_iter().flatten();
+        let mut candidates: Vec<_> = by_labels.filter(|series| series.could_be(record)).collect();
+        if candidates.iter().any(|series| series.presence == Presence::Served) {
+            candidates.retain(|series| series.presence == Presence::Served);
         }
         candidates
     }
 
-    /// Enters `record` with its series, or else in `faults`.
-    pub fn store(&mut self, record: &Record, terms: &Expectations, faults: &mut Violations) {
+    /// Enters `record` with its series, or else in `violations`.
+    pub fn store(&mut self, record: &Record, expected: &Expectations, violations: &mut Violations) {
         let source = self.source;
         let mut candidates = self.candidates(record);
-        let stored_them = format!("{} stored them", terms.provider);
+        let stored_them = format!("{} stored them", expected.provider);
         let (field, last_hop, how) = match &mut candidates[..] {
-            [] => return faults.neighbour(source, record),
+            [] => return violations.neighbour(source, record),
             _ if is_stale_marker(record) => return,
-            [series] if matches!(series.life, Life::Ended(end) if record.unix_nanos() > end) => {
+            [series] if matches!(series.presence, Presence::Ended(end) if record.unix_nanos() > end) =>
+            {
                 let why = format!("{source} had stopped serving them");
-                return faults.unexpected("ended-series", why, record);
+                return violations.unexpected("ended-series", why, record);
             }
             // It has failed already, and looking for the nearest value is the slowest path.
-            [series] if series.values.last().is_some_and(|it| it.is_altered) => return,
+            [series] if series.values.last().is_some_and(|value| value.is_altered) => return,
             [series] => {
-                let Err(differences) = series.store(record, terms) else { return };
+                let Err(differences) = series.store(record, expected) else { return };
                 // Azure has no stale marker, and the Collector sends 0 for one whenever a scrape
-                // fails. That is a fault of its own, and the true value is still due.
-                if terms.provider == Provider::AzureMonitor && record.value() == Some(0.0) {
-                    let series = series.describe();
-                    return faults.altered(
-                        "stale-marker",
-                        "presence",
-                        &stored_them,
-                        series,
-                        "got 0",
-                    );
+                // fails. That is a finding of its own, and the true value is still due.
+                if expected.provider == Provider::AzureMonitor && record.value() == Some(0.0) {
+                    let (kind, series) = ("stale-marker", series.describe());
+                    return violations.altered(kind, "presence", &stored_them, series, "got 0");
                 }
-                let fields: Vec<_> = differences.iter().map(|it| it.field.as_str()).collect();
-                let each = differences
-                    .iter()
-                    .map(|it| format!("{}: expected {}, got {}", it.field, it.expected, it.actual));
-                (fields.join(", "), stored_them, each.collect::<Vec<_>>().join("; "))
+                let fields: Vec<_> =
+                    differences.iter().map(|difference| difference.field.as_str()).collect();
+                (fields.join(", "), stored_them, Difference::describe(&differences))
             }
             [first, second, ..] => {
                 let labels = first.labels_unlike(second).join(", ");
@@ -103,7 +100,7 @@ impl MetricFamily {
             if let Some(value) = series.values.last_mut() {
                 value.is_altered = true;
             }
-            faults.altered(source.as_str(), &field, &last_hop, series.describe(), &how);
+            violations.altered(source.as_str(), &field, &last_hop, series.describe(), &how);
         }
     }
 }
@@ -111,8 +108,10 @@ impl MetricFamily {
 /// A scraper sends one when a series ends, and when a scrape fails.
 fn is_stale_marker(record: &Record) -> bool {
     match record {
-        Record::Otlp(Item { body: Body::Point(it), .. }) => it.point.is_stale(),
+        Record::Otlp(Item { body: Body::Point(stored), .. }) => stored.point.is_stale(),
         Record::Otlp(_) => false,
-        Record::Native(native) => native.fields.get("value").is_some_and(|it| it == Native::STALE),
+        Record::Native(native) => {
+            native.fields.get("value").is_some_and(|value| value == Native::STALE)
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use byoo_contract::launch::Backend;
+use byoo_contract::Provider;
+use byoo_contract::launch::{Backend, Shape};
 use byoo_contract::platform_metrics::Source;
 use byoo_mocks::cluster::OwnSeries;
 use byoo_wire::exposition::Kind;
@@ -13,9 +14,23 @@ use byoo_wire::otlp::proto::{
 use byoo_wire::otlp::{Body, MetricKind, MetricPoint, Point};
 use indexmap::IndexMap;
 
-use super::Expectations;
+use crate::changes::Changes;
 
-/// A series as its source tells it from every other.
+/// What a sidecar must do with platform metrics.
+pub struct Expectations {
+    /// The provider that metrics go to.
+    pub provider: Provider,
+    /// Decides whether series keep their types.
+    pub backend: Backend,
+    /// Decides the allow-lists.
+    pub shape: Shape,
+    /// The enrichment.
+    pub changes: Changes,
+    /// Whether every series must arrive. Otherwise, only those that do are checked.
+    pub is_watched: bool,
+}
+
+/// The name and labels that identify a series at its source.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Identity {
     pub source: Source,
@@ -43,16 +58,18 @@ pub enum Reading {
 
 /// The readings of the series that the allow-lists name. Types do not survive `/federate`, so on
 /// a shared cluster each sample is a gauge.
-pub fn readings(offered: &[OwnSeries], terms: &Expectations) -> IndexMap<Identity, Reading> {
-    let allowed: Vec<_> = Source::ALL.iter().map(|source| source.names(terms.shape)).collect();
+pub fn readings(offered: &[OwnSeries], expected: &Expectations) -> IndexMap<Identity, Reading> {
+    let allowed: Vec<_> = Source::ALL.iter().map(|source| source.names(expected.shape)).collect();
     let mut readings = IndexMap::new();
-    for series in offered.iter().filter(|it| allowed[it.source as usize].contains(&&*it.name)) {
+    for series in
+        offered.iter().filter(|series| allowed[series.source as usize].contains(&&*series.name))
+    {
         let mut identity = Identity {
             source: series.source,
             name: series.name.clone(),
             labels: series.labels.clone(),
         };
-        match (terms.backend, series.kind) {
+        match (expected.backend, series.kind) {
             (Backend::Vm, Kind::Counter) => {
                 readings.insert(identity, Reading::Counter(series.value));
             }

@@ -10,14 +10,13 @@ use byoo_wire::otlp::proto::KeyValue;
 use byoo_wire::otlp::value::{attribute, text};
 use byoo_wire::otlp::{Body, Item, MetricKind, Origin};
 
-use super::Expectations;
-use super::reading::{Identity, Reading};
-use crate::translation::{Difference, Translation, translate};
+use super::reading::{Expectations, Identity, Reading};
+use crate::translation::{Difference, Translation, translate_owned};
 
 const SECOND: u64 = 1_000_000_000;
 
 /// Parts of the fields in which a scraper describes itself or its target, rather than the series.
-const SCRAPERS_OWN: [&str; 8] = [
+const SCRAPER_FIELDS: [&str; 8] = [
     "scope",
     "instrumentationlibrary",
     "server.address",
@@ -32,16 +31,16 @@ pub struct Series {
     pub identity: Identity,
     /// The labels that the allow-list keeps and that say what it measures.
     describing: Vec<(&'static str, Option<String>)>,
-    /// Those that only tell it from a twin. Without a twin, a sidecar may leave them out.
+    /// Those that only tell similar series apart. With no similar one, they may be left out.
     distinguishing: Vec<(&'static str, Option<String>)>,
-    /// Oldest first. Neighbours differ.
+    /// Oldest first. Consecutive values differ.
     pub values: Vec<Value>,
-    pub life: Life,
+    pub presence: Presence,
 }
 
 /// Whether its source still serves it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Life {
+pub enum Presence {
     Served,
     /// A store may still have it.
     Ending,
@@ -73,33 +72,32 @@ impl Value {
 }
 
 impl Series {
-    pub fn new(identity: Identity, terms: &Expectations) -> Self {
-        let twins = identity.source.distinguishing_labels(terms.shape);
-        let kept = identity
-            .source
-            .labels(terms.shape)
-            .into_iter()
-            .map(|name| (name, identity.label(name)));
-        let (distinguishing, describing) = kept.partition(|(name, _)| twins.contains(name));
-        Self { identity, describing, distinguishing, values: Vec::new(), life: Life::Served }
+    pub fn new(identity: Identity, expected: &Expectations) -> Self {
+        let optional = identity.source.distinguishing_labels(expected.shape);
+        let names = identity.source.labels(expected.shape);
+        let kept = names.into_iter().map(|name| (name, identity.label(name)));
+        let (distinguishing, describing) = kept.partition(|(name, _)| optional.contains(name));
+        Self {
+            identity,
+            describing,
+            distinguishing,
+            values: Vec::new(),
+            presence: Presence::Served,
+        }
     }
 
     /// Notes what the source serves now.
-    pub fn offer(&mut self, reading: Reading, terms: &Expectations) {
-        self.life = Life::Served;
+    pub fn offer(&mut self, reading: Reading, expected: &Expectations) {
+        self.presence = Presence::Served;
         if self.values.last().is_none_or(|last| last.reading != reading) {
             let previous = self.values.len().checked_sub(1);
-            self.values.push(Value {
-                reading,
-                is_due: false,
-                arrived: Vec::new(),
-                is_altered: false,
-            });
+            let arrived = Vec::new();
+            self.values.push(Value { reading, is_due: false, arrived, is_altered: false });
             let newest = self.values.len() - 1;
             // Only Datadog stores nothing of some readings, and only a histogram can be several records.
             let records = match self.values[newest].reading {
                 Reading::Histogram { .. } => {
-                    self.expect(newest, previous, None, terms).records.len()
+                    self.expect(newest, previous, None, expected).records.len()
                 }
                 _ => 1,
             };
@@ -109,8 +107,8 @@ impl Series {
 
     /// The labels in which [`Self::could_be`] allows a record no difference at all.
     pub fn exact_labels(source: Source, shape: Shape) -> Vec<&'static str> {
-        let (mut labels, twins) = (source.labels(shape), source.distinguishing_labels(shape));
-        labels.retain(|name| !twins.contains(name) && !matches!(*name, "service" | "le"));
+        let (mut labels, optional) = (source.labels(shape), source.distinguishing_labels(shape));
+        labels.retain(|name| !optional.contains(name) && !matches!(*name, "service" | "le"));
         labels
     }
 
@@ -119,9 +117,9 @@ impl Series {
         let describes =
             |(name, value): &(&str, Option<String>)| match (*name, record.attribute(name)) {
                 // Datadog adds the job to this tag's values, and the buckets of one point differ in `le`.
-                ("service", found) => {
-                    value.as_ref().is_none_or(|it| found.is_some_and(|found| found.contains(it)))
-                }
+                ("service", found) => value
+                    .as_ref()
+                    .is_none_or(|value| found.is_some_and(|found| found.contains(value))),
                 ("le", _) if value.is_none() => true,
                 (_, found) => found.as_deref() == value.as_deref(),
             };
@@ -131,42 +129,44 @@ impl Series {
         self.describing.iter().all(describes) && self.distinguishing.iter().all(agrees)
     }
 
-    /// The labels in which this series differs from `twin`.
-    pub fn labels_unlike(&self, twin: &Self) -> Vec<&str> {
+    /// The labels in which this series differs from `other`.
+    pub fn labels_unlike(&self, other: &Self) -> Vec<&str> {
         let differing =
-            self.identity.labels.iter().filter(|label| !twin.identity.labels.contains(label));
+            self.identity.labels.iter().filter(|label| !other.identity.labels.contains(label));
         differing.map(|label| label.0.as_str()).collect()
     }
 
     /// Enters a record of this series. If it holds none of the series' values, says how it differs
     /// from the nearest.
-    pub fn store(&mut self, record: &Record, terms: &Expectations) -> Result<(), Vec<Difference>> {
+    pub fn store(
+        &mut self,
+        record: &Record,
+        expected: &Expectations,
+    ) -> Result<(), Vec<Difference>> {
         let mut nearest: Option<Vec<Difference>> = None;
         let mut is_repeat = false;
         for index in (0..self.values.len()).rev() {
-            // A provider that stores differences gives another record for each predecessor. With
-            // itself for one, the record is that of a repeated scrape, and carries no value.
+            // A provider that stores differences gives another record for each predecessor. A value
+            // that is its own predecessor is a repeated scrape, which delivers nothing new.
             let is_gauge = matches!(self.values[index].reading, Reading::Gauge(_));
             let earlier = (0..index).rev().map(Some).filter(|_| !is_gauge);
             for previous in earlier.chain([None]).chain((!is_gauge).then_some(Some(index))) {
-                let expected = self.expect(index, previous, Some(record), terms).records;
-                for (part, expected) in expected.iter().enumerate() {
-                    let mut differences = expected.differences(record);
-                    differences
-                        .retain(|it| !SCRAPERS_OWN.iter().any(|part| it.field.contains(part)));
+                let records = self.expect(index, previous, Some(record), expected).records;
+                for (part, wanted) in records.iter().enumerate() {
+                    let mut differences = wanted.differences(record);
+                    differences.retain(|difference| {
+                        !SCRAPER_FIELDS.iter().any(|part| difference.field.contains(part))
+                    });
                     if differences.is_empty() {
-                        let arrived = self.values[index]
-                            .arrived
-                            .get_mut(part)
-                            .filter(|_| previous != Some(index));
-                        match arrived {
+                        let arrived = self.values[index].arrived.get_mut(part);
+                        match arrived.filter(|_| previous != Some(index)) {
                             Some(arrived) if !*arrived => {
                                 *arrived = true;
                                 return Ok(());
                             }
                             _ => is_repeat = true,
                         }
-                    } else if nearest.as_ref().is_none_or(|it| differences.len() < it.len()) {
+                    } else if nearest.as_ref().is_none_or(|best| differences.len() < best.len()) {
                         nearest = Some(differences);
                     }
                 }
@@ -185,14 +185,14 @@ impl Series {
         index: usize,
         previous: Option<usize>,
         stored: Option<&Record>,
-        terms: &Expectations,
+        expected: &Expectations,
     ) -> Translation {
         let time = stored.map_or(2 * SECOND, Record::unix_nanos);
-        let item = |index: usize, time| self.item(&self.values[index].reading, time, stored, terms);
-        let previous = previous.and_then(|index| item(index, time.saturating_sub(SECOND)));
-        item(index, time)
-            .map(|item| translate(terms.provider, &item, previous.as_ref()))
-            .unwrap_or_default()
+        let item =
+            |index: usize, time| self.item(&self.values[index].reading, time, stored, expected);
+        let previous = || item(previous?, time.saturating_sub(SECOND));
+        let Some(item) = item(index, time) else { return Translation::default() };
+        translate_owned(expected.provider, item, previous)
     }
 
     fn item(
@@ -200,10 +200,10 @@ impl Series {
         reading: &Reading,
         time: u64,
         stored: Option<&Record>,
-        terms: &Expectations,
+        expected: &Expectations,
     ) -> Option<Item> {
         let is_kept = |label: &&(&str, Option<String>)| {
-            stored.is_none_or(|it| it.attribute(label.0).is_some())
+            stored.is_none_or(|record| record.attribute(label.0).is_some())
         };
         let labels = self.describing.iter().chain(self.distinguishing.iter().filter(is_kept));
         let attributes = labels
@@ -211,31 +211,29 @@ impl Series {
             .collect();
         let (mut origin, mut metric, mut start) = (Origin::default(), MetricKind::default(), 0);
         let mut order: &[KeyValue] = &[];
-        if let Some(Record::Otlp(Item { origin: theirs, body: Body::Point(it) })) = stored {
-            (origin, metric) = ((**theirs).clone(), (*it.metric).clone());
-            (start, order) = (it.point.start_time_unix_nano(), it.point.attributes());
+        if let Some(Record::Otlp(Item { origin: theirs, body: Body::Point(scraped) })) = stored {
+            (origin, metric) = ((**theirs).clone(), (*scraped.metric).clone());
+            (start, order) = (scraped.point.start_time_unix_nano(), scraped.point.attributes());
         }
         let job = attribute("service.name", text(self.identity.source.as_str()));
-        match origin.resource.attributes.iter_mut().find(|it| it.key == job.key) {
+        match origin.resource.attributes.iter_mut().find(|pair| pair.key == job.key) {
             Some(theirs) => *theirs = job,
             None => origin.resource.attributes.push(job),
         }
         metric.name.clone_from(&self.identity.name);
         let body = reading.to_point(metric, attributes, [start, time]);
-        let mut item = terms.changes.apply(Item { origin: Arc::new(origin), body })?;
+        let mut item = expected.changes.apply(Item { origin: Arc::new(origin), body })?;
         // Order means nothing, but equal items are much quicker to compare than equivalent ones.
         item.attributes_mut()
-            .sort_by_cached_key(|it| order.iter().position(|theirs| theirs.key == it.key));
+            .sort_by_cached_key(|ours| order.iter().position(|theirs| theirs.key == ours.key));
         Some(item)
     }
 
     /// The series as Prometheus would write it, with its kept labels.
     pub fn describe(&self) -> String {
         let labels = self.describing.iter().chain(&self.distinguishing);
-        notation(
-            &self.identity.name,
-            labels.filter_map(|(name, value)| Some((*name, value.as_ref()?))),
-        )
+        let present = labels.filter_map(|(name, value)| Some((*name, value.as_ref()?)));
+        notation(&self.identity.name, present)
     }
 }
 

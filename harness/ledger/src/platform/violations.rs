@@ -1,25 +1,22 @@
-//! The scraped records that should not have arrived as they did, counted by sort.
+//! The scraped records that should not have arrived as they did, grouped by cause.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use byoo_contract::Signal;
 use byoo_contract::platform_metrics::Source;
 use byoo_mocks::vendors::Record;
 
 use super::series::notation;
-use crate::{Group, ItemOutcome, clip};
+use crate::summary::{Group, ItemOutcome, clip};
 
-/// Past this many sorts of bad record, the rest are counted together.
-const MOST_SORTS: usize = 50;
-/// Past this many series of one sort, no more are counted.
+/// Past this many groups, the rest are counted together.
+const MOST_GROUPS: usize = 50;
+/// Past this many series in one group, no more are counted.
 const MOST_SERIES: usize = 10_000;
 
-/// An outcome, a kind, the fields that differ and the last hop.
-type Sort = (ItemOutcome, String, Option<String>, String);
-
-/// The series that met each sort of fault, and the first one's story.
+/// Each group, with the series in it.
 #[derive(Default)]
-pub struct Violations(BTreeMap<Sort, (BTreeSet<String>, String)>);
+pub struct Violations(Vec<(Group, BTreeSet<String>)>);
 
 impl Violations {
     /// Notes a record that is none of the workload's series.
@@ -32,35 +29,42 @@ impl Violations {
 
     pub fn unexpected(&mut self, kind: &str, why: String, record: &Record) {
         let series = notation(record.metric_name().unwrap_or_default(), record.attributes());
-        self.note((ItemOutcome::Unexpected, kind.into(), None, why), series.clone(), series);
+        let group = Group::new(ItemOutcome::Unexpected, Signal::Metrics, kind);
+        self.add(Group { last_hop: why, example: Some(clip(&series)), ..group }, series);
     }
 
     pub fn altered(&mut self, kind: &str, field: &str, last_hop: &str, series: String, how: &str) {
-        let story = format!("{series}: {how}");
-        self.note(
-            (ItemOutcome::Altered, kind.into(), Some(field.into()), last_hop.into()),
-            series,
-            story,
-        );
+        let (field, example) = (Some(field.into()), Some(clip(&format!("{series}: {how}"))));
+        let group = Group::new(ItemOutcome::Altered, Signal::Metrics, kind);
+        self.add(Group { field, last_hop: last_hop.into(), example, ..group }, series);
     }
 
-    fn note(&mut self, mut sort: Sort, series: String, story: String) {
-        if self.0.len() >= MOST_SORTS && !self.0.contains_key(&sort) {
-            (sort.2, sort.3) = (None, "more series of other sorts".into());
+    fn add(&mut self, mut new: Group, series: String) {
+        if self.0.len() >= MOST_GROUPS && self.position(&new).is_none() {
+            (new.field, new.last_hop) = (None, "more series of other sorts".into());
         }
-        let (all, _) = self.0.entry(sort).or_insert((BTreeSet::new(), story));
-        if all.len() < MOST_SERIES {
-            all.insert(series);
+        match self.position(&new) {
+            Some(index) if self.0[index].1.len() >= MOST_SERIES => {}
+            Some(index) => drop(self.0[index].1.insert(series)),
+            None => self.0.push((new, [series].into())),
         }
     }
 
-    pub fn groups(&self) -> impl Iterator<Item = Group> {
-        self.0.iter().map(|((outcome, kind, field, last_hop), (series, example))| Group {
-            field: field.clone(),
+    fn position(&self, group: &Group) -> Option<usize> {
+        self.0.iter().position(|(known, _)| key(known) == key(group))
+    }
+
+    pub fn groups(&self) -> Vec<Group> {
+        let counted = |(group, series): &(Group, BTreeSet<_>)| Group {
             count: series.len() as u64,
-            last_hop: last_hop.clone(),
-            example: Some(clip(example)),
-            ..Group::new(*outcome, Signal::Metrics, kind)
-        })
+            ..group.clone()
+        };
+        let mut groups: Vec<_> = self.0.iter().map(counted).collect();
+        groups.sort_by(|left, right| key(left).cmp(&key(right)));
+        groups
     }
+}
+
+fn key(group: &Group) -> impl Ord {
+    (group.outcome, &group.kind, &group.field, &group.last_hop)
 }

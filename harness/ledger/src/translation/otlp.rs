@@ -6,7 +6,7 @@ use byoo_mocks::vendors::Record;
 use byoo_wire::otlp::Item;
 use serde_json::Value;
 
-use super::Difference;
+use super::difference::Difference;
 
 /// The nesting of a request around its one item, which says nothing about the item.
 const ENVELOPE: [&str; 10] = [
@@ -30,16 +30,13 @@ pub fn differences(expected: &Item, stored: &Record) -> Vec<Difference> {
     // for an absent one.
     let (expected, actual) = (leaves(&Record::Otlp(expected.clone())), leaves(stored));
     let fields: BTreeSet<_> = expected.keys().chain(actual.keys()).collect();
-    let show =
-        |values: Option<&Vec<String>>| values.map_or("nothing".into(), |it| it.join(" and "));
+    let show = |values: Option<&Vec<String>>| {
+        values.map_or("nothing".into(), |values| values.join(" and "))
+    };
     fields
         .into_iter()
         .filter(|&field| expected.get(field) != actual.get(field))
-        .map(|field| Difference {
-            field: field.clone(),
-            expected: show(expected.get(field)),
-            actual: show(actual.get(field)),
-        })
+        .map(|field| Difference::new(field, show(expected.get(field)), show(actual.get(field))))
         .collect()
 }
 
@@ -60,18 +57,18 @@ fn collect(path: &str, json: &Value, leaves: &mut Leaves) {
             for (key, value) in fields {
                 match (key.as_str(), value) {
                     (_, Value::Array(only)) if ENVELOPE.contains(&key.as_str()) => {
-                        for it in only {
-                            collect(path, it, leaves);
+                        for element in only {
+                            collect(path, element, leaves);
                         }
                     }
-                    ("body", body) if body.as_object().is_some_and(|it| !it.is_empty()) => {
+                    ("body", body) if body.as_object().is_some_and(|fields| !fields.is_empty()) => {
                         leaves.entry(below(key)).or_default().push(body.to_string());
                     }
                     _ => collect(&below(key), value, leaves),
                 }
             }
         }
-        Value::Array(elements) if elements.iter().all(|it| it.get("key").is_some()) => {
+        Value::Array(elements) if elements.iter().all(|element| element.get("key").is_some()) => {
             for attribute in elements {
                 let key = below(attribute["key"].as_str().unwrap_or_default());
                 let value = attribute.get("value").map_or("{}".into(), Value::to_string);

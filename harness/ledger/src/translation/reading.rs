@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use byoo_wire::otlp::proto::number_data_point::Value as Number;
 use byoo_wire::otlp::proto::{KeyValue, LogRecord, NumberDataPoint};
 use byoo_wire::otlp::value::{self, Value};
+use serde_json::Value as Json;
 
 pub const MICROSECOND: u64 = 1_000;
 pub const MILLISECOND: u64 = 1_000_000;
@@ -12,7 +13,7 @@ pub const SECOND: u64 = 1_000_000_000;
 
 /// Each attribute's key and value.
 pub fn pairs(attributes: &[KeyValue]) -> impl Iterator<Item = (&str, Option<&Value>)> {
-    attributes.iter().map(|it| (it.key.as_str(), value::of(it.value.as_ref())))
+    attributes.iter().map(|pair| (pair.key.as_str(), value::of(pair.value.as_ref())))
 }
 
 /// An attribute as text, unless it is absent or empty.
@@ -22,7 +23,7 @@ pub fn text<'a>(attributes: &'a [KeyValue], key: &str) -> Option<Cow<'a, str>> {
 
 /// Whether any attribute's key begins with one of `prefixes`.
 pub fn has_any(attributes: &[KeyValue], prefixes: &[&str]) -> bool {
-    attributes.iter().any(|it| prefixes.iter().any(|prefix| it.key.starts_with(prefix)))
+    attributes.iter().any(|pair| prefixes.iter().any(|prefix| pair.key.starts_with(prefix)))
 }
 
 /// When a log happened or, failing that, was seen.
@@ -52,4 +53,12 @@ pub fn is_rounded(point: &NumberDataPoint) -> bool {
 /// A trace or span id in hexadecimal, unless it is absent or all zeros.
 pub fn id(bytes: &[u8]) -> Option<String> {
     bytes.iter().any(|&byte| byte != 0).then(|| hex::encode(bytes))
+}
+
+/// Gives `visit` each value in `json` that is not a map, under its dotted key.
+pub fn flatten(key: String, json: Json, visit: &mut impl FnMut(String, Json)) {
+    let Json::Object(entries) = json else { return visit(key, json) };
+    for (inner, json) in entries {
+        flatten(format!("{key}.{inner}"), json, visit);
+    }
 }

@@ -7,97 +7,98 @@ use std::collections::BTreeMap;
 use byoo_mocks::vendors::{Native, NativeKind};
 use byoo_wire::otlp::proto::exponential_histogram_data_point::Buckets;
 use byoo_wire::otlp::proto::{AggregationTemporality, ExponentialHistogramDataPoint, KeyValue};
-use byoo_wire::otlp::{MetricPoint, Origin, Point, value};
+use byoo_wire::otlp::{Body, Item, MetricPoint, Origin, Point, value};
 use serde_json::Value;
 
-use super::Translation;
+use super::expected::Translation;
 use super::limitations::remote_write::{
     COARSE_SCALE, COLLIDING_LABELS, DELTA, EMPTY_LABEL, EXTREMES, FINE_SCALE, NAMELESS, SHARED_KEY,
     WIDE_INTEGER,
 };
+use super::pattern::{Pattern, Want, wants};
 use super::reading::{self, MILLISECOND, pairs, text};
-use super::shape::{Shape, Want, wants};
 
 const SCHEMAS: std::ops::RangeInclusive<i32> = -4..=8;
 
 /// The resource attributes that `job` and `instance` stand for.
 const IDENTIFYING: [&str; 3] = ["service.name", "service.namespace", "service.instance.id"];
 
-pub fn translate(origin: &Origin, whole: &MetricPoint, out: &mut Translation) {
-    let MetricPoint { metric, point } = whole;
+pub fn translate(Item { origin, body }: &Item, out: &mut Translation) {
+    let Body::Point(whole @ MetricPoint { metric, point }) = body else { return };
     let has_temporality = !matches!(point, Point::Gauge(_) | Point::Summary(_));
     if has_temporality && metric.temporality != AggregationTemporality::Cumulative {
         return out.note(DELTA);
     }
-    if matches!(point, Point::ExponentialHistogram(it) if it.scale < *SCHEMAS.start()) {
+    if matches!(point, Point::ExponentialHistogram(data) if data.scale < *SCHEMAS.start()) {
         return out.note(COARSE_SCALE);
     }
-    let keys = pairs(point.attributes()).filter(|(_, it)| !value::to_text(*it).is_empty());
+    let keys =
+        pairs(point.attributes()).filter(|(_, attribute)| !value::to_text(*attribute).is_empty());
     let name = names::metric(whole);
-    let mut spelled = keys.map(|(key, _)| key).chain([name.as_str()]);
-    if spelled.any(|it| !it.contains(|c: char| c.is_ascii_alphanumeric())) {
+    let mut all_names = keys.map(|(key, _)| key).chain([name.as_str()]);
+    if all_names.any(|name| !name.contains(|c: char| c.is_ascii_alphanumeric())) {
         return out.note(NAMELESS);
     }
-    let mut series = Shape::new(NativeKind::PrometheusSample, point.time_unix_nano(), MILLISECOND);
+    let mut series =
+        Pattern::new(NativeKind::PrometheusSample, point.time_unix_nano(), MILLISECOND);
     series.field("exemplars", if has_exemplars(point) { Want::Anything } else { Want::Nothing });
     add_labels(&mut series, point.attributes().iter(), out);
     add_job(&mut series, origin, out);
     add_scope(&mut series, origin);
 
-    let number = |it| if point.is_stale() { Want::is(Native::STALE) } else { Want::number(it) };
+    let number =
+        |value| if point.is_stale() { Want::is(Native::STALE) } else { Want::number(value) };
     let sample = |out: &mut Translation, suffix, label: Option<(&'static str, f64)>, value| {
-        let mut it = series.clone();
-        it.fields.extend(wants([
-            ("name", Want::is(format!("{name}{suffix}"))),
-            ("value", number(value)),
-        ]));
+        let mut record = series.clone();
+        record.field("name", Want::is(format!("{name}{suffix}")));
+        record.field("value", number(value));
         if let Some((key, bound)) = label {
             let bound = if bound == f64::INFINITY { "+Inf".into() } else { bound.to_string() };
-            out.note_if(it.set(key, Want::is(bound)), SHARED_KEY);
+            out.note_if(record.set(key, Want::is(bound)), SHARED_KEY);
         }
-        out.expect(it);
+        out.expect(record);
     };
     match point {
-        Point::Gauge(it) | Point::Sum(it) => {
-            out.note_if(reading::is_rounded(it), WIDE_INTEGER);
-            sample(out, "", None, reading::float(it));
+        Point::Gauge(number) | Point::Sum(number) => {
+            out.note_if(reading::is_rounded(number), WIDE_INTEGER);
+            sample(out, "", None, reading::float(number));
         }
-        Point::Histogram(it) => {
-            out.note_if(it.min.or(it.max).is_some(), EXTREMES);
-            if let Some(sum) = it.sum {
+        Point::Histogram(data) => {
+            out.note_if(data.min.or(data.max).is_some(), EXTREMES);
+            if let Some(sum) = data.sum {
                 sample(out, "_sum", None, sum);
             }
-            sample(out, "_count", None, it.count as f64);
+            sample(out, "_count", None, data.count as f64);
             let mut below = 0_u64;
-            for (&bound, &count) in it.explicit_bounds.iter().zip(&it.bucket_counts) {
+            for (&bound, &count) in data.explicit_bounds.iter().zip(&data.bucket_counts) {
                 below = below.saturating_add(count);
                 sample(out, "_bucket", Some(("le", bound)), below as f64);
             }
-            sample(out, "_bucket", Some(("le", f64::INFINITY)), it.count as f64);
+            sample(out, "_bucket", Some(("le", f64::INFINITY)), data.count as f64);
         }
-        Point::Summary(it) => {
-            sample(out, "_sum", None, it.sum);
-            sample(out, "_count", None, it.count as f64);
-            for it in &it.quantile_values {
-                sample(out, "", Some(("quantile", it.quantile)), it.value);
+        Point::Summary(data) => {
+            sample(out, "_sum", None, data.sum);
+            sample(out, "_count", None, data.count as f64);
+            for quantile in &data.quantile_values {
+                sample(out, "", Some(("quantile", quantile.quantile)), quantile.value);
             }
         }
-        Point::ExponentialHistogram(it) => {
-            out.note_if(it.min.or(it.max).is_some(), EXTREMES);
-            out.note_if(it.scale > *SCHEMAS.end(), FINE_SCALE);
+        Point::ExponentialHistogram(data) => {
+            out.note_if(data.min.or(data.max).is_some(), EXTREMES);
+            out.note_if(data.scale > *SCHEMAS.end(), FINE_SCALE);
             series.field("name", Want::is(name.as_str()));
-            series.field("histogram", native_histogram(it, point.is_stale()));
+            series.field("histogram", native_histogram(data, point.is_stale()));
             out.expect(series);
         }
     }
 }
 
 /// The `target_info` sample that holds the rest of a resource's attributes, if it needs one.
-pub fn target_info(origin: &Origin) -> Option<Shape> {
+pub fn target_info(origin: &Origin) -> Option<Pattern> {
     let ignored = &mut Translation::default();
-    let mut info = Shape::new(NativeKind::PrometheusSample, 0, MILLISECOND);
+    let mut info = Pattern::new(NativeKind::PrometheusSample, 0, MILLISECOND);
     info.fields = wants([("name", Want::is("target_info")), ("value", Want::is(1))]);
-    let rest = origin.resource.attributes.iter().filter(|it| !IDENTIFYING.contains(&&*it.key));
+    let rest = origin.resource.attributes.iter().filter(|pair| !IDENTIFYING.contains(&&*pair.key));
     add_labels(&mut info, rest, ignored);
     let described = !info.attributes.is_empty();
     add_job(&mut info, origin, ignored);
@@ -107,19 +108,20 @@ pub fn target_info(origin: &Origin) -> Option<Shape> {
 
 fn has_exemplars(point: &Point) -> bool {
     match point {
-        Point::Gauge(it) | Point::Sum(it) => !it.exemplars.is_empty(),
-        Point::Histogram(it) => !it.exemplars.is_empty(),
-        Point::ExponentialHistogram(it) => !it.exemplars.is_empty(),
+        Point::Gauge(data) | Point::Sum(data) => !data.exemplars.is_empty(),
+        Point::Histogram(data) => !data.exemplars.is_empty(),
+        Point::ExponentialHistogram(data) => !data.exemplars.is_empty(),
         Point::Summary(_) => false,
     }
 }
 
 fn add_labels<'a>(
-    series: &mut Shape,
+    series: &mut Pattern,
     all: impl Iterator<Item = &'a KeyValue>,
     out: &mut Translation,
 ) {
-    let mut attributes: Vec<_> = all.map(|it| (&it.key, value::of(it.value.as_ref()))).collect();
+    let mut attributes: Vec<_> =
+        all.map(|pair| (&pair.key, value::of(pair.value.as_ref()))).collect();
     attributes.sort_by_key(|(key, _)| *key);
     for (key, attribute) in attributes {
         let (name, mut want) = (names::label(key), Want::text(attribute));
@@ -141,15 +143,17 @@ fn add_labels<'a>(
     }
 }
 
-fn add_job(series: &mut Shape, origin: &Origin, out: &mut Translation) {
+fn add_job(series: &mut Pattern, origin: &Origin, out: &mut Translation) {
     let [name, namespace, instance] = IDENTIFYING.map(|key| text(&origin.resource.attributes, key));
-    let job = name.map(|name| namespace.map_or(name.clone(), |it| format!("{it}/{name}").into()));
+    let job = name.map(|name| {
+        namespace.map_or(name.clone(), |namespace| format!("{namespace}/{name}").into())
+    });
     for (key, value) in [("job", job), ("instance", instance)] {
         out.note_if(value.is_some_and(|value| series.set(key, Want::is(value))), SHARED_KEY);
     }
 }
 
-fn add_scope(series: &mut Shape, Origin { scope, .. }: &Origin) {
+fn add_scope(series: &mut Pattern, Origin { scope, .. }: &Origin) {
     let own = [("name", &scope.name), ("version", &scope.version)];
     let own = own.map(|(key, text)| (key, Want::is(text.as_str())));
     let attributes = pairs(&scope.attributes)

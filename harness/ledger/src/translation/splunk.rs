@@ -1,22 +1,22 @@
 //! A log as a Splunk event.
 
 use byoo_mocks::vendors::NativeKind;
-use byoo_wire::otlp::proto::LogRecord;
-use byoo_wire::otlp::{Origin, value};
+use byoo_wire::otlp::{Body, Item, value};
 use serde_json::Value;
 
-use super::Translation;
+use super::expected::Translation;
 use super::limitations::splunk::{EMPTY_BODY, SHARED_KEY};
+use super::pattern::{Pattern, Want, wants};
 use super::reading::{self, MICROSECOND, MILLISECOND, pairs};
-use super::shape::{Shape, Want, wants};
 
-pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
+pub fn translate(Item { origin, body }: &Item, out: &mut Translation) {
+    let Body::Log(log) = body else { return };
     let body = value::to_json(value::of(log.body.as_ref()));
     if body.is_null() || body == "" {
         return out.note(EMPTY_BODY);
     }
     let time = reading::log_time(log);
-    let mut event = Shape::new(NativeKind::SplunkEvent, time, MILLISECOND);
+    let mut event = Pattern::new(NativeKind::SplunkEvent, time, MILLISECOND);
     if time != 0 {
         // Senders round or cut to the millisecond, or send as much as a float holds.
         let latest = time.div_ceil(MILLISECOND).saturating_mul(MILLISECOND);
@@ -34,7 +34,7 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
         ("otel.log.name", Some(log.event_name.as_str().into())),
     ];
     for (key, value) in own {
-        if let Some(value) = value.filter(|it| it != "" && it != 0) {
+        if let Some(value) = value.filter(|value| value != "" && value != 0) {
             event.set(key, Want::Is(value));
         }
     }
@@ -47,7 +47,9 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
             // It is a credential, so it must not be indexed.
             "com.splunk.hec.access_token" => continue,
             _ => {
-                flatten(key.to_owned(), value::to_json(attribute), &mut event, out);
+                reading::flatten(key.to_owned(), value::to_json(attribute), &mut |key, leaf| {
+                    out.note_if(event.set(key, indexed_field(leaf)), SHARED_KEY);
+                });
                 continue;
             }
         };
@@ -57,18 +59,8 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
 }
 
 /// Indexed fields are scalars or lists of scalars.
-fn flatten(key: String, json: Value, event: &mut Shape, out: &mut Translation) {
-    let want = match json {
-        Value::Object(entries) => {
-            for (inner, json) in entries {
-                flatten(format!("{key}.{inner}"), json, event, out);
-            }
-            return;
-        }
-        Value::Array(ref all) if all.iter().any(|it| it.is_array() || it.is_object()) => {
-            Want::Json(json)
-        }
-        flat => Want::Is(flat),
-    };
-    out.note_if(event.set(key, want), SHARED_KEY);
+fn indexed_field(json: Value) -> Want {
+    let is_nested = |element: &Value| element.is_array() || element.is_object();
+    let holds_nested = json.as_array().is_some_and(|elements| elements.iter().any(is_nested));
+    if holds_nested { Want::Json(json) } else { Want::Is(json) }
 }

@@ -1,7 +1,6 @@
 //! The translations against a real Collector's traffic, the embedded exporters, and the manual.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
 use std::sync::Arc;
 
 use byoo_contract::Provider::{self, AzureMonitor, Datadog, Prometheus, Splunk};
@@ -15,8 +14,9 @@ use byoo_wire::otlp::{Body, Item, encode_items};
 use proptest::prelude::*;
 use serde_json::Value;
 
-use self::support::{Bench, Call, RECORDED, calls, inputs};
-use super::{Expected, LIMITATIONS, translate, translate_resource};
+use self::support::{Call, RECORDED, TestVendor, calls, inputs};
+use super::limitations::ROWS;
+use super::{Expected, translate, translate_resource};
 
 #[path = "../../../../mocks/tests/mocks/support.rs"]
 #[allow(dead_code, reason = "the mocks' own tests use the rest")]
@@ -27,8 +27,8 @@ const CAPTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../mocks/tests/c
 /// A captured item's `case`, or else its metric's name and which of its two points it is.
 fn name(item: &Item, previous: Option<&Item>) -> String {
     match &item.body {
-        Body::Point(it) if previous.is_none() => format!("first {}", it.metric.name),
-        Body::Point(it) => it.metric.name.clone(),
+        Body::Point(sent) if previous.is_none() => format!("first {}", sent.metric.name),
+        Body::Point(sent) => sent.metric.name.clone(),
         _ => value::to_text(value::find(item.attributes(), "case")).into(),
     }
 }
@@ -43,7 +43,10 @@ fn expectations(provider: Provider, items: &[Item]) -> Vec<(String, Expected)> {
             _ => false,
         });
         let name = name(item, previous);
-        translate(provider, item, previous).records.into_iter().map(move |it| (name.clone(), it))
+        translate(provider, item, previous)
+            .records
+            .into_iter()
+            .map(move |wanted| (name.clone(), wanted))
     });
     each.collect()
 }
@@ -55,7 +58,7 @@ fn pair_off(
 ) -> Vec<(Expected, Record)> {
     let mut pairs = Vec::new();
     records.retain(|record| {
-        let found = expected.iter().position(|it| it.1.differences(record).is_empty());
+        let found = expected.iter().position(|wanted| wanted.1.differences(record).is_empty());
         pairs.extend(found.map(|index| (expected.remove(index).1, record.clone())));
         found.is_none() && !record.is_bookkeeping()
     });
@@ -63,11 +66,11 @@ fn pair_off(
 }
 
 async fn replay(provider: Provider) -> Vec<Record> {
-    let bench = Bench::recorded(provider).await;
+    let mock = TestVendor::recorded(provider).await;
     for call in calls(provider) {
-        bench.send(&call).await.unwrap();
+        mock.send(&call).await.unwrap();
     }
-    std::mem::take(&mut *bench.shelf.stored.lock())
+    std::mem::take(&mut *mock.sink.stored.lock())
 }
 
 #[tokio::test]
@@ -83,7 +86,7 @@ async fn a_real_collectors_traffic_differs_only_where_it_loses_data() {
         let (mut records, mut expected) =
             (replay(provider).await, expectations(provider, &inputs(provider)));
         pair_off(&mut records, &mut expected);
-        let names: Vec<_> = expected.iter().map(|it| it.0.as_str()).collect();
+        let names: Vec<_> = expected.iter().map(|wanted| wanted.0.as_str()).collect();
         assert_eq!((&names[..], records.len()), (short, altered), "{provider}");
     }
 }
@@ -92,15 +95,17 @@ async fn a_real_collectors_traffic_differs_only_where_it_loses_data() {
 async fn a_real_collectors_target_info_is_the_resource() {
     let expected = translate_resource(Prometheus, &inputs(Prometheus)[0].origin).unwrap();
     let records = replay(Prometheus).await;
-    assert_eq!(expected.differences(records.iter().find(|it| it.is_bookkeeping()).unwrap()), []);
+    assert_eq!(
+        expected.differences(records.iter().find(|record| record.is_bookkeeping()).unwrap()),
+        []
+    );
 }
 
 /// `native` with each one value in it changed, and with an extra one in each place.
-fn spoiled(native: &Native) -> Vec<(String, Native)> {
+fn mutated(native: &Native) -> Vec<(String, Native)> {
     fn variants(path: &str, json: &Value) -> Vec<(String, Value)> {
-        let Value::Object(entries) = json else { return vec![(path.into(), "spoiled".into())] };
-        let extra =
-            [(&"extra".to_owned(), &Value::Null)].map(|(key, value)| (key.clone(), value.clone()));
+        let Value::Object(entries) = json else { return vec![(path.into(), "mutated".into())] };
+        let extra = [("extra".to_owned(), Value::Null)];
         let each = entries.clone().into_iter().chain(extra).flat_map(|(key, value)| {
             variants(&format!("{path}.{key}"), &value).into_iter().map(move |(path, value)| {
                 let mut whole = json.clone();
@@ -139,23 +144,18 @@ async fn any_change_is_a_difference_but_in_the_fields_that_the_manual_lists() {
             if !sorts.insert(keys) {
                 continue;
             }
-            let passes = |it: &(String, Native)| {
-                expected.differences(&Record::Native(it.1.clone())).is_empty()
+            let passes = |mutant: &(String, Native)| {
+                expected.differences(&Record::Native(mutant.1.clone())).is_empty()
             };
-            unchecked.extend(spoiled(&native).into_iter().filter(passes).map(|it| it.0));
+            unchecked.extend(mutated(&native).into_iter().filter(passes).map(|mutant| mutant.0));
         }
     }
     let manual = include_str!("../../../../docs/providers.md");
     let is_listed = |path: &String| {
         let (kind, field) = path.split_once('.').unwrap();
-        let row = manual
-            .lines()
-            .find(|line| line.starts_with(&format!("| `{kind}`")))
-            .unwrap_or_default();
-        row.split('`')
-            .skip(3)
-            .step_by(2)
-            .any(|listed| field.starts_with(listed.trim_end_matches('*')))
+        let row = manual.lines().find(|line| line.starts_with(&format!("| `{kind}`")));
+        let mut listed = row.unwrap_or_default().split('`').skip(3).step_by(2);
+        listed.any(|listed| field.starts_with(listed.trim_end_matches('*')))
     };
     unchecked.retain(|path| !is_listed(path));
     assert_eq!(unchecked, BTreeSet::new());
@@ -163,16 +163,8 @@ async fn any_change_is_a_difference_but_in_the_fields_that_the_manual_lists() {
 
 #[test]
 fn the_manual_has_the_table_of_limitations() {
-    let mut table = String::from("| Provider | Not carried | Costs | Why |\n|---|---|---|---|\n");
-    for (providers, extent, it) in LIMITATIONS {
-        let extent = format!("{extent:?}").to_lowercase();
-        writeln!(table, "| {providers} | {} | {extent} | {} |", it.name, it.reason).unwrap();
-    }
     let manual = include_str!("../../../../docs/providers.md");
-    assert!(
-        manual.contains(&format!("\n\n{table}\n")),
-        "docs/providers.md needs this table:\n\n{table}"
-    );
+    assert!(manual.contains(&format!("---|\n{ROWS}\n")), "docs/providers.md needs:\n\n{ROWS}");
 }
 
 /// What `provider`'s mock stores of the embedded exporter's requests for `items`.
@@ -200,23 +192,19 @@ async fn export(provider: Provider, signal: Signal, items: Vec<Item>) -> Vec<Rec
             "{endpoint: 'https://write.prometheus.test/api/v1/write'}".into(),
         ),
     };
-    let (_, build) = exporters::FACTORIES.iter().find(|it| it.0.contains(&kind)).unwrap();
+    let (_, build) = exporters::FACTORIES.iter().find(|factory| factory.0.contains(&kind)).unwrap();
     let mut exporter = build(&Node::from_yaml(&settings).unwrap(), signal).unwrap();
     let batch = Batch::admit(signal, encode_items(signal, items)).unwrap();
-    let bench = Bench::recorded(provider).await;
+    let mock = TestVendor::recorded(provider).await;
     for request in exporter.encoder.encode(&batch).requests {
-        let it = exporter.vendor.address(&request);
-        let (host, path) = (it.url.authority().into(), it.url.path().into());
-        let call = Call {
-            method: it.method.to_string(),
-            host,
-            path,
-            headers: it.headers,
-            body: it.body.into(),
-        };
-        bench.send(&call.with_header("user-agent", "test")).await.unwrap();
+        let outgoing = exporter.vendor.address(&request);
+        let (host, path) = (outgoing.url.authority().into(), outgoing.url.path().into());
+        let method = outgoing.method.to_string();
+        let call =
+            Call { method, host, path, headers: outgoing.headers, body: outgoing.body.into() };
+        mock.send(&call.with_header("user-agent", "test")).await.unwrap();
     }
-    std::mem::take(&mut *bench.shelf.stored.lock())
+    std::mem::take(&mut *mock.sink.stored.lock())
 }
 
 fn any_value() -> impl Strategy<Value = Otlp> {
@@ -231,12 +219,8 @@ fn any_value() -> impl Strategy<Value = Otlp> {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..3).prop_map(value::array),
             prop::collection::btree_map("[a-c]", inner, 0..3).prop_map(|entries| {
-                value::map(
-                    entries
-                        .into_iter()
-                        .map(|(key, it)| value::attribute(key, it))
-                        .collect::<Vec<_>>(),
-                )
+                let pairs = entries.into_iter().map(|(key, inner)| value::attribute(key, inner));
+                value::map(pairs.collect::<Vec<_>>())
             }),
         ]
     })
@@ -249,7 +233,7 @@ proptest! {
     #[test]
     fn any_attribute_and_body_survive_each_format(
         (provider, signal) in prop::sample::select(
-            Provider::cells().filter(|it| [AzureMonitor, Datadog, Prometheus, Splunk].contains(&it.0)).collect::<Vec<_>>()
+            Provider::cells().filter(|cell| [AzureMonitor, Datadog, Prometheus, Splunk].contains(&cell.0)).collect::<Vec<_>>()
         ),
         attributes in prop::collection::btree_map("[x-z7é][.-]?", any_value(), 0..4),
         body in any_value(),
@@ -258,7 +242,7 @@ proptest! {
         let traffic = Generated::new(signal, 30, &Kinds::Every, seed, RECORDED.as_secs()).unwrap();
         let mut items: Vec<_> = (0..30).map(|id| traffic.item(id)).collect();
         for item in &mut items {
-            let extra = attributes.iter().map(|(key, it)| value::attribute(key, it.clone()));
+            let extra = attributes.iter().map(|(key, inner)| value::attribute(key, inner.clone()));
             item.attributes_mut().extend(extra);
             if let Body::Log(log) = &mut item.body {
                 log.body = Some(value::any(body.clone()));
@@ -268,7 +252,7 @@ proptest! {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let mut records = runtime.block_on(export(provider, signal, items));
         pair_off(&mut records, &mut expected);
-        let nearest = expected.first().map(|(_, it)| records.iter().map(|record| it.differences(record)).min_by_key(Vec::len));
+        let nearest = expected.first().map(|(_, wanted)| records.iter().map(|record| wanted.differences(record)).min_by_key(Vec::len));
         prop_assert_eq!((nearest, records.len()), (None, 0));
     }
 }

@@ -4,7 +4,7 @@ use byoo_contract::launch::{Backend, Shape};
 
 use crate::cluster::activity::Usage;
 use crate::cluster::gpu::Node;
-use crate::cluster::objects::{Container, Pod, PodId, Tenant, quirk};
+use crate::cluster::objects::{Container, Pod, PodId, Tenant, jitter};
 use crate::cluster::page::{Labels, Page, with};
 use crate::cluster::{Cluster, Placement, Profile};
 
@@ -81,7 +81,7 @@ impl PodWriter<'_> {
     fn write(mut self) {
         let (pod, now) = (self.pod, self.tenant.activity.usage);
         let sandbox =
-            Footprint { cpu_seconds: 0.03 * quirk(&pod.uid), bytes: 5e5 * quirk(&pod.uid) };
+            Footprint { cpu_seconds: 0.03 * jitter(&pod.uid), bytes: 5e5 * jitter(&pod.uid) };
         let mut total = sandbox;
         for container in pod.containers.iter().filter(|container| !container.is_init) {
             if let Some(usage) = container.predecessor {
@@ -121,7 +121,7 @@ impl PodWriter<'_> {
     fn cpu_seconds(&self, container: &Container, usage: Usage) -> f64 {
         let cores_when_busy = if container.is_tenants { 6.0 } else { 0.2 };
         (0.02 * usage.seconds + cores_when_busy * usage.busy_seconds)
-            * quirk((&self.pod.uid, container.name))
+            * jitter((&self.pod.uid, container.name))
     }
 
     fn container(
@@ -132,19 +132,19 @@ impl PodWriter<'_> {
         is_alive: bool,
     ) -> Footprint {
         let id = self.pod.container_id(container.name, run);
-        let (path, quirk) = (self.path(&id), quirk(&id));
+        let (path, jitter) = (self.path(&id), jitter(&id));
         let labels = Self::labels(self.pod, container.name, &path, &container.image, &id);
         let gibibytes = match (is_alive, container.is_tenants, self.tenant.profile) {
             (false, ..) => 0.0,
-            (_, false, _) => 0.1 * quirk,
-            (.., Profile::CrashLoop) => 15.0 + quirk,
-            _ => (6.0 + 8.0 * self.tenant.activity.load) * quirk,
+            (_, false, _) => 0.1 * jitter,
+            (.., Profile::CrashLoop) => 15.0 + jitter,
+            _ => (6.0 + 8.0 * self.tenant.activity.load) * jitter,
         };
         let footprint =
             Footprint { cpu_seconds: self.cpu_seconds(container, usage), bytes: gibibytes * GIB };
         footprint.write(self.page, &labels);
 
-        let (page, work) = (&mut *self.page, (1.0 + usage.busy_seconds) * quirk);
+        let (page, work) = (&mut *self.page, (1.0 + usage.busy_seconds) * jitter);
         page.counter("container_cpu_cfs_periods_total", &labels, 10.0 * usage.seconds);
         page.counter("container_cpu_cfs_throttled_periods_total", &labels, (2.0 * work).floor());
         page.counter("container_cpu_cfs_throttled_seconds_total", &labels, 0.05 * work);
@@ -170,7 +170,7 @@ impl PodWriter<'_> {
         for interface in interfaces {
             let busy_seconds = self.tenant.activity.usage.busy_seconds;
             let packets =
-                ((40.0 + 900.0 * busy_seconds) * quirk((&self.pod.uid, interface))).round();
+                ((40.0 + 900.0 * busy_seconds) * jitter((&self.pod.uid, interface))).round();
             let labels = with(labels, &[("interface", interface)]);
             let mut counter = |name, value| self.page.counter(name, &labels, value);
             counter("container_network_receive_bytes_total", 410.0 * packets);

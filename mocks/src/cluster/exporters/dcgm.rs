@@ -2,7 +2,7 @@
 
 use crate::cluster::activity::Activity;
 use crate::cluster::gpu::{GPUS_PER_NODE, Node, Share};
-use crate::cluster::objects::{PodId, quirk, uuid_of};
+use crate::cluster::objects::{PodId, jitter, uuid_of};
 use crate::cluster::page::{Labels, Page, with};
 use crate::cluster::{Cluster, GpuModel};
 
@@ -23,7 +23,7 @@ pub fn write(page: &mut Page, cluster: &Cluster, node: &Node, shows: impl Fn(Pod
         let host = [("hostname", &*node.name), ("DCGM_FI_DRIVER_VERSION", "580.105.08")];
         let Some(shares) = node.gpus.get(index) else {
             let gpu = Gpu { model: node.model, activity: &Activity::default(), share: None };
-            gpu.write(page, &with(&hardware, &host), quirk(&uuid));
+            gpu.write(page, &with(&hardware, &host), jitter(&uuid));
             continue;
         };
         for share in shares.iter().filter(|share| shows(share.pod)) {
@@ -44,7 +44,7 @@ pub fn write(page: &mut Page, cluster: &Cluster, node: &Node, shows: impl Fn(Pod
                 ]);
             }
             let gpu = Gpu { model: node.model, activity, share: Some(share) };
-            gpu.write(page, &labels, quirk((&uuid, share.slice.map(|slice| slice.id))));
+            gpu.write(page, &labels, jitter((&uuid, share.slice.map(|slice| slice.id))));
         }
     }
 }
@@ -56,14 +56,14 @@ struct Gpu<'a> {
 }
 
 impl Gpu<'_> {
-    fn write(&self, page: &mut Page, labels: &Labels<'_>, quirk: f64) {
+    fn write(&self, page: &mut Page, labels: &Labels<'_>, jitter: f64) {
         let (sheet, activity) = (self.model.datasheet(), self.activity);
         let slice = self.share.and_then(|share| share.slice);
-        let (load, heat) = (activity.load * quirk, activity.heat * quirk);
+        let (load, heat) = (activity.load * jitter, activity.heat * jitter);
         let between = |(idle, busy): (f64, f64), level: f64| idle + (busy - idle) * level;
         let awake = if load > 0.0 { 1.0 } else { 0.0 };
         let memory =
-            (sheet.memory_mib * slice.map_or(1.0, |it| it.fraction)).floor() - RESERVED_MIB;
+            (sheet.memory_mib * slice.map_or(1.0, |slice| slice.fraction)).floor() - RESERVED_MIB;
         let used = if self.share.is_some() { (memory * (0.6 + 0.3 * load)).round() } else { 0.0 };
         let celsius = between(sheet.celsius, heat).round();
         let has_hbm = self.model != GpuModel::L40S;
@@ -74,7 +74,7 @@ impl Gpu<'_> {
         gauge("DCGM_FI_DEV_MEM_CLOCK", between(sheet.memory_mhz, awake));
         gauge("DCGM_FI_DEV_MEMORY_TEMP", if has_hbm { celsius + 6.0 } else { 0.0 });
         gauge("DCGM_FI_DEV_GPU_TEMP", celsius);
-        gauge("DCGM_FI_DEV_POWER_USAGE", between(sheet.watts, load) + 20.0 * (quirk - 0.95));
+        gauge("DCGM_FI_DEV_POWER_USAGE", between(sheet.watts, load) + 20.0 * (jitter - 0.95));
         // A GPU in MIG mode has no utilisation figures.
         if slice.is_none() {
             gauge("DCGM_FI_DEV_GPU_UTIL", (100.0 * load).ceil());
@@ -90,8 +90,8 @@ impl Gpu<'_> {
         gauge("DCGM_FI_PROF_SM_OCCUPANCY", 0.3 * load);
         gauge("DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", 0.55 * load);
         gauge("DCGM_FI_PROF_DRAM_ACTIVE", 0.4 * load);
-        gauge("DCGM_FI_PROF_PCIE_TX_BYTES", (between((2e4, 4e8), load) * quirk).round());
-        gauge("DCGM_FI_PROF_PCIE_RX_BYTES", (between((9e4, 2e9), load) * quirk).round());
+        gauge("DCGM_FI_PROF_PCIE_TX_BYTES", (between((2e4, 4e8), load) * jitter).round());
+        gauge("DCGM_FI_PROF_PCIE_RX_BYTES", (between((9e4, 2e9), load) * jitter).round());
         if has_hbm && slice.is_none() {
             gauge("DCGM_FI_PROF_NVLINK_TX_BYTES", (6.1e9 * load).round());
             gauge("DCGM_FI_PROF_NVLINK_RX_BYTES", (5.9e9 * load).round());
@@ -99,7 +99,7 @@ impl Gpu<'_> {
 
         let (idle, busy) = sheet.watts;
         let joules =
-            idle * activity.usage.seconds + (busy - idle) * activity.usage.busy_seconds * quirk;
+            idle * activity.usage.seconds + (busy - idle) * activity.usage.busy_seconds * jitter;
         page.counter("DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", labels, joules * 1e3);
         page.counter("DCGM_FI_DEV_PCIE_REPLAY_COUNTER", labels, 0.0);
         let no_error = with(labels, &[("err_code", "0"), ("err_msg", "No Error")]);

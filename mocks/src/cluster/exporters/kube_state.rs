@@ -103,7 +103,7 @@ fn write_object(page: &mut Page, tenant: &Tenant, object: &Object) {
     } else {
         (1.0, 1.0)
     };
-    // Of two like objects, one is at work and one is not.
+    // Of two similar objects, one is active and one is not.
     let is_active = f64::from(u8::from(["warm-up", "evaluate"].contains(&&*object.name)));
     let readings: &[(&'static str, f64)] = match object.label {
         "deployment" => &[

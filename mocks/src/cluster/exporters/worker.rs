@@ -20,7 +20,8 @@ pub fn write(page: &mut Page, tenant: &Tenant) {
     let requests = &activity.requests;
     let failed = requests.iter().filter(|request| request.failed).count();
     let tokens: u64 = requests.iter().map(|request| u64::from(request.tokens)).sum();
-    let latencies: Vec<_> = requests.iter().map(|it| it.latency().as_secs_f64()).collect();
+    let latencies: Vec<_> =
+        requests.iter().map(|request| request.latency().as_secs_f64()).collect();
     page.counter("nvcf_worker_service_request_total", &[], requests.len() as f64);
     for (code, count) in [("0", requests.len() - failed), ("500", failed)] {
         page.counter("nvcf_worker_service_response_total", &[("error_code", code)], count as f64);

@@ -78,8 +78,7 @@ impl Intake for AzureMonitor {
     }
 
     fn accept(&self, _: &Request, received: usize, rejected: &[Rejected]) -> Reply {
-        let error =
-            |it: &Rejected| json!({"index": it.index, "statusCode": 400, "message": it.message});
+        let error = |item: &Rejected| json!({"index": item.index, "statusCode": 400, "message": item.message});
         let accepted = received - rejected.len();
         let status = match (accepted, rejected) {
             (_, []) => 200,
@@ -103,8 +102,8 @@ impl Intake for AzureMonitor {
     }
 }
 
-/// `unaccompanied` is the signal of a verbose message in a request that has no span.
-fn decode(request: &Request, body: &[u8], unaccompanied: Signal) -> Result<Batch, Rejection> {
+/// `lone_message` is the signal of a verbose message in a request that has no span.
+fn decode(request: &Request, body: &[u8], lone_message: Signal) -> Result<Batch, Rejection> {
     let envelopes: Result<Vec<&RawValue>, _> = if body.trim_ascii_start().starts_with(b"[") {
         serde_json::from_slice(body)
     } else {
@@ -114,32 +113,34 @@ fn decode(request: &Request, body: &[u8], unaccompanied: Signal) -> Result<Batch
     if envelopes.is_empty() {
         return Err(Rejection::new(400, "Empty request"));
     }
-    let flaw = (envelopes.len() > MOST_ITEMS).then(|| Rejection::plain(413));
-    let mut batch = Batch { flaw, ..Batch::default() };
+    let violation = (envelopes.len() > MOST_ITEMS).then(|| Rejection::plain(413));
+    let mut batch = Batch { violation, ..Batch::default() };
     let window = request.window(OLDEST, FURTHEST_AHEAD);
     let mut natives = Vec::with_capacity(envelopes.len());
-    for (index, text) in envelopes.iter().map(|it| it.get()).enumerate() {
+    for (index, text) in envelopes.iter().map(|raw| raw.get()).enumerate() {
         let mut envelope: Map<_, _> = serde_json::from_str(text).unwrap_or_default();
         let key = envelope.shift_remove("iKey");
         batch.keys.push(key.as_ref().and_then(Value::as_str).unwrap_or_default().to_owned());
         let native = read(envelope);
-        let flaw = match broken_rule(&native) {
+        let violation = match broken_rule(&native) {
             _ if text.len() > LARGEST_ITEM => Some("Item is larger than 64 KB"),
             None if !window.contains(&native.unix_nanos) => {
                 Some("Field 'time' on type 'Envelope' is outside the allowed range")
             }
-            flaw => flaw,
+            violation => violation,
         };
-        batch.rejected.extend(flaw.map(|message| Rejected::new(index, 400, message)));
+        batch.rejected.extend(violation.map(|message| Rejected::new(index, 400, message)));
         natives.push(native);
     }
     // A span's event is a verbose message, as a debug log is. Only its company, or what the
     // endpoint is for, tells them apart.
-    if unaccompanied == Signal::Traces || natives.iter().any(|it| it.signal == Signal::Traces) {
+    if lone_message == Signal::Traces
+        || natives.iter().any(|native| native.signal == Signal::Traces)
+    {
         let messages = natives
             .iter_mut()
-            .filter(|it| it.fields.get("severityLevel").is_some_and(|it| it == 0));
-        messages.for_each(|it| it.signal = Signal::Traces);
+            .filter(|native| native.fields.get("severityLevel").is_some_and(|level| level == 0));
+        messages.for_each(|native| native.signal = Signal::Traces);
     }
     batch.records = natives.into_iter().map(Record::Native).collect();
     Ok(batch)
@@ -192,7 +193,9 @@ fn broken_rule(native: &Native) -> Option<&'static str> {
         Some("Field 'properties' must hold strings")
     } else if is_metric && !native.fields["value"].is_number() {
         Some("Field 'value' on type 'DataPoint' is not a number")
-    } else if is_metric && text("name").is_none_or(|it| it.chars().count() > LONGEST_METRIC_NAME) {
+    } else if is_metric
+        && text("name").is_none_or(|name| name.chars().count() > LONGEST_METRIC_NAME)
+    {
         Some("Field 'name' on type 'DataPoint' is too long")
     } else {
         None

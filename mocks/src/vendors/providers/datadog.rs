@@ -21,8 +21,8 @@ const API: &str = "api.";
 const LOGS: &str = "http-intake.logs.";
 const TRACES: &str = "trace.agent.";
 
-/// One thing that can be posted.
-struct Entrance {
+/// One path and content type that takes a POST.
+struct Api {
     host: &'static str,
     path: &'static str,
     content_type: &'static str,
@@ -31,12 +31,12 @@ struct Entrance {
     decode: Decode,
 }
 
-const fn entrance(
+const fn api(
     (host, path, content_type): (&'static str, &'static str, &'static str),
     (largest_sent, largest): (usize, usize),
     decode: Decode,
-) -> Entrance {
-    Entrance { host, path, content_type, largest_sent, largest, decode }
+) -> Api {
+    Api { host, path, content_type, largest_sent, largest, decode }
 }
 
 /// For host metadata and trace statistics, which are no tenant's telemetry.
@@ -44,14 +44,14 @@ const DISCARD: Decode = |_, _| Ok(Batch::default());
 const SERIES_LIMITS: (usize, usize) = (512_000, 5 * MIB);
 const AGENT_LIMITS: (usize, usize) = (3_200_000, 60 * MIB);
 
-const ENTRANCES: &[Entrance] = &[
-    entrance((API, SERIES_PATH, PROTOBUF), SERIES_LIMITS, metrics::decode_series),
-    entrance((API, SERIES_PATH, JSON), SERIES_LIMITS, metrics::decode_json_series),
-    entrance((API, SKETCHES_PATH, PROTOBUF), AGENT_LIMITS, metrics::decode_sketches),
-    entrance((API, "/intake", JSON), AGENT_LIMITS, DISCARD),
-    entrance((LOGS, LOGS_PATH, JSON), (5 * MIB, 5 * MIB), logs::decode),
-    entrance((TRACES, TRACES_PATH, PROTOBUF), AGENT_LIMITS, traces::decode),
-    entrance((TRACES, "/api/v0.2/stats", "application/msgpack"), AGENT_LIMITS, DISCARD),
+const APIS: &[Api] = &[
+    api((API, SERIES_PATH, PROTOBUF), SERIES_LIMITS, metrics::decode_series),
+    api((API, SERIES_PATH, JSON), SERIES_LIMITS, metrics::decode_json_series),
+    api((API, SKETCHES_PATH, PROTOBUF), AGENT_LIMITS, metrics::decode_sketches),
+    api((API, "/intake", JSON), AGENT_LIMITS, DISCARD),
+    api((LOGS, LOGS_PATH, JSON), (5 * MIB, 5 * MIB), logs::decode),
+    api((TRACES, TRACES_PATH, PROTOBUF), AGENT_LIMITS, traces::decode),
+    api((TRACES, "/api/v0.2/stats", "application/msgpack"), AGENT_LIMITS, DISCARD),
 ];
 
 pub(super) struct Datadog;
@@ -80,7 +80,7 @@ impl Intake for Datadog {
 
     fn route(&self, request: &Request) -> Result<Route, Rejection> {
         let is_at = |host, path| {
-            request.host.is_none_or(|it| it.starts_with(host))
+            request.host.is_none_or(|named| named.starts_with(host))
                 && request.parts.uri.path().trim_end_matches('/') == path
         };
         let codings = &[Coding::Identity, Coding::Gzip, Coding::Deflate];
@@ -93,11 +93,11 @@ impl Intake for Datadog {
                 decode: DISCARD,
             });
         }
-        let mut here = ENTRANCES.iter().filter(|it| is_at(it.host, it.path)).peekable();
+        let mut here = APIS.iter().filter(|api| is_at(api.host, api.path)).peekable();
         here.peek().ok_or_else(|| Rejection::plain(404))?;
         request.require_post()?;
-        let Entrance { host, largest_sent, largest, decode, .. } =
-            *here.find(|it| request.is(it.content_type)).ok_or_else(|| Rejection::plain(415))?;
+        let Api { host, largest_sent, largest, decode, .. } =
+            *here.find(|api| request.is(api.content_type)).ok_or_else(|| Rejection::plain(415))?;
         Ok(Route { signal: self.signal_of(host), codings, largest_sent, largest, decode })
     }
 
@@ -114,7 +114,7 @@ impl Intake for Datadog {
         match request.parts.uri.path() {
             VALIDATE_PATH => Reply::json(200, &json!({"valid": true})),
             SERIES_PATH => {
-                let errors: Vec<_> = rejected.iter().take(1).map(|it| it.message).collect();
+                let errors: Vec<_> = rejected.iter().take(1).map(|point| point.message).collect();
                 Reply::json(202, &json!({"errors": errors}))
             }
             _ => Reply::json(202, &json!({})),

@@ -52,7 +52,7 @@ impl Intake for GrafanaCloud {
 
     fn accept(&self, request: &Request, _: usize, rejected: &[Rejected]) -> Reply {
         let signal = otlp::signal(request);
-        match rejected.iter().find_map(|it| Some(Rejection::new(it.code?, it.message))) {
+        match rejected.iter().find_map(|item| Some(Rejection::new(item.code?, item.message))) {
             // What broke no rule is stored in spite of the status.
             Some(rejection) => otlp::refuse(request, &rejection),
             None if signal == Some(Signal::Logs) && rejected.is_empty() => {
@@ -73,12 +73,16 @@ impl Intake for GrafanaCloud {
 
 fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
     let window = request.window(OLDEST_LOG, FURTHEST_AHEAD);
-    Ok(Batch::screened(otlp::decode_by_path(request, body)?.records, 400, |record| {
+    Ok(Batch::validated(otlp::decode_by_path(request, body)?.records, 400, |record| {
         let Record::Otlp(item) = record else { return None };
         match &item.body {
             Body::Log(log) => {
                 let time = [log.time_unix_nano, log.observed_time_unix_nano];
-                if time.iter().find(|&&it| it != 0).is_some_and(|it| !window.contains(it)) {
+                if time
+                    .iter()
+                    .find(|&&nanos| nanos != 0)
+                    .is_some_and(|nanos| !window.contains(nanos))
+                {
                     Some("entry has a timestamp too old or too new")
                 } else if value::to_text(value::of(log.body.as_ref())).len() > LONGEST_LINE {
                     Some("max entry size exceeded")

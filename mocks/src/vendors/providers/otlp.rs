@@ -57,7 +57,7 @@ pub(super) fn decode(request: &Request, signal: Signal, body: &[u8]) -> Result<B
 }
 
 pub(super) fn accept(request: &Request, signal: Option<Signal>, rejected: &[Rejected]) -> Reply {
-    let message = rejected.first().map(|it| it.message).unwrap_or_default().to_owned();
+    let message = rejected.first().map(|item| item.message).unwrap_or_default().to_owned();
     let reply = otlp::Reply { rejected: rejected.len() as i64, message };
     let encoding = encoding(request);
     Reply::new(200, encoding.content_type(), reply.encode(signal.unwrap_or(Signal::Logs), encoding))

@@ -76,7 +76,7 @@ impl Intake for RemoteWrite {
             return Err(Rejection::new(404, "404 page not found"));
         }
         request.require_post()?;
-        let is_v2 = request.header("content-type").is_some_and(|it| it.contains("write.v2"));
+        let is_v2 = request.header("content-type").is_some_and(|media| media.contains("write.v2"));
         if !request.is(PROTOBUF) || is_v2 {
             return Err(Rejection::new(415, "expected a remote write 1.0 protobuf message"));
         }
@@ -150,27 +150,29 @@ impl Intake for RemoteWrite {
 fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
     let mut batch = Batch::default();
     for series in WriteRequest::decode(body).map_err(Rejection::malformed)?.timeseries {
-        let flaw = label_flaw(&series.labels);
+        let violation = label_violation(&series.labels);
         let first = batch.records.len();
         append(series, &mut batch.records)?;
         let all = first..batch.records.len();
-        batch.rejected.extend(all.filter_map(|index| Some(Rejected::new(index, 400, flaw?))));
+        batch.rejected.extend(all.filter_map(|index| Some(Rejected::new(index, 400, violation?))));
     }
     let window = request.window(OLDEST, FURTHEST_AHEAD);
     if batch.records.iter().any(|record| !window.contains(&record.unix_nanos())) {
-        batch.flaw = Some(Rejection::new(400, "out of bounds"));
+        batch.violation = Some(Rejection::new(400, "out of bounds"));
     }
     Ok(batch)
 }
 
-fn label_flaw(labels: &[Label]) -> Option<&'static str> {
+fn label_violation(labels: &[Label]) -> Option<&'static str> {
     let is_name = |name: &str, extra: u8| {
         name.bytes().next().is_some_and(|first| !first.is_ascii_digit())
-            && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_' || it == extra)
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == extra)
     };
-    if !labels.iter().any(|it| it.name == NAME_LABEL && is_name(&it.value, b':')) {
+    if !labels.iter().any(|label| label.name == NAME_LABEL && is_name(&label.value, b':')) {
         Some("missing or invalid metric name")
-    } else if !labels.iter().all(|it| is_name(&it.name, b'_') && !it.value.is_empty()) {
+    } else if !labels.iter().all(|label| is_name(&label.name, b'_') && !label.value.is_empty()) {
         Some("invalid label name or empty label value")
     } else if !labels.is_sorted_by(|a, b| a.name < b.name) {
         Some("labels are not sorted and unique")
@@ -212,8 +214,8 @@ fn append(series: TimeSeries, records: &mut Vec<Record>) -> Result<(), Rejection
     if let Some(Record::Native(last)) = records[first..].last_mut()
         && !series.exemplars.is_empty()
     {
-        let exemplars = series.exemplars.into_iter().map(|it| {
-            json!({"labels": label_map(it.labels), "value": number(it.value), "timestamp": it.timestamp})
+        let exemplars = series.exemplars.into_iter().map(|exemplar| {
+            json!({"labels": label_map(exemplar.labels), "value": number(exemplar.value), "timestamp": exemplar.timestamp})
         });
         last.fields.insert("exemplars".into(), exemplars.collect());
     }
@@ -224,17 +226,17 @@ fn number(value: f64) -> Value {
     if value.to_bits() == STALE_NAN_BITS { Native::STALE.into() } else { Native::number(value) }
 }
 
-fn native_histogram(it: &Histogram) -> Option<Value> {
-    (-4..=8).contains(&it.schema).then_some(())?;
+fn native_histogram(histogram: &Histogram) -> Option<Value> {
+    (-4..=8).contains(&histogram.schema).then_some(())?;
     Some(json!({
-        "count": it.count.unwrap_or_default(),
-        "sum": number(it.sum),
-        "schema": it.schema,
-        "zero_threshold": Native::number(it.zero_threshold),
-        "zero_count": it.zero_count.unwrap_or_default(),
-        "positive": buckets(&it.positive_spans, &it.positive_deltas)?,
-        "negative": buckets(&it.negative_spans, &it.negative_deltas)?,
-        "reset_hint": it.reset_hint,
+        "count": histogram.count.unwrap_or_default(),
+        "sum": number(histogram.sum),
+        "schema": histogram.schema,
+        "zero_threshold": Native::number(histogram.zero_threshold),
+        "zero_count": histogram.zero_count.unwrap_or_default(),
+        "positive": buckets(&histogram.positive_spans, &histogram.positive_deltas)?,
+        "negative": buckets(&histogram.negative_spans, &histogram.negative_deltas)?,
+        "reset_hint": histogram.reset_hint,
     }))
 }
 

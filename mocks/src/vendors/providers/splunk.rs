@@ -101,8 +101,8 @@ fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
         Err(_) => vec![Value::Null],
     });
     for (index, event) in events.enumerate() {
-        let flaw = event.as_object().map_or(Some(INVALID_FORMAT), flaw);
-        if let Some((code, text)) = flaw {
+        let violation = event.as_object().map_or(Some(INVALID_FORMAT), violation);
+        if let Some((code, text)) = violation {
             batch.rejected.push(Rejected::new(index, code, text));
         } else if !batch.rejected.is_empty() {
             let message = "not indexed, as an earlier event was invalid";
@@ -117,7 +117,7 @@ fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
     Ok(batch)
 }
 
-fn flaw(event: &Map<String, Value>) -> Option<Answer> {
+fn violation(event: &Map<String, Value>) -> Option<Answer> {
     let scalar = |value: &Value| !value.is_object() && !value.is_array();
     let flat = |value: &Value| value.as_array().map_or(scalar(value), |all| all.iter().all(scalar));
     let known = |(key, value): (&String, &Value)| match key.as_str() {
@@ -131,7 +131,10 @@ fn flaw(event: &Map<String, Value>) -> Option<Answer> {
         None => Some(EVENT_REQUIRED),
         Some(body) if body.is_null() || body == "" => Some(EVENT_BLANK),
         _ if !event.iter().all(known) => Some(INVALID_FORMAT),
-        _ if !fields.is_none_or(|it| it.as_object().is_some_and(|it| it.values().all(flat))) => {
+        _ if !fields.is_none_or(|fields| {
+            fields.as_object().is_some_and(|fields| fields.values().all(flat))
+        }) =>
+        {
             Some(BAD_FIELDS)
         }
         _ => None,

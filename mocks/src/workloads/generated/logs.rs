@@ -4,7 +4,7 @@ use byoo_wire::otlp::proto::{KeyValue, LogRecord};
 use byoo_wire::otlp::value::{Value, any, array, attribute, map, text};
 use rand::RngExt;
 
-use super::{Draw, UNICODE, Variation};
+use super::{Content, UNICODE, Variation};
 
 /// How many of the first [`KINDS`] are everyday ones.
 pub const TYPICAL: usize = 1;
@@ -13,25 +13,31 @@ pub const TYPICAL: usize = 1;
 pub const KINDS: &[(&str, Variation<LogRecord>)] = &[
     ("text-body", |_, _| {}),
     ("unicode-body", |log, _| set_body(log, text(UNICODE))),
-    ("multiline-body", |log, draw| {
-        set_body(log, text(format!("Traceback:\n\t{}\r\n{}", draw.prose(30), draw.prose(30))));
+    ("multiline-body", |log, content| {
+        set_body(
+            log,
+            text(format!("Traceback:\n\t{}\r\n{}", content.prose(30), content.prose(30))),
+        );
     }),
     ("empty-body", |log, _| set_body(log, text(""))),
     ("no-body", |log, _| log.body = None),
-    ("long-body", |log, draw| set_body(log, text(draw.prose(100_000)))),
-    ("integer-body", |log, draw| set_body(log, draw.integer())),
-    ("double-body", |log, draw| set_body(log, draw.fraction())),
+    ("long-body", |log, content| set_body(log, text(content.prose(100_000)))),
+    ("integer-body", |log, content| set_body(log, content.integer())),
+    ("double-body", |log, content| set_body(log, content.fraction())),
     ("boolean-body", |log, _| set_body(log, Value::BoolValue(true))),
-    ("bytes-body", |log, draw| set_body(log, Value::BytesValue(draw.bytes(24)))),
-    ("array-body", |log, draw| set_body(log, array([draw.word(), draw.integer()]))),
-    ("map-body", |log, draw| {
-        set_body(log, map([attribute("step", draw.integer()), attribute("topic", draw.word())]));
+    ("bytes-body", |log, content| set_body(log, Value::BytesValue(content.bytes(24)))),
+    ("array-body", |log, content| set_body(log, array([content.word(), content.integer()]))),
+    ("map-body", |log, content| {
+        set_body(
+            log,
+            map([attribute("step", content.integer()), attribute("topic", content.word())]),
+        );
     }),
-    ("scalar-attributes", |log, draw| log.attributes.extend(draw.scalar_attributes())),
-    ("nested-attributes", |log, draw| log.attributes.extend(draw.nested_attributes())),
+    ("scalar-attributes", |log, content| log.attributes.extend(content.scalar_attributes())),
+    ("nested-attributes", |log, content| log.attributes.extend(content.nested_attributes())),
     ("empty-attribute", |log, _| log.attributes.push(attribute("note", text("")))),
     ("unicode-attribute", |log, _| log.attributes.push(attribute("note", text(UNICODE)))),
-    ("message-attribute", |log, draw| log.attributes.push(attribute("message", draw.word()))),
+    ("message-attribute", |log, content| log.attributes.push(attribute("message", content.word()))),
     ("observed-time-only", |log, _| log.time_unix_nano = 0),
     ("no-severity", |log, _| (log.severity_number, log.severity_text) = (0, String::new())),
     ("no-trace-context", |log, _| (log.trace_id, log.span_id) = (Vec::new(), Vec::new())),
@@ -54,24 +60,24 @@ const BODY_BYTES: usize = 205;
 pub fn make(
     kind: usize,
     marker: KeyValue,
-    moment: u64,
+    time: u64,
     body_bytes: Option<usize>,
-    draw: &mut Draw,
+    content: &mut Content,
 ) -> LogRecord {
-    let (severity_number, severity_text) = SEVERITIES[draw.rng.random_range(..SEVERITIES.len())];
-    let user = attribute("user", text(draw.vocabulary.user(&mut draw.rng)));
+    let (severity_number, severity_text) = SEVERITIES[content.rng.random_range(..SEVERITIES.len())];
+    let user = attribute("user", text(content.vocabulary.user(&mut content.rng)));
     let mut log = LogRecord {
-        time_unix_nano: moment,
-        observed_time_unix_nano: moment + 2_000_000,
+        time_unix_nano: time,
+        observed_time_unix_nano: time + 2_000_000,
         severity_number,
         severity_text: severity_text.into(),
-        body: Some(any(text(draw.prose(body_bytes.unwrap_or(BODY_BYTES))))),
-        attributes: vec![marker, draw.model(), user],
-        trace_id: draw.bytes(16),
-        span_id: draw.bytes(8),
+        body: Some(any(text(content.prose(body_bytes.unwrap_or(BODY_BYTES))))),
+        attributes: vec![marker, content.model(), user],
+        trace_id: content.bytes(16),
+        span_id: content.bytes(8),
         ..LogRecord::default()
     };
-    KINDS[kind].1(&mut log, draw);
+    KINDS[kind].1(&mut log, content);
     log
 }
 

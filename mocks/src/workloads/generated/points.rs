@@ -16,7 +16,7 @@ use byoo_wire::otlp::value::{attribute, text};
 use byoo_wire::otlp::{MetricKind, MetricPoint, Point};
 use rand::RngExt;
 
-use super::{Draw, UNICODE};
+use super::{Content, UNICODE};
 use crate::workloads::{NANOS_PER_SECOND, SERIES_KEY, point_kind};
 
 /// One kind of point. Each has a metric of its own.
@@ -49,7 +49,7 @@ pub const TYPICAL: usize = 3;
 
 pub const KINDS: &[Kind] = &[
     gauge("gauge", "1", Sample::gauge),
-    gauge("integer-gauge", "By", |it| Point::Gauge(it.integer())),
+    gauge("integer-gauge", "By", |sample| Point::Gauge(sample.integer())),
     Kind {
         name: "up-down-sum",
         unit: "{request}",
@@ -64,15 +64,15 @@ pub const KINDS: &[Kind] = &[
     timing("exponential-histogram", Cumulative, exponential_histogram),
     timing("delta-exponential-histogram", Delta, exponential_histogram),
     timing("summary", Unspecified, summary),
-    gauge("nan-gauge", "", |it| Point::Gauge(it.number(Some(AsDouble(f64::NAN))))),
-    gauge("stale-marker", "", |it| {
+    gauge("nan-gauge", "", |sample| Point::Gauge(sample.number(Some(AsDouble(f64::NAN))))),
+    gauge("stale-marker", "", |sample| {
         let flags = DataPointFlags::NoRecordedValueMask as u32;
-        Point::Gauge(NumberDataPoint { flags, ..it.number(None) })
+        Point::Gauge(NumberDataPoint { flags, ..sample.number(None) })
     }),
-    gauge("unicode-label", "", |it| it.with("note", UNICODE).gauge()),
-    gauge("empty-label", "", |it| it.with("note", "").gauge()),
-    gauge("colliding-labels", "", |it| {
-        it.with("session.app", "viewer").with("session_app", "editor").gauge()
+    gauge("unicode-label", "", |sample| sample.with("note", UNICODE).gauge()),
+    gauge("empty-label", "", |sample| sample.with("note", "").gauge()),
+    gauge("colliding-labels", "", |sample| {
+        sample.with("session.app", "viewer").with("session_app", "editor").gauge()
     }),
 ];
 
@@ -225,8 +225,8 @@ impl Layout {
         step.checked_mul(self.series)?.checked_add(series).filter(|_| series < self.series)
     }
 
-    /// Makes point `id`. `draw` belongs to its series, so that labels stay the same over time.
-    pub fn make(&self, id: u32, draw: &mut Draw) -> MetricPoint {
+    /// Makes point `id`. `content` belongs to its series, so that labels stay the same over time.
+    pub fn make(&self, id: u32, content: &mut Content) -> MetricPoint {
         let (kind, metric) = self.metric_of(id);
         let step = u64::from(id / self.series);
         let second = self.first_second + step;
@@ -234,13 +234,13 @@ impl Layout {
         let sample = Sample {
             attributes: vec![
                 attribute(SERIES_KEY, text(self.series_of(id).to_string())),
-                draw.model(),
-                attribute("user", text(draw.vocabulary.user(&mut draw.rng))),
-                attribute("gpu.index", text(draw.rng.random_range(0..8_u8).to_string())),
+                content.model(),
+                attribute("user", text(content.vocabulary.user(&mut content.rng))),
+                attribute("gpu.index", text(content.rng.random_range(0..8_u8).to_string())),
             ],
             start_time_unix_nano: interval_start.saturating_sub(1) * NANOS_PER_SECOND,
             time_unix_nano: second * NANOS_PER_SECOND,
-            amount: draw.rng.random_range(1..200) * (step + 1) + step * (step + 1) / 2,
+            amount: content.rng.random_range(1..200) * (step + 1) + step * (step + 1) / 2,
         };
         MetricPoint { metric: metric.clone(), point: (kind.make)(sample) }
     }

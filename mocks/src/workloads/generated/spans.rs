@@ -6,7 +6,7 @@ use byoo_wire::otlp::proto::{KeyValue, Span, Status};
 use byoo_wire::otlp::value::{Value, attribute, text};
 use rand::RngExt;
 
-use super::{Draw, UNICODE, Variation};
+use super::{Content, UNICODE, Variation};
 
 /// How many of the first [`KINDS`] are everyday ones.
 pub const TYPICAL: usize = 3;
@@ -30,49 +30,49 @@ pub const KINDS: &[(&str, Variation<Span>)] = &[
     }),
     ("ok-span", |span, _| set_status(span, StatusCode::Ok, "")),
     ("error-span", |span, _| set_status(span, StatusCode::Error, "CUDA out of memory")),
-    ("span-with-event", |span, draw| {
-        add_event(span, "first token", vec![attribute("token", draw.word())]);
+    ("span-with-event", |span, content| {
+        add_event(span, "first token", vec![attribute("token", content.word())]);
     }),
-    ("span-with-exception", |span, draw| {
+    ("span-with-exception", |span, content| {
         set_status(span, StatusCode::Error, "generation failed");
         let attributes = vec![
             attribute("exception.type", text("RuntimeError")),
-            attribute("exception.message", text(draw.prose(20))),
+            attribute("exception.message", text(content.prose(20))),
             attribute("exception.stacktrace", text("Traceback:\n  serve.py, line 12")),
         ];
         add_event(span, "exception", attributes);
     }),
-    ("span-with-link", |span, draw| {
+    ("span-with-link", |span, content| {
         span.links.push(Link {
-            trace_id: draw.bytes(16),
-            span_id: draw.bytes(8),
-            attributes: vec![attribute("reason", draw.word())],
+            trace_id: content.bytes(16),
+            span_id: content.bytes(8),
+            attributes: vec![attribute("reason", content.word())],
             ..Link::default()
         });
     }),
     ("unicode-name", |span, _| span.name = UNICODE.into()),
-    ("scalar-attributes", |span, draw| span.attributes.extend(draw.scalar_attributes())),
-    ("nested-attributes", |span, draw| span.attributes.extend(draw.nested_attributes())),
+    ("scalar-attributes", |span, content| span.attributes.extend(content.scalar_attributes())),
+    ("nested-attributes", |span, content| span.attributes.extend(content.nested_attributes())),
     ("unicode-attribute", |span, _| span.attributes.push(attribute("note", text(UNICODE)))),
 ];
 
 const NAMES: [&str; 4] = ["tokenize", "prefill", "decode", "detokenize"];
 
-pub fn make(kind: usize, marker: KeyValue, moment: u64, draw: &mut Draw) -> Span {
-    let user = attribute("user", text(draw.vocabulary.user(&mut draw.rng)));
+pub fn make(kind: usize, marker: KeyValue, time: u64, content: &mut Content) -> Span {
+    let user = attribute("user", text(content.vocabulary.user(&mut content.rng)));
     let mut span = Span {
-        trace_id: draw.bytes(16),
-        span_id: draw.bytes(8),
-        parent_span_id: draw.bytes(8),
-        name: NAMES[draw.rng.random_range(..NAMES.len())].into(),
+        trace_id: content.bytes(16),
+        span_id: content.bytes(8),
+        parent_span_id: content.bytes(8),
+        name: NAMES[content.rng.random_range(..NAMES.len())].into(),
         kind: SpanKind::Internal.into(),
-        start_time_unix_nano: moment,
-        end_time_unix_nano: moment + draw.rng.random_range(2..900) * 1_000_000,
-        attributes: vec![marker, draw.model(), user, attribute("topic", draw.word())],
+        start_time_unix_nano: time,
+        end_time_unix_nano: time + content.rng.random_range(2..900) * 1_000_000,
+        attributes: vec![marker, content.model(), user, attribute("topic", content.word())],
         status: Some(Status::default()),
         ..Span::default()
     };
-    KINDS[kind].1(&mut span, draw);
+    KINDS[kind].1(&mut span, content);
     span
 }
 

@@ -6,11 +6,11 @@ use byoo_wire::otlp::proto::span::{Event, SpanKind};
 use byoo_wire::otlp::proto::status::StatusCode;
 use serde_json::json;
 
-use super::{Envelope, LONGEST_MESSAGE, LONGEST_NAME, blank};
-use crate::translation::Translation;
+use super::envelope::{Envelope, LONGEST_MESSAGE, LONGEST_NAME, blank};
+use crate::translation::expected::Translation;
 use crate::translation::limitations::azure::{LINK_DETAILS, SPAN_NAME};
+use crate::translation::pattern::{Want, wants};
 use crate::translation::reading::{self, MICROSECOND, has_any, text};
-use crate::translation::shape::{Want, wants};
 
 /// What the platform adds to a span. An event is a row of its own, so without these a tenant
 /// cannot tell whose it is.
@@ -32,15 +32,15 @@ const ADDRESSING: &[&str] = &["url.", "server.", "client.", "network.peer.", "db
 
 pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
     let is_request = matches!(span.kind(), SpanKind::Server | SpanKind::Consumer);
-    let Outline { name, code, success, system } = Outline::of(span, is_request);
+    let Conventions { name, code, success, system } = Conventions::of(span, is_request);
     out.note_if(!name.contains(&span.name), SPAN_NAME);
     out.note_if(span.links.iter().any(|link| !link.attributes.is_empty()), LINK_DETAILS);
 
     let kind = if is_request { "Request" } else { "RemoteDependency" };
-    let mut it = Envelope::new(kind, span.start_time_unix_nano, origin, out);
+    let mut envelope = Envelope::new(kind, span.start_time_unix_nano, origin, out);
     let name = Want::is(name).cut(LONGEST_NAME);
     let address = || if has_any(&span.attributes, ADDRESSING) { Want::Anything } else { blank() };
-    it.shape.fields.extend(wants([
+    envelope.pattern.fields.extend(wants([
         ("id", Want::is(reading::id(&span.span_id).unwrap_or_default())),
         ("name", name.clone()),
         ("duration", duration(span)),
@@ -48,57 +48,56 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
     ]));
     if is_request {
         let fields = [("responseCode", Want::is(code)), ("url", address()), ("source", address())];
-        it.shape.fields.extend(wants(fields));
-        it.tags.insert("ai.operation.name".into(), name);
+        envelope.pattern.fields.extend(wants(fields));
+        envelope.tags.insert("ai.operation.name".into(), name);
     } else {
         let is_internal = matches!(span.kind(), SpanKind::Internal | SpanKind::Unspecified);
-        it.shape.fields.extend(wants([
+        let system = if is_internal { Some("InProc".into()) } else { system };
+        envelope.pattern.fields.extend(wants([
             ("resultCode", Want::is(code)),
-            (
-                "type",
-                if is_internal { Want::is("InProc") } else { system.map_or(blank(), Want::is) },
-            ),
+            ("type", system.map_or(blank(), Want::is)),
             ("data", address()),
             ("target", address()),
         ]));
     }
-    it.tags
+    envelope
+        .tags
         .extend(text(&span.attributes, "enduser.id").map(|id| ("ai.user.id".into(), Want::is(id))));
-    it.operation(&span.trace_id, &span.parent_span_id);
+    envelope.operation(&span.trace_id, &span.parent_span_id);
 
-    it.properties(&span.attributes);
+    envelope.properties(&span.attributes);
     let status = span.status.clone().unwrap_or_default();
-    it.property("otel.status_code", Want::is(status.code().as_str_name()));
+    envelope.property("otel.status_code", Want::is(status.code().as_str_name()));
     if !status.message.is_empty() {
-        it.property("otel.status_description", Want::is(status.message));
+        envelope.property("otel.status_description", Want::is(status.message));
     }
-    it.origin(origin);
+    envelope.origin(origin);
     if !span.links.is_empty() {
         let id = |bytes| reading::id(bytes).unwrap_or_default();
         let links = span.links.iter();
         let links =
-            links.map(|it| json!({"operation_Id": id(&it.trace_id), "id": id(&it.span_id)}));
-        it.property("_MS.links", Want::Json(links.collect()));
+            links.map(|link| json!({"operation_Id": id(&link.trace_id), "id": id(&link.span_id)}));
+        envelope.property("_MS.links", Want::Json(links.collect()));
     }
-    it.finish();
+    envelope.finish();
     for event in &span.events {
         translate_event(origin, span, event, out);
     }
 }
 
 /// What the semantic conventions make of a span.
-struct Outline {
+struct Conventions {
     name: String,
     code: String,
     success: bool,
     system: Option<String>,
 }
 
-impl Outline {
+impl Conventions {
     fn of(span: &Span, is_request: bool) -> Self {
         let get = |key| text(&span.attributes, key).map(String::from);
         let status = span.status.as_ref().map_or(0, |status| status.code);
-        let mut it = Self {
+        let mut named = Self {
             name: span.name.clone(),
             code: status.to_string(),
             success: status != StatusCode::Error as i32,
@@ -106,12 +105,12 @@ impl Outline {
         };
         if let Some(system) = get("rpc.system") {
             if is_request {
-                it.name = format!("{system} {}", span.name);
+                named.name = format!("{system} {}", span.name);
             }
-            it.code = get("rpc.grpc.status_code").unwrap_or_else(|| "0".into());
-            it.system = Some(system);
+            named.code = get("rpc.grpc.status_code").unwrap_or_else(|| "0".into());
+            named.system = Some(system);
         } else if let Some(method) = get("http.request.method") {
-            it.name = match get("http.route") {
+            named.name = match get("http.route") {
                 Some(route) if is_request && !route.starts_with('/') => {
                     format!("{method} /{route}")
                 }
@@ -121,11 +120,11 @@ impl Outline {
             };
             let code = get("http.response.status_code").and_then(|code| code.parse::<i64>().ok());
             if let Some(code) = code.filter(|&code| code != 0) {
-                (it.code, it.success) = (code.to_string(), (100..400).contains(&code));
+                (named.code, named.success) = (code.to_string(), (100..400).contains(&code));
             }
-            it.system = Some("HTTP".into());
+            named.system = Some("HTTP".into());
         }
-        it
+        named
     }
 }
 
@@ -142,7 +141,7 @@ fn duration(span: &Span) -> Want {
 fn translate_event(origin: &Origin, span: &Span, event: &Event, out: &mut Translation) {
     let is_exception = event.name == "exception";
     let kind = if is_exception { "Exception" } else { "Message" };
-    let mut it = Envelope::new(kind, event.time_unix_nano, origin, out);
+    let mut envelope = Envelope::new(kind, event.time_unix_nano, origin, out);
     if is_exception {
         let part = |key, longest| {
             text(&event.attributes, key).map_or(blank(), |text| Want::is(text).cut(longest))
@@ -155,18 +154,19 @@ fn translate_event(origin: &Origin, span: &Span, event: &Event, out: &mut Transl
             ("id", Want::is(0).or_nothing()),
             ("outerId", Want::is(0).or_nothing()),
         ]);
-        it.shape.fields.extend(wants([
+        envelope.pattern.fields.extend(wants([
             ("exceptions", Want::List(vec![Want::Object(details)])),
             ("severityLevel", Want::is(3)),
             ("problemId", blank()),
         ]));
     } else {
-        it.shape.field("message", Want::is(event.name.as_str()).cut(LONGEST_MESSAGE));
-        it.shape.field("severityLevel", Want::is(0));
+        envelope.pattern.field("message", Want::is(event.name.as_str()).cut(LONGEST_MESSAGE));
+        envelope.pattern.field("severityLevel", Want::is(0));
     }
-    it.operation(&span.trace_id, &span.span_id);
-    it.properties(span.attributes.iter().filter(|it| ENRICHMENT.contains(&it.key.as_str())));
-    it.properties(&event.attributes);
-    it.origin(origin);
-    it.finish();
+    envelope.operation(&span.trace_id, &span.span_id);
+    envelope
+        .properties(span.attributes.iter().filter(|pair| ENRICHMENT.contains(&pair.key.as_str())));
+    envelope.properties(&event.attributes);
+    envelope.origin(origin);
+    envelope.finish();
 }

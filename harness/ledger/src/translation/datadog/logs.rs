@@ -3,20 +3,21 @@
 use byoo_mocks::vendors::NativeKind;
 use byoo_wire::otlp::proto::LogRecord;
 use byoo_wire::otlp::{Origin, value};
-use serde_json::Value;
 
-use super::{ResourceTags, host, low_bits};
-use crate::translation::Translation;
+use super::common::{ResourceTags, host, low_bits};
+use crate::translation::expected::Translation;
 use crate::translation::limitations::datadog::{LONG_TEXT, SHARED_KEY};
+use crate::translation::pattern::{Pattern, Want, wants};
 use crate::translation::reading::{self, MILLISECOND, pairs, text};
-use crate::translation::shape::{Shape, Want, wants};
 
 const LONGEST_MESSAGE: usize = 1_000_000;
+const TRACE_ID: [&str; 2] = ["otel.trace_id", "dd.trace_id"];
+const SPAN_ID: [&str; 2] = ["otel.span_id", "dd.span_id"];
 const LEVELS: [&str; 6] = ["trace", "debug", "info", "warn", "error", "fatal"];
 
 pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
     let (resource, time) = (&origin.resource.attributes, reading::log_time(log));
-    let mut entry = Shape::new(NativeKind::DatadogLog, time, MILLISECOND);
+    let mut entry = Pattern::new(NativeKind::DatadogLog, time, MILLISECOND);
     let mut message = Want::text(value::of(log.body.as_ref()));
     let has_body = message != Want::is("");
     let mut status = status(log);
@@ -36,15 +37,18 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
             }
             "ddtags" => required.push(value::to_text(attribute).into_owned()),
             "traceid" | "trace_id" | "contextmap.traceid" | "oteltraceid" => {
-                entry.attributes.extend(wants(id_wants("trace_id", &id_in(attribute, 16))));
+                entry.attributes.extend(wants(id_wants(TRACE_ID, &id_in(attribute, 16))));
             }
             "spanid" | "span_id" | "contextmap.spanid" | "otelspanid" => {
-                entry.attributes.extend(wants(id_wants("span_id", &id_in(attribute, 8))));
+                entry.attributes.extend(wants(id_wants(SPAN_ID, &id_in(attribute, 8))));
             }
             _ => {
                 // The body has the key `message`.
                 let key = if key == "message" { "otel.message" } else { key };
-                flatten(key.to_owned(), value::to_json(attribute), &mut entry, out);
+                reading::flatten(key.to_owned(), value::to_json(attribute), &mut |key, leaf| {
+                    let want = if leaf.is_null() { Want::is("") } else { Want::Is(leaf) };
+                    out.note_if(entry.set(key, want), SHARED_KEY);
+                });
                 continue;
             }
         }
@@ -54,9 +58,9 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
         let prefix = if matches!(key, "hostname" | "service") { "otel." } else { "" };
         out.note_if(entry.set(format!("{prefix}{key}"), Want::text(attribute)), SHARED_KEY);
     }
-    for (name, id) in [("trace_id", &log.trace_id), ("span_id", &log.span_id)] {
+    for (keys, id) in [(TRACE_ID, &log.trace_id), (SPAN_ID, &log.span_id)] {
         if reading::id(id).is_some() {
-            entry.attributes.extend(wants(id_wants(name, id)));
+            entry.attributes.extend(wants(id_wants(keys, id)));
         }
     }
     for (key, value) in [
@@ -75,8 +79,8 @@ pub fn translate(origin: &Origin, log: &LogRecord, out: &mut Translation) {
     // The vendor has read the record's time from `@timestamp`.
     entry.set("@timestamp", Want::Anything);
     entry.set("status", status.as_deref().map_or(Want::is("").or_nothing(), Want::is));
-    entry.offer("hostname", host(resource));
-    entry.offer("service", service.clone());
+    entry.set_default("hostname", host(resource));
+    entry.set_default("service", service.clone());
     entry.fields = wants([
         ("message", if has_body { message.cut(LONGEST_MESSAGE) } else { message }),
         ("status", Want::is(status.unwrap_or_else(|| "info".into()))),
@@ -102,32 +106,12 @@ fn status(log: &LogRecord) -> Option<String> {
 
 /// The id that an attribute spells in hexadecimal, or else no bytes.
 fn id_in(attribute: Option<&value::Value>, length: usize) -> Vec<u8> {
-    hex::decode(&*value::to_text(attribute))
-        .ok()
-        .filter(|id| id.len() == length)
-        .unwrap_or_default()
+    let id = hex::decode(&*value::to_text(attribute)).ok();
+    id.filter(|id| id.len() == length).unwrap_or_default()
 }
 
 /// An id, whole for OpenTelemetry and in decimal for Datadog.
-fn id_wants(name: &str, id: &[u8]) -> [(&'static str, Want); 2] {
-    let keys = if name == "trace_id" {
-        ["otel.trace_id", "dd.trace_id"]
-    } else {
-        ["otel.span_id", "dd.span_id"]
-    };
+fn id_wants(keys: [&'static str; 2], id: &[u8]) -> [(&'static str, Want); 2] {
     let want = |text| if id.is_empty() { Want::Nothing } else { Want::is(text) };
     [(keys[0], want(hex::encode(id))), (keys[1], want(low_bits(id).to_string()))]
-}
-
-/// Maps become dotted keys.
-fn flatten(key: String, json: Value, entry: &mut Shape, out: &mut Translation) {
-    match json {
-        Value::Object(entries) => {
-            for (inner, json) in entries {
-                flatten(format!("{key}.{inner}"), json, entry, out);
-            }
-        }
-        Value::Null => out.note_if(entry.set(key, Want::is("")), SHARED_KEY),
-        json => out.note_if(entry.set(key, Want::Is(json)), SHARED_KEY),
-    }
 }

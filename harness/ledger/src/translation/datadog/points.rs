@@ -5,13 +5,14 @@ use byoo_mocks::vendors::NativeKind;
 use byoo_wire::otlp::proto::{AggregationTemporality, KeyValue, SummaryDataPoint};
 use byoo_wire::otlp::{MetricPoint, Origin, Point};
 
-use super::{HOST_KEYS, ResourceTags, host, sketch};
-use crate::translation::Translation;
+use super::common::{HOST_KEYS, ResourceTags, host};
+use super::sketch;
+use crate::translation::expected::Translation;
 use crate::translation::limitations::datadog::{
     CUMULATIVE_EXPONENTIAL, EMPTY_TAG, NOT_FINITE, RESOURCE, STALE, WIDE_INTEGER,
 };
+use crate::translation::pattern::{Pattern, Want, wants};
 use crate::translation::reading::{self, SECOND, pairs};
-use crate::translation::shape::{Shape, Want, wants};
 
 /// Stands for an empty tag value.
 const NO_VALUE: &str = "n/a";
@@ -34,9 +35,9 @@ pub fn translate(
     });
     let series = Series { origin, whole };
     match (point, previous) {
-        (Point::Gauge(it) | Point::Sum(it), _) => {
-            out.note_if(reading::is_rounded(it), WIDE_INTEGER);
-            let value = reading::float(it);
+        (Point::Gauge(number) | Point::Sum(number), _) => {
+            out.note_if(reading::is_rounded(number), WIDE_INTEGER);
+            let value = reading::float(number);
             match previous {
                 _ if !is_delta && !metric.monotonic => series.point("", "gauge", value, None, out),
                 Some(Point::Sum(last)) if reading::float(last) <= value => {
@@ -45,16 +46,16 @@ pub fn translate(
                 _ => series.point("", "count", value, None, out),
             }
         }
-        (Point::Summary(it), Some(Point::Summary(last))) if last.count <= it.count => {
-            series.summary(it, last, out);
+        (Point::Summary(data), Some(Point::Summary(last))) if last.count <= data.count => {
+            series.summary(data, last, out);
         }
-        (Point::Summary(it), _) => series.summary(it, &SummaryDataPoint::default(), out),
-        (Point::Histogram(it), previous) => {
+        (Point::Summary(data), _) => series.summary(data, &SummaryDataPoint::default(), out),
+        (Point::Histogram(data), previous) => {
             let last = if let Some(Point::Histogram(last)) = previous { Some(last) } else { None };
-            series.sketch(&sketch::Interval::explicit(it, last, is_delta), out);
+            series.sketch(&sketch::Interval::explicit(data, last, is_delta), out);
         }
-        (Point::ExponentialHistogram(it), _) if is_delta => {
-            series.sketch(&sketch::Interval::exponential(it), out);
+        (Point::ExponentialHistogram(data), _) if is_delta => {
+            series.sketch(&sketch::Interval::exponential(data), out);
         }
         (Point::ExponentialHistogram(_), _) => out.note(CUMULATIVE_EXPONENTIAL),
     }
@@ -66,11 +67,11 @@ struct Series<'a> {
 }
 
 impl Series<'_> {
-    fn summary(&self, it: &SummaryDataPoint, last: &SummaryDataPoint, out: &mut Translation) {
-        self.point(".count", "count", (it.count - last.count) as f64, None, out);
-        self.point(".sum", "count", it.sum - last.sum, None, out);
-        for it in &it.quantile_values {
-            self.point(".quantile", "gauge", it.value, Some(it.quantile), out);
+    fn summary(&self, data: &SummaryDataPoint, last: &SummaryDataPoint, out: &mut Translation) {
+        self.point(".count", "count", (data.count - last.count) as f64, None, out);
+        self.point(".sum", "count", data.sum - last.sum, None, out);
+        for quantile in &data.quantile_values {
+            self.point(".quantile", "gauge", quantile.value, Some(quantile.quantile), out);
         }
     }
 
@@ -85,8 +86,8 @@ impl Series<'_> {
         if !value.is_finite() {
             return out.note(NOT_FINITE);
         }
-        let mut it = self.shape(NativeKind::DatadogPoint, suffix, out);
-        it.fields.extend(wants([
+        let mut record = self.pattern(NativeKind::DatadogPoint, suffix, out);
+        record.fields.extend(wants([
             ("type", Want::is(kind)),
             ("value", Want::number(value)),
             ("resources", Want::Object(wants([("host", host(&self.origin.resource.attributes))]))),
@@ -95,17 +96,17 @@ impl Series<'_> {
             ("source_type_name", Want::Anything),
         ]));
         if let Some(quantile) = quantile {
-            it.set("quantile", Want::Json(quantile.into()));
+            record.set("quantile", Want::Json(quantile.into()));
         }
-        out.expect(it);
+        out.expect(record);
     }
 
     fn sketch(&self, interval: &sketch::Interval, out: &mut Translation) {
         let Some(fields) = interval.fields(out) else { return };
-        let mut it = self.shape(NativeKind::DatadogSketch, "", out);
-        it.field("host", host(&self.origin.resource.attributes));
-        it.fields.extend(fields);
-        out.expect(it);
+        let mut record = self.pattern(NativeKind::DatadogSketch, "", out);
+        record.field("host", host(&self.origin.resource.attributes));
+        record.fields.extend(fields);
+        out.expect(record);
     }
 
     /// A unit is a hint for graphs that a sender may leave out, but not get wrong.
@@ -122,56 +123,54 @@ impl Series<'_> {
         Want::Either(vec![Want::is(name), Want::is("")])
     }
 
-    fn shape(&self, kind: NativeKind, suffix: &str, out: &mut Translation) -> Shape {
+    fn pattern(&self, kind: NativeKind, suffix: &str, out: &mut Translation) -> Pattern {
         let MetricPoint { metric, point } = self.whole;
-        let mut it = Shape::new(kind, point.time_unix_nano(), SECOND);
-        it.fields = wants([
-            ("name", Want::is(format!("{}{suffix}", metric.name))),
-            ("origin", Want::Anything),
-        ]);
-        add_attributes(&mut it, point.attributes(), out);
+        let mut record = Pattern::new(kind, point.time_unix_nano(), SECOND);
+        record.field("name", Want::is(format!("{}{suffix}", metric.name)));
+        record.field("origin", Want::Anything);
+        add_attributes(&mut record, point.attributes(), out);
 
         let ResourceTags { standard, other } = ResourceTags::of(&self.origin.resource.attributes);
         for (key, value) in standard {
-            add_tag(&mut it, key, Want::is(value));
+            add_tag(&mut record, key, Want::is(value));
         }
         let scope = &self.origin.scope;
-        add_attributes(&mut it, &scope.attributes, out);
+        add_attributes(&mut record, &scope.attributes, out);
         for (key, value) in [
             ("instrumentation_scope", &scope.name),
             ("instrumentation_scope_version", &scope.version),
         ] {
             let want =
                 if value.is_empty() { Want::is(NO_VALUE).or_nothing() } else { Want::is(&**value) };
-            it.offer(key, want);
+            record.set_default(key, want);
         }
         for (key, value) in other {
             out.note_if(!HOST_KEYS.contains(&key), RESOURCE);
-            it.offer(key.to_owned(), Want::is(value).or_nothing());
+            record.set_default(key.to_owned(), Want::is(value).or_nothing());
         }
-        it
+        record
     }
 }
 
-fn add_attributes(shape: &mut Shape, attributes: &[KeyValue], out: &mut Translation) {
+fn add_attributes(pattern: &mut Pattern, attributes: &[KeyValue], out: &mut Translation) {
     for (key, attribute) in pairs(attributes) {
         let mut want = Want::text(attribute);
         if want == Want::is("") {
             out.note(EMPTY_TAG);
             want = Want::is(NO_VALUE);
         }
-        add_tag(shape, key, want);
+        add_tag(pattern, key, want);
     }
 }
 
 /// One key can have two values, which the vendor holds as a list.
-fn add_tag(shape: &mut Shape, key: &str, want: Want) {
-    let both = shape.attributes.get(key).filter(|&other| *other != want).map(|other| {
+fn add_tag(pattern: &mut Pattern, key: &str, want: Want) {
+    let both = pattern.attributes.get(key).filter(|&other| *other != want).map(|other| {
         let (one, other) = (want.clone(), other.clone());
         Want::Either(vec![
             Want::List(vec![one.clone(), other.clone()]),
             Want::List(vec![other, one]),
         ])
     });
-    shape.set(key.to_owned(), both.unwrap_or(want));
+    pattern.set(key.to_owned(), both.unwrap_or(want));
 }

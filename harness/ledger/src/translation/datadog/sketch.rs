@@ -1,60 +1,13 @@
 //! A histogram's interval as a sketch. Where in its bucket a sender puts an observation is its
 //! own choice, so only what the histogram states is checked.
 
-use std::fmt;
-
 use byoo_wire::otlp::proto::exponential_histogram_data_point::Buckets;
 use byoo_wire::otlp::proto::{ExponentialHistogramDataPoint, HistogramDataPoint};
-use serde_json::Value;
 
-use crate::translation::Translation;
+use crate::translation::bins::Bins;
+use crate::translation::expected::Translation;
 use crate::translation::limitations::datadog::{BUCKETS, EMPTY_INTERVAL, NOT_FINITE};
-use crate::translation::shape::{Want, Wants, wants};
-
-/// The ratio of one bin to the next, and the key of the bin that holds 1.
-const GAMMA: f64 = 1.015_625;
-const BIAS: i32 = 1338;
-/// How far past its bucket an observation may land: two bins.
-const SPILL: f64 = GAMMA * GAMMA - 1.0;
-
-/// How many observations a sketch must have at or below each of some values.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Bins {
-    edges: Vec<(f64, u64)>,
-    total: u64,
-    /// By how many observations a count may be off, when buckets are shared out in fractions.
-    rounding: u64,
-}
-
-impl Bins {
-    /// Whether `[[key, count], …]` agrees.
-    pub fn fit(&self, bins: &Value) -> bool {
-        let Ok(bins) = serde_json::from_value::<Vec<(i32, u32)>>(bins.clone()) else {
-            return false;
-        };
-        let count = |is_counted: &dyn Fn(f64) -> bool| -> u64 {
-            let value =
-                |key: i32| f64::from(key.signum()) * GAMMA.powi(key.saturating_abs() - BIAS);
-            bins.iter().filter(|bin| is_counted(value(bin.0))).map(|bin| u64::from(bin.1)).sum()
-        };
-        count(&|_| true).abs_diff(self.total) <= self.rounding
-            && self.edges.iter().all(|&(edge, expected)| {
-                let spill = edge.abs() * SPILL;
-                let (surely, perhaps) =
-                    (count(&|it| it < edge - spill), count(&|it| it <= edge + spill));
-                (surely.saturating_sub(self.rounding)..=perhaps + self.rounding).contains(&expected)
-            })
-    }
-}
-
-impl fmt::Display for Bins {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (edge, count) in &self.edges {
-            write!(f, "{count} up to {edge}, ")?;
-        }
-        write!(f, "{} in all", self.total)
-    }
-}
+use crate::translation::pattern::{Want, Wants, wants};
 
 /// The observations since the point before.
 pub struct Interval {
@@ -74,14 +27,20 @@ impl Interval {
         last: Option<&HistogramDataPoint>,
         is_delta: bool,
     ) -> Self {
-        let last = last
-            .filter(|it| it.count <= point.count && it.explicit_bounds == point.explicit_bounds);
-        let earlier = |index| last.and_then(|it| it.bucket_counts.get(index)).copied().unwrap_or(0);
+        let last = last.filter(|last| {
+            last.count <= point.count && last.explicit_bounds == point.explicit_bounds
+        });
+        let earlier =
+            |index| last.and_then(|last| last.bucket_counts.get(index)).copied().unwrap_or(0);
         let counts = point.bucket_counts.iter().enumerate();
         let counts = counts.map(|(index, count)| count.saturating_sub(earlier(index)));
         let edges = running_total(point.explicit_bounds.iter().copied().zip(counts));
         Self {
-            bins: Bins { edges, total: point.count - last.map_or(0, |it| it.count), rounding: 0 },
+            bins: Bins {
+                edges,
+                total: point.count - last.map_or(0, |last| last.count),
+                rounding: 0,
+            },
             sum: point.sum() - last.map_or(0.0, HistogramDataPoint::sum),
             scale: point.sum(),
             min: point.min,
@@ -95,7 +54,7 @@ impl Interval {
         // Each bucket's inner and outer bound, and its count.
         let side = |side: &Option<Buckets>| -> Vec<_> {
             let buckets =
-                side.iter().flat_map(|it| (i64::from(it.offset)..).zip(&it.bucket_counts));
+                side.iter().flat_map(|side| (i64::from(side.offset)..).zip(&side.bucket_counts));
             buckets.map(|(index, &count)| (bound(index), bound(index + 1), count)).collect()
         };
         let negative = side(&point.negative).into_iter().rev();

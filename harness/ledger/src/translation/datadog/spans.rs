@@ -10,11 +10,11 @@ use byoo_wire::otlp::proto::{KeyValue, Span};
 use byoo_wire::otlp::value::{self, Value as Otlp};
 use serde_json::{Map, Value, json};
 
-use super::{host, low_bits};
-use crate::translation::Translation;
+use super::common::{host, low_bits};
+use crate::translation::expected::Translation;
 use crate::translation::limitations::datadog::{LONG_TEXT, SHARED_KEY, SPAN_NAME, WIDE_INTEGER};
+use crate::translation::pattern::{Pattern, Want, wants};
 use crate::translation::reading::{self, has_any, pairs, text};
-use crate::translation::shape::{Shape, Want, wants};
 
 const LONGEST_TAG: usize = 25_000;
 const LONGEST_RESOURCE: usize = 5000;
@@ -48,7 +48,7 @@ const CONVENTIONS: &[&str] = &[
 ];
 
 /// Whether an agent adds the tag for Datadog's own sampling and statistics.
-pub fn is_agent_tag(key: &str) -> bool {
+fn is_agent_tag(key: &str) -> bool {
     key.starts_with("_dd.") || key.starts_with("_sampling_") || key == "_top_level"
 }
 
@@ -57,9 +57,10 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
     let lookup = |key| text(&span.attributes, key).or_else(|| text(resource, key));
     let env = lookup("deployment.environment.name").or_else(|| lookup("deployment.environment"));
     let status = span.status.clone().unwrap_or_default();
-    let mut it = Shape::new(NativeKind::DatadogSpan, span.start_time_unix_nano, 1);
+    let mut record = Pattern::new(NativeKind::DatadogSpan, span.start_time_unix_nano, 1);
+    record.ignores = is_agent_tag;
     let [name, operation, kind] = naming(span, out);
-    it.fields = wants([
+    record.fields = wants([
         ("service", lookup("service.name").map_or(Want::Anything, normalized)),
         ("name", name),
         ("resource", operation.cut(LONGEST_RESOURCE)),
@@ -78,9 +79,9 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
     ]);
 
     let kind = span.kind().as_str_name().trim_start_matches("SPAN_KIND_").to_ascii_lowercase();
-    it.set("span.kind", Want::is(kind));
-    it.set("otel.trace_id", Want::is(hex::encode(&span.trace_id)));
-    it.set("otel.status_code", Want::is(format!("{:?}", status.code())));
+    record.set("span.kind", Want::is(kind));
+    record.set("otel.trace_id", Want::is(hex::encode(&span.trace_id)));
+    record.set("otel.status_code", Want::is(format!("{:?}", status.code())));
     let Origin { scope, .. } = origin;
     for (key, value) in [
         ("otel.status_description", &status.message),
@@ -89,10 +90,10 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
         ("otel.library.version", &scope.version),
     ] {
         if !value.is_empty() {
-            it.set(key, Want::is(&**value).cut(LONGEST_TAG));
+            record.set(key, Want::is(&**value).cut(LONGEST_TAG));
         }
     }
-    add_events_and_links(&mut it, span);
+    add_events_and_links(&mut record, span);
     for (key, attribute) in pairs(&span.attributes) {
         let want = match attribute {
             Some(Otlp::DoubleValue(number)) => Want::number(*number),
@@ -102,13 +103,13 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
             }
             other => Want::text(other),
         };
-        add_tag(&mut it, key, want, out);
+        add_tag(&mut record, key, want, out);
     }
     for (key, attribute) in pairs(resource).chain(pairs(&scope.attributes)) {
-        add_tag(&mut it, key, Want::text(attribute), out);
+        add_tag(&mut record, key, Want::text(attribute), out);
     }
     for (key, value) in [("env", env), ("version", lookup("service.version"))] {
-        value.map(|value| it.offer(key, normalized(value)));
+        value.map(|value| record.set_default(key, normalized(value)));
     }
     // Some agents repeat these under a second name.
     for (key, value) in [
@@ -116,20 +117,20 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
         ("otel.scope.version", Some(Cow::from(&scope.version))),
         ("db.name", lookup("db.namespace")),
     ] {
-        value.map(|value| it.offer(key, Want::is(value).or_nothing()));
+        value.map(|value| record.set_default(key, Want::is(value).or_nothing()));
     }
     if status.code() == StatusCode::Error {
-        add_error(&mut it, span, &status.message);
+        add_error(&mut record, span, &status.message);
     }
-    out.note_if(it.is_cut(), LONG_TEXT);
-    out.expect(it);
+    out.note_if(record.is_cut(), LONG_TEXT);
+    out.expect(record);
 }
 
 /// A service, environment or version. An agent rewrites any that is not in Datadog's alphabet.
 fn normalized(text: Cow<str>) -> Want {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-./".contains(c);
-    let is_kept =
-        text.len() <= 100 && text.split('_').all(|it| !it.is_empty() && it.chars().all(is_plain));
+    let is_kept = text.len() <= 100
+        && text.split('_').all(|word| !word.is_empty() && word.chars().all(is_plain));
     if is_kept { Want::is(text) } else { Want::Anything }
 }
 
@@ -150,7 +151,7 @@ fn naming(span: &Span, out: &mut Translation) -> [Want; 3] {
         SpanKind::Internal | SpanKind::Unspecified => ("Internal".into(), "custom"),
     };
     let route = get("http.route").filter(|_| span.kind() == SpanKind::Server);
-    let resource = match (method.map(|it| it.replace("_OTHER", "HTTP")), route) {
+    let resource = match (method.map(|method| method.replace("_OTHER", "HTTP")), route) {
         (Some(method), Some(route)) => format!("{method} {route}"),
         (Some(method), None) => method,
         (None, _) if span.name.is_empty() => name.clone(),
@@ -160,30 +161,30 @@ fn naming(span: &Span, out: &mut Translation) -> [Want; 3] {
     [Want::is(name), Want::is(resource), Want::is(kind)]
 }
 
-fn add_tag(span: &mut Shape, key: &str, want: Want, out: &mut Translation) {
+fn add_tag(span: &mut Pattern, key: &str, want: Want, out: &mut Translation) {
     let key = match RENAMED.iter().find(|(source, _)| *source == key) {
         Some((_, renamed)) => (*renamed).to_owned(),
         None if PROMOTED.contains(&key) => return,
         None => key.replacen("http.request.header.", "http.request.headers.", 1),
     };
-    out.note_if(span.offer(key, want.cut(LONGEST_TAG)), SHARED_KEY);
+    out.note_if(span.set_default(key, want.cut(LONGEST_TAG)), SHARED_KEY);
 }
 
 /// Error Tracking reads these. The status and the events say the same.
-fn add_error(it: &mut Shape, span: &Span, message: &str) {
+fn add_error(record: &mut Pattern, span: &Span, message: &str) {
     let exception = span.events.iter().rfind(|event| event.name == "exception");
     let part = |key| exception.and_then(|event| text(&event.attributes, key)).map(Want::is);
     let messages = [Some(Want::is(message)), part("exception.message")];
     let messages = Want::Either(messages.into_iter().flatten().collect());
-    it.offer("error.msg", if message.is_empty() { Want::Anything } else { messages });
+    record.set_default("error.msg", if message.is_empty() { Want::Anything } else { messages });
     for (key, source) in [("error.type", "exception.type"), ("error.stack", "exception.stacktrace")]
     {
-        part(source).map(|want| it.offer(key, want.or_nothing()));
+        part(source).map(|want| record.set_default(key, want.or_nothing()));
     }
 }
 
 /// They travel as JSON in a tag, without their empty fields.
-fn add_events_and_links(it: &mut Shape, span: &Span) {
+fn add_events_and_links(record: &mut Pattern, span: &Span) {
     let object = |attributes: &[KeyValue], convert: fn(Option<&Otlp>) -> Value| -> Map<_, _> {
         pairs(attributes).map(|(key, value)| (key.to_owned(), convert(value))).collect()
     };
@@ -200,7 +201,7 @@ fn add_events_and_links(it: &mut Shape, span: &Span) {
             "trace_id": hex::encode(&link.trace_id),
             "span_id": hex::encode(&link.span_id),
             "tracestate": link.trace_state,
-            "attributes": object(&link.attributes, |it| value::to_text(it).into()),
+            "attributes": object(&link.attributes, |value| value::to_text(value).into()),
             "dropped_attributes_count": link.dropped_attributes_count,
         })
     });
@@ -208,9 +209,9 @@ fn add_events_and_links(it: &mut Shape, span: &Span) {
         [("events", events.collect::<Vec<_>>()), ("_dd.span_links", links.collect())]
     {
         for fields in list.iter_mut().filter_map(Value::as_object_mut) {
-            fields.retain(|_, it| *it != 0 && *it != "" && *it != json!({}));
+            fields.retain(|_, value| *value != 0 && *value != "" && *value != json!({}));
         }
         let want = if list.is_empty() { continue } else { Want::Json(list.into()) };
-        it.set(key, want.cut(LONGEST_TAG));
+        record.set(key, want.cut(LONGEST_TAG));
     }
 }

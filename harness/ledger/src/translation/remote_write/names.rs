@@ -31,7 +31,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// A unit spelled out. An annotation in braces is no unit.
-fn spell(unit: &str, table: &[(&str, &str)]) -> Option<String> {
+fn unit_name(unit: &str, table: &[(&str, &str)]) -> Option<String> {
     let unit = unit.trim();
     let known = table.iter().find(|(short, _)| *short == unit).map_or(unit, |(_, long)| long);
     let spelled = words(known).collect::<Vec<_>>().join("_");
@@ -40,7 +40,8 @@ fn spell(unit: &str, table: &[(&str, &str)]) -> Option<String> {
 
 pub fn metric(MetricPoint { metric, point }: &MetricPoint) -> String {
     let (unit, period) = metric.unit.split_once('/').unwrap_or((&metric.unit, ""));
-    let units = [spell(unit, UNITS), spell(period, PERIODS).map(|period| format!("per_{period}"))];
+    let units =
+        [unit_name(unit, UNITS), unit_name(period, PERIODS).map(|period| format!("per_{period}"))];
     let mut name: Vec<_> = words(&metric.name).collect();
     for unit in units.iter().flatten() {
         if !name.contains(&unit.as_str()) {

@@ -22,16 +22,16 @@ pub(super) fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection>
         Value::Object(entry) if entry.is_empty() => Vec::new(),
         entry => vec![entry],
     };
-    let flaw = (entries.len() > MOST_ENTRIES).then(|| Rejection::plain(413));
+    let violation = (entries.len() > MOST_ENTRIES).then(|| Rejection::plain(413));
     let records = entries.into_iter().map(|entry| match entry {
         Value::Object(entry) => Ok(record(request, entry)),
         _ => Err(Rejection::new(400, "a log entry must be an object")),
     });
     let window = request.window(OLDEST, FURTHEST_AHEAD);
-    let batch = Batch::screened(records.collect::<Result<_, _>>()?, 202, |record| {
+    let batch = Batch::validated(records.collect::<Result<_, _>>()?, 202, |record| {
         (!window.contains(&record.unix_nanos())).then_some("the log is too old or too far ahead")
     });
-    Ok(Batch { flaw, ..batch })
+    Ok(Batch { violation, ..batch })
 }
 
 /// A message that is a JSON object becomes the entry's attributes and its real message.

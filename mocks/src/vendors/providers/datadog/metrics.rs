@@ -20,7 +20,7 @@ const FURTHEST_AHEAD: Duration = Duration::from_mins(10);
 
 pub(super) fn decode_series(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
     let payload = MetricPayload::decode(body).map_err(Rejection::malformed)?;
-    Ok(screen(request, payload.series.into_iter().flat_map(points).collect()))
+    Ok(validate(request, payload.series.into_iter().flat_map(points).collect()))
 }
 
 pub(super) fn decode_json_series(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
@@ -70,7 +70,7 @@ pub(super) fn decode_json_series(request: &Request, body: &[u8]) -> Result<Batch
             ..MetricSeries::default()
         }
     });
-    Ok(screen(request, series.flat_map(points).collect()))
+    Ok(validate(request, series.flat_map(points).collect()))
 }
 
 fn points(mut series: MetricSeries) -> impl Iterator<Item = Record> {
@@ -81,9 +81,10 @@ fn points(mut series: MetricSeries) -> impl Iterator<Item = Record> {
         MetricType::Gauge => "gauge",
     };
     // Datadog's own clients move this one tag among the resources, and queries see it as a tag.
-    let devices = series.resources.extract_if(.., |it| it.r#type == "device");
-    series.tags.extend(devices.map(|it| format!("device:{}", it.name)));
-    let resources = series.resources.into_iter().map(|it| (it.r#type, it.name.into()));
+    let devices = series.resources.extract_if(.., |resource| resource.r#type == "device");
+    series.tags.extend(devices.map(|device| format!("device:{}", device.name)));
+    let resources =
+        series.resources.into_iter().map(|resource| (resource.r#type, resource.name.into()));
     let shared = object([
         ("name", series.metric.into()),
         ("type", kind.into()),
@@ -123,13 +124,13 @@ pub(super) fn decode_sketches(request: &Request, body: &[u8]) -> Result<Batch, R
             records.push(record(NativeKind::DatadogSketch, point.ts, &tags, fields));
         }
     }
-    Ok(screen(request, records))
+    Ok(validate(request, records))
 }
 
 fn origin(metadata: Option<Metadata>) -> Value {
-    let origin = metadata.and_then(|it| it.origin);
+    let origin = metadata.and_then(|metadata| metadata.origin);
     origin
-        .map(|it| json!({"product": it.product, "category": it.category, "service": it.service}))
+        .map(|origin| json!({"product": origin.product, "category": origin.category, "service": origin.service}))
         .into()
 }
 
@@ -157,9 +158,9 @@ fn record(
     Record::Native(Native { kind, signal: Signal::Metrics, unix_nanos, attributes, fields })
 }
 
-fn screen(request: &Request, records: Vec<Record>) -> Batch {
+fn validate(request: &Request, records: Vec<Record>) -> Batch {
     let window = request.window(OLDEST, FURTHEST_AHEAD);
-    Batch::screened(records, 202, |record| {
+    Batch::validated(records, 202, |record| {
         if !window.contains(&record.unix_nanos()) {
             Some("Payload validation failed: points are too old or too far in the future")
         } else if record.metric_name().is_none_or(str::is_empty) {

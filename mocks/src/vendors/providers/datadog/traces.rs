@@ -43,7 +43,7 @@ pub(super) fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection>
         }
     }
     let window = request.window(OLDEST, FURTHEST_AHEAD);
-    Ok(Batch::screened(records, 202, |record| {
+    Ok(Batch::validated(records, 202, |record| {
         (!window.contains(&record.unix_nanos())).then_some("the span is too old or too far ahead")
     }))
 }

@@ -1,4 +1,4 @@
-//! A fault as a scenario spells it.
+//! A fault as a scenario writes it.
 
 use std::num::{NonZeroU32, NonZeroU64};
 
@@ -16,7 +16,7 @@ const LARGEST_REPLY: ByteSize = ByteSize::mib(256);
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename = "Fault")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a key in a scenario")]
-pub(super) struct Spelled {
+pub(super) struct FaultConfig {
     /// The vendor that misbehaves. By default, all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<Provider>,
@@ -87,22 +87,22 @@ pub(super) enum FaultError {
     TwoEnds,
 }
 
-impl TryFrom<Spelled> for Fault {
+impl TryFrom<FaultConfig> for Fault {
     type Error = FaultError;
 
-    fn try_from(it: Spelled) -> Result<Self, FaultError> {
-        let retry_after = it.retry_after.map(|period| period.0);
+    fn try_from(config: FaultConfig) -> Result<Self, FaultError> {
+        let retry_after = config.retry_after.map(|period| period.0);
         let effects = [
-            it.status.map(|status| Effect::Status { status, retry_after }),
-            it.partial_success.map(Effect::PartialSuccess),
-            it.lose_reply.then_some(Effect::LoseReply),
-            it.slow_reply.map(|period| Effect::SlowReply(period.0)),
-            it.reply_size.map(|size| Effect::ReplySize(size.0)),
-            it.reset.then_some(Effect::Reset),
-            it.refuse_connections.then_some(Effect::RefuseConnections),
-            it.certificate.map(Effect::Certificate),
-            it.size_limit.map(|size| Effect::SizeLimit(size.0)),
-            it.revoke_key.then_some(Effect::RevokeKey),
+            config.status.map(|status| Effect::Status { status, retry_after }),
+            config.partial_success.map(Effect::PartialSuccess),
+            config.lose_reply.then_some(Effect::LoseReply),
+            config.slow_reply.map(|period| Effect::SlowReply(period.0)),
+            config.reply_size.map(|size| Effect::ReplySize(size.0)),
+            config.reset.then_some(Effect::Reset),
+            config.refuse_connections.then_some(Effect::RefuseConnections),
+            config.certificate.map(Effect::Certificate),
+            config.size_limit.map(|size| Effect::SizeLimit(size.0)),
+            config.revoke_key.then_some(Effect::RevokeKey),
         ];
         let mut effects = effects.into_iter().flatten();
         let (Some(effect), None) = (effects.next(), effects.next()) else {
@@ -113,23 +113,25 @@ impl TryFrom<Spelled> for Fault {
                 Err(FaultError::Status(status))
             }
             Effect::ReplySize(size) if size > LARGEST_REPLY.0 => Err(FaultError::ReplySize),
-            _ if retry_after.is_some() && it.status.is_none() => Err(FaultError::LoneRetryAfter),
-            _ if it.lasts.is_some() && it.requests.is_some() => Err(FaultError::TwoEnds),
+            _ if retry_after.is_some() && config.status.is_none() => {
+                Err(FaultError::LoneRetryAfter)
+            }
+            _ if config.lasts.is_some() && config.requests.is_some() => Err(FaultError::TwoEnds),
             _ => Ok(Self {
-                provider: it.provider,
-                signal: it.signal,
+                provider: config.provider,
+                signal: config.signal,
                 effect,
-                on_request: it.on_request.unwrap_or(NonZeroU64::MIN),
-                lasts: it.lasts.map(|period| period.0),
-                requests: it.requests,
+                on_request: config.on_request.unwrap_or(NonZeroU64::MIN),
+                lasts: config.lasts.map(|period| period.0),
+                requests: config.requests,
             }),
         }
     }
 }
 
-impl From<Fault> for Spelled {
+impl From<Fault> for FaultConfig {
     fn from(fault: Fault) -> Self {
-        let mut it = Self {
+        let mut config = Self {
             provider: fault.provider,
             signal: fault.signal,
             on_request: Some(fault.on_request).filter(|request| request.get() > 1),
@@ -139,19 +141,19 @@ impl From<Fault> for Spelled {
         };
         match fault.effect {
             Effect::Status { status, retry_after } => {
-                (it.status, it.retry_after) = (Some(status), retry_after.map(Period));
+                (config.status, config.retry_after) = (Some(status), retry_after.map(Period));
             }
-            Effect::PartialSuccess(records) => it.partial_success = Some(records),
-            Effect::LoseReply => it.lose_reply = true,
-            Effect::SlowReply(wait) => it.slow_reply = Some(Period(wait)),
-            Effect::ReplySize(size) => it.reply_size = Some(ByteSize(size)),
-            Effect::Reset => it.reset = true,
-            Effect::RefuseConnections => it.refuse_connections = true,
-            Effect::Certificate(flaw) => it.certificate = Some(flaw),
-            Effect::SizeLimit(size) => it.size_limit = Some(ByteSize(size)),
-            Effect::RevokeKey => it.revoke_key = true,
+            Effect::PartialSuccess(records) => config.partial_success = Some(records),
+            Effect::LoseReply => config.lose_reply = true,
+            Effect::SlowReply(wait) => config.slow_reply = Some(Period(wait)),
+            Effect::ReplySize(size) => config.reply_size = Some(ByteSize(size)),
+            Effect::Reset => config.reset = true,
+            Effect::RefuseConnections => config.refuse_connections = true,
+            Effect::Certificate(defect) => config.certificate = Some(defect),
+            Effect::SizeLimit(size) => config.size_limit = Some(ByteSize(size)),
+            Effect::RevokeKey => config.revoke_key = true,
         }
-        it
+        config
     }
 }
 

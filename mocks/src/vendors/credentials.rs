@@ -15,23 +15,23 @@ use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, Signatu
 use super::intake::{Certificates, Intake};
 use crate::pki::{Authority, PkiError};
 
-pub(super) struct Keyring {
+pub(super) struct Credentials {
     certificates: Certificates,
     /// Signs the server's and the clients' certificates.
     pub authority: Arc<Authority>,
     /// Oldest first, and never empty.
-    keys: RwLock<Vec<Key>>,
+    keys: RwLock<Vec<Credential>>,
     wrong: SecretValue,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-struct Key {
+struct Credential {
     secret: SecretValue,
     certificate: Option<CertificateDer<'static>>,
     revoked: bool,
 }
 
-impl Key {
+impl Credential {
     fn new(secret: SecretValue) -> Self {
         let pem = secret.field("clientCert");
         let certificate = pem.and_then(|pem| CertificateDer::from_pem_slice(pem.as_bytes()).ok());
@@ -39,7 +39,7 @@ impl Key {
     }
 }
 
-impl Keyring {
+impl Credentials {
     pub fn new(
         intake: &dyn Intake,
         given: Option<SecretValue>,
@@ -60,7 +60,7 @@ impl Keyring {
             issue(intake, certificates, &authority)?
         };
         let algorithms = byoo_wire::transport::provider().signature_verification_algorithms;
-        let keys = RwLock::new(vec![Key::new(secret)]);
+        let keys = RwLock::new(vec![Credential::new(secret)]);
         Ok(Self { certificates, authority, keys, wrong, algorithms })
     }
 
@@ -74,7 +74,7 @@ impl Keyring {
     }
 
     pub fn newest(&self) -> SecretValue {
-        self.keys.read().last().expect("a keyring starts with a key").secret.clone()
+        self.keys.read().last().expect("there is always a credential").secret.clone()
     }
 
     pub fn wrong(&self) -> SecretValue {
@@ -83,14 +83,14 @@ impl Keyring {
 
     pub fn rotate(&self, intake: &dyn Intake) -> Result<SecretValue, PkiError> {
         let secret = issue(intake, self.certificates, &self.authority)?;
-        self.keys.write().push(Key::new(secret.clone()));
+        self.keys.write().push(Credential::new(secret.clone()));
         Ok(secret)
     }
 
     pub fn revoke(&self, secret: &SecretValue) {
         // A lone `caFile` rotates to itself, and its newer copy stays valid.
         if let Some(key) =
-            self.keys.write().iter_mut().find(|it| !it.revoked && it.secret == *secret)
+            self.keys.write().iter_mut().find(|key| !key.revoked && key.secret == *secret)
         {
             key.revoked = true;
         }
@@ -102,7 +102,7 @@ impl Keyring {
         certificate: Option<&CertificateDer<'static>>,
         shown: impl Fn(&SecretValue) -> bool,
     ) -> bool {
-        let certified = |key: &Key| {
+        let certified = |key: &Credential| {
             !self.certificates.client
                 || certificate.is_some() && key.certificate.as_ref() == certificate
         };
@@ -130,15 +130,15 @@ fn issue(
     Ok(SecretValue::Fields(fields))
 }
 
-impl std::fmt::Debug for Keyring {
+impl std::fmt::Debug for Credentials {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Keyring").finish_non_exhaustive()
+        f.debug_struct("Credentials").finish_non_exhaustive()
     }
 }
 
-/// Lets in the certificates of this account alone. A revoked one is refused over HTTP, so that
-/// open and new connections fare alike.
-impl ClientCertVerifier for Keyring {
+/// Accepts the certificates of this account alone. A revoked one is refused over HTTP, so that
+/// open and new connections are treated alike.
+impl ClientCertVerifier for Credentials {
     fn root_hint_subjects(&self) -> &[DistinguishedName] {
         &[]
     }

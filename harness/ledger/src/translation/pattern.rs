@@ -6,22 +6,23 @@ use std::ops::RangeInclusive;
 use byoo_mocks::vendors::{Native, NativeKind, Record};
 use byoo_wire::otlp::value::{self, Value as Otlp};
 use indexmap::IndexMap;
-use indexmap::map::Entry;
 use serde_json::{Map, Value};
 
-use super::Difference;
-use super::datadog::Bins;
+use super::bins::Bins;
+use super::difference::Difference;
 
 /// What each key of an object must hold. Any other key is a difference.
 pub type Wants = IndexMap<Cow<'static, str>, Want>;
 
 /// One record that a vendor should store.
 #[derive(Clone)]
-pub struct Shape {
+pub struct Pattern {
     pub(super) kind: NativeKind,
     pub(super) unix_nanos: RangeInclusive<u64>,
     pub(super) fields: Wants,
     pub(super) attributes: Wants,
+    /// Whether the sender may add an attribute with this key for its own use.
+    pub(super) ignores: fn(&str) -> bool,
 }
 
 /// What one field must hold.
@@ -111,13 +112,13 @@ impl Want {
                 whole.is_empty() || text.len() + 3 >= *longest && whole.starts_with(text)
             }),
             Self::Within(range) => {
-                actual.and_then(Value::as_f64).is_some_and(|it| range.contains(&it))
+                actual.and_then(Value::as_f64).is_some_and(|number| range.contains(&number))
             }
             Self::Tags { required, optional } => text.is_some_and(|text| {
                 let tags: Vec<_> = text.split(',').filter(|tag| !tag.is_empty()).collect();
-                let known = || required.iter().chain(optional).flat_map(|it| it.split(','));
-                required.iter().flat_map(|it| it.split(',')).all(|tag| tags.contains(&tag))
-                    && tags.iter().all(|&tag| known().any(|it| it == tag))
+                let known = || required.iter().chain(optional).flat_map(|tags| tags.split(','));
+                required.iter().flat_map(|tags| tags.split(',')).all(|tag| tags.contains(&tag))
+                    && tags.iter().all(|&tag| known().any(|name| name == tag))
             }),
             Self::Bins(bins) => actual.is_some_and(|actual| bins.fit(actual)),
             Self::Object(_) | Self::List(_) => {
@@ -125,7 +126,7 @@ impl Want {
                 self.compare(&String::new, actual, &mut differences);
                 differences.is_empty()
             }
-            Self::Either(choices) => choices.iter().any(|it| it.is_met_by(actual)),
+            Self::Either(choices) => choices.iter().any(|choice| choice.is_met_by(actual)),
             Self::Nothing => actual.is_none(),
             Self::Anything => true,
         }
@@ -192,14 +193,14 @@ fn compare_objects(
     prefix: &str,
     wants: &Wants,
     actual: &Map<String, Value>,
-    is_senders_own: impl Fn(&str) -> bool,
+    ignores: fn(&str) -> bool,
     into: &mut Vec<Difference>,
 ) {
     for (key, want) in wants {
         want.compare(&|| format!("{prefix}{key}"), actual.get(key.as_ref()), into);
     }
     for (key, extra) in actual {
-        if !wants.contains_key(key.as_str()) && !is_senders_own(key) {
+        if !wants.contains_key(key.as_str()) && !ignores(key) {
             Want::Nothing.compare(&|| format!("{prefix}{key}"), Some(extra), into);
         }
     }
@@ -210,34 +211,35 @@ pub fn wants<const N: usize>(entries: [(&'static str, Want); N]) -> Wants {
     entries.into_iter().map(|(key, want)| (key.into(), want)).collect()
 }
 
-impl Shape {
+impl Pattern {
     /// A record that is filed under `unix_nanos`, cut to a multiple of `unit`. An item that has
     /// no time is given one on its way.
     pub(super) fn new(kind: NativeKind, unix_nanos: u64, unit: u64) -> Self {
         let time = unix_nanos - unix_nanos % unit;
         let unix_nanos = if unix_nanos == 0 { 0..=u64::MAX } else { time..=time };
-        Self { kind, unix_nanos, fields: Wants::new(), attributes: Wants::new() }
+        Self {
+            kind,
+            unix_nanos,
+            fields: Wants::new(),
+            attributes: Wants::new(),
+            ignores: |_| false,
+        }
     }
 
     pub(super) fn field(&mut self, key: &'static str, want: Want) {
         self.fields.insert(key.into(), want);
     }
 
-    /// Sets an attribute, and says whether that displaced a different value.
+    /// Sets an attribute, and says whether that replaced a different value.
     pub(super) fn set(&mut self, key: impl Into<Cow<'static, str>>, want: Want) -> bool {
         let (index, old) = self.attributes.insert_full(key.into(), want);
         old.is_some_and(|old| old != self.attributes[index])
     }
 
-    /// Sets an attribute unless it is set, and says whether a different value was in the way.
-    pub(super) fn offer(&mut self, key: impl Into<Cow<'static, str>>, want: Want) -> bool {
-        match self.attributes.entry(key.into()) {
-            Entry::Occupied(held) => *held.get() != want,
-            Entry::Vacant(free) => {
-                free.insert(want);
-                false
-            }
-        }
+    /// Sets an attribute unless it is set, and says whether it already has another value.
+    pub(super) fn set_default(&mut self, key: impl Into<Cow<'static, str>>, want: Want) -> bool {
+        let key = key.into();
+        if let Some(held) = self.attributes.get(&key) { *held != want } else { self.set(key, want) }
     }
 
     pub(super) fn is_cut(&self) -> bool {
@@ -245,36 +247,19 @@ impl Shape {
     }
 
     pub(super) fn differences(&self, stored: &Record) -> Vec<Difference> {
-        let difference =
-            |field: &str, expected, actual| Difference { field: field.into(), expected, actual };
         let native = match stored {
             Record::Native(native) if native.kind == self.kind => native,
-            Record::Native(other) => {
-                return vec![difference("kind", self.kind.to_string(), other.kind.to_string())];
-            }
-            Record::Otlp(_) => {
-                return vec![difference("kind", self.kind.to_string(), "OTLP".into())];
-            }
+            Record::Native(other) => return vec![Difference::new("kind", self.kind, other.kind)],
+            Record::Otlp(_) => return vec![Difference::new("kind", self.kind, "OTLP")],
         };
         let mut differences = Vec::new();
         if !self.unix_nanos.contains(&native.unix_nanos) {
             let expected = self.unix_nanos.start().midpoint(*self.unix_nanos.end());
-            differences.push(difference(
-                "time",
-                expected.to_string(),
-                native.unix_nanos.to_string(),
-            ));
+            differences.push(Difference::new("time", expected, native.unix_nanos));
         }
         compare_objects("", &self.fields, &native.fields, |_| false, &mut differences);
-        let is_senders_own =
-            |key: &str| self.kind == NativeKind::DatadogSpan && super::datadog::is_agent_tag(key);
-        compare_objects(
-            "attributes.",
-            &self.attributes,
-            &native.attributes,
-            is_senders_own,
-            &mut differences,
-        );
+        let (wants, ignores) = (&self.attributes, self.ignores);
+        compare_objects("attributes.", wants, &native.attributes, ignores, &mut differences);
         differences
     }
 }

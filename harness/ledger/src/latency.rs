@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 /// Times the items of one case.
 ///
 /// Latency counts from when a request was due, not from when it was sent. A subject that stalls
-/// one request is so charged for all those that had to wait behind it.
+/// one request is therefore charged for the requests that waited behind it.
 #[derive(Default)]
 pub struct LatencyRecorder(Mutex<State>);
 
@@ -20,8 +20,9 @@ struct State {
     schedule: [Vec<(u32, Instant)>; 3],
     microseconds: Option<Histogram<u64>>,
     last_arrival: Option<Instant>,
-    /// When the first request was due, when sending was due to end, and when it did.
-    sending: Option<(Instant, Instant, Instant)>,
+    first_due: Option<Instant>,
+    /// When sending was due to end, and when it did.
+    end: Option<(Instant, Instant)>,
 }
 
 impl LatencyRecorder {
@@ -29,15 +30,13 @@ impl LatencyRecorder {
     pub fn due(&self, signal: Signal, first: u32, due: Instant) {
         let state = &mut *self.0.lock();
         state.schedule[signal as usize].push((first, due));
-        state.sending.get_or_insert((due, due, due));
+        state.first_due.get_or_insert(due);
         state.last_arrival.get_or_insert(due);
     }
 
     /// Notes a reply, and that the next request would be due at `next`.
     pub fn answered(&self, next: Instant) {
-        if let Some(sending) = &mut self.0.lock().sending {
-            (sending.1, sending.2) = (next, Instant::now());
-        }
+        self.0.lock().end = Some((next, Instant::now()));
     }
 
     /// Notes that a vendor had item `id` at `arrival`.
@@ -55,31 +54,23 @@ impl LatencyRecorder {
         }
     }
 
-    /// Whether an item has arrived, or sending has begun, this lately.
+    /// Whether an item has arrived, or sending has begun, within the last `time`.
     pub fn had_an_arrival_within(&self, time: Duration) -> bool {
         self.0.lock().last_arrival.is_some_and(|at| at.elapsed() < time)
     }
 
     /// How long sending was meant to take, and how long it took.
     pub fn sending(&self) -> (Duration, Duration) {
-        let times = self.0.lock().sending.map(|(began, planned, ended)| {
-            (
-                planned.saturating_duration_since(began),
-                planned.max(ended).saturating_duration_since(began),
-            )
-        });
-        times.unwrap_or_default()
+        let State { first_due, end, .. } = *self.0.lock();
+        let Some((began, (planned, ended))) = first_due.zip(end) else { return Default::default() };
+        (planned.duration_since(began), planned.max(ended).duration_since(began))
     }
 
     /// The percentiles so far.
     pub fn latency(&self) -> Latency {
         let state = self.0.lock();
-        let at = |quantile| {
-            state
-                .microseconds
-                .as_ref()
-                .map_or(0.0, |it| it.value_at_quantile(quantile) as f64 / 1000.0)
-        };
+        let Some(histogram) = &state.microseconds else { return Latency::default() };
+        let at = |quantile| histogram.value_at_quantile(quantile) as f64 / 1000.0;
         Latency { p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) }
     }
 }
@@ -90,18 +81,15 @@ mod tests {
 
     #[test]
     fn a_stall_is_charged_to_every_request_that_was_due_during_it() {
-        let (watch, began) = (LatencyRecorder::default(), Instant::now());
+        let (recorder, began) = (LatencyRecorder::default(), Instant::now());
         for request in 0..10 {
-            watch.due(
-                Signal::Logs,
-                request * 10,
-                began + Duration::from_millis(request.into()) * 100,
-            );
+            let due = began + Duration::from_millis(request.into()) * 100;
+            recorder.due(Signal::Logs, request * 10, due);
         }
         for id in 0..100 {
-            watch.arrived(Signal::Logs, id, began + Duration::from_secs(1));
+            recorder.arrived(Signal::Logs, id, began + Duration::from_secs(1));
         }
-        let Latency { p50, p90, max, .. } = watch.latency();
+        let Latency { p50, p90, max, .. } = recorder.latency();
         assert_eq!([p50, p90, max].map(f64::floor), [500.0, 900.0, 1000.0]);
     }
 }

@@ -1,0 +1,190 @@
+//! The ledger of one case, which hands each stored record to whatever follows it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use byoo_contract::Signal;
+use byoo_mocks::vendors::{Record, Refusal, Sink};
+use parking_lot::{Mutex, RwLock};
+
+use crate::chunks::Chunks;
+use crate::progress::Progress;
+use crate::signal::SignalLedger;
+use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
+use crate::tracker::{Destination, SeriesTracker};
+
+/// The most records that are kept for checks that read them.
+const MOST_KEPT: usize = 200_000;
+/// Past this many groups of unexpected records, the rest are counted together.
+const MOST_GROUPS: usize = 50;
+
+/// The ledger of one case.
+#[derive(Default)]
+pub struct Ledger {
+    signals: [OnceLock<Arc<SignalLedger>>; 3],
+    chunks: OnceLock<Chunks>,
+    trackers: RwLock<Vec<Arc<dyn SeriesTracker>>>,
+    unexpected: Mutex<BTreeMap<(String, String), Group>>,
+    kept: Option<Mutex<StoredRecords>>,
+    progress: Arc<Progress>,
+}
+
+/// The records that vendors stored.
+#[derive(Debug, Default)]
+pub struct StoredRecords {
+    /// Each record, with where it was stored.
+    pub records: Vec<(Arc<Destination>, Record)>,
+    /// Whether there were too many to keep.
+    pub overflowed: bool,
+}
+
+impl Ledger {
+    /// A ledger that keeps ids alone, or the stored records too.
+    pub fn new(keep_records: bool) -> Arc<Self> {
+        Arc::new(Self { kept: keep_records.then(Mutex::default), ..Self::default() })
+    }
+
+    /// Starts to follow a signal. Each has one ledger, so a second is ignored.
+    pub fn open(&self, ledger: SignalLedger) -> Arc<SignalLedger> {
+        if ledger.signal() == Signal::Logs && ledger.changes.chunked {
+            self.chunks.get_or_init(|| Chunks::new(&ledger.changes.attributes.insert));
+        }
+        self.signals[ledger.signal() as usize].get_or_init(|| Arc::new(ledger)).clone()
+    }
+
+    /// Adds a tracker. Records with no marker are offered to the trackers in this order.
+    pub fn add_tracker(&self, tracker: Arc<dyn SeriesTracker>) {
+        self.trackers.write().push(tracker);
+    }
+
+    /// The running totals.
+    pub fn progress(&self) -> &Arc<Progress> {
+        &self.progress
+    }
+
+    /// Where the vendor behind `destination` reports.
+    pub fn sink(self: &Arc<Self>, destination: Arc<Destination>) -> Arc<dyn Sink> {
+        Arc::new(EndpointSink { ledger: self.clone(), destination })
+    }
+
+    /// The ledger of each signal that is followed.
+    pub fn accounts(&self) -> impl Iterator<Item = &Arc<SignalLedger>> {
+        self.signals.iter().filter_map(OnceLock::get)
+    }
+
+    /// Whether every acknowledged item is accounted for.
+    pub fn is_settled(&self) -> bool {
+        self.accounts().all(|ledger| ledger.is_settled())
+            && self.trackers.read().iter().all(|tracker| tracker.is_settled())
+    }
+
+    /// What became of everything. Whatever is still on its way counts as lost.
+    pub fn close(&self) -> LedgerSummary {
+        let mut summary = LedgerSummary::default();
+        self.accounts().for_each(|ledger| ledger.close(&mut summary));
+        self.chunks.get().inspect(|chunks| chunks.close(&mut summary));
+        self.unexpected.lock().values().for_each(|group| summary.add(group.clone()));
+        self.trackers.read().iter().for_each(|tracker| tracker.close(&mut summary));
+        summary
+    }
+
+    /// Whether any record that was kept passes `test`.
+    pub fn has_kept(&self, test: impl Fn(&Record) -> bool) -> bool {
+        let kept = self.kept.as_ref().map(Mutex::lock);
+        kept.is_some_and(|kept| kept.records.iter().any(|entry| test(&entry.1)))
+    }
+
+    /// Takes the stored records, if they were kept.
+    pub fn take_records(&self) -> StoredRecords {
+        self.kept.as_ref().map(|kept| std::mem::take(&mut *kept.lock())).unwrap_or_default()
+    }
+
+    /// The ledger and id of a record that carries a marker.
+    fn identify(&self, record: &Record) -> Option<(&SignalLedger, u32)> {
+        let ledger = self.signals[record.signal() as usize].get()?;
+        Some((ledger, ledger.identify(record)?))
+    }
+
+    /// Enters a record, and says whether that completed an item.
+    fn enter(&self, at: &Destination, record: &Record) -> bool {
+        let signal = record.signal();
+        let identified = self.identify(record);
+        if record.is_bookkeeping() {
+            self.signals[signal as usize].get().inspect(|ledger| ledger.store_bookkeeping(record));
+            return false;
+        }
+        if !at.signals.contains(&signal) {
+            let why = format!("`{}` is not attached for {signal}", at.name);
+            self.note_unexpected("wrong-endpoint", why, identified.map(|found| found.1), record);
+        } else if let Some((ledger, id)) = identified {
+            return ledger.store(id, record);
+        } else if !self.trackers.read().iter().any(|tracker| tracker.claim(at, record)) {
+            let why = match record.metric_name() {
+                Some(name) => format!("`{}` got points of {name} that nothing sent", at.name),
+                None => format!("`{}` got {} that nothing sent", at.name, signal.lowercase()),
+            };
+            self.note_unexpected("never-sent", why, None, record);
+        }
+        false
+    }
+
+    fn note_unexpected(&self, kind: &str, why: String, id: Option<u32>, record: &Record) {
+        let mut groups = self.unexpected.lock();
+        let mut key = (kind.to_owned(), why);
+        if groups.len() >= MOST_GROUPS && !groups.contains_key(&key) {
+            key.1 = "more records of other sorts".into();
+        }
+        let group = groups.entry(key).or_insert_with_key(|(kind, why)| Group {
+            last_hop: why.clone(),
+            example: Some(clip(&record.to_json().to_string())),
+            ..Group::new(ItemOutcome::Unexpected, record.signal(), kind)
+        });
+        group.count += 1;
+        group.ids.extend(id);
+    }
+}
+
+/// Passes one endpoint's records to the ledger.
+struct EndpointSink {
+    ledger: Arc<Ledger>,
+    destination: Arc<Destination>,
+}
+
+impl Sink for EndpointSink {
+    fn stored(&self, records: Vec<Record>) {
+        if let Some(latency) = self.ledger.progress.stopwatch() {
+            let now = std::time::Instant::now();
+            // The items of a request share their times, so a sample says as much as all of them.
+            let sample =
+                records.iter().step_by(16).filter_map(|record| self.ledger.identify(record));
+            sample.for_each(|(ledger, id)| latency.arrived(ledger.signal(), id, now));
+        }
+        let enter = |record: &Record| self.ledger.enter(&self.destination, record);
+        let completed = match self.ledger.chunks.get() {
+            Some(chunks) if self.destination.signals.contains(&Signal::Logs) => {
+                records.iter().filter_map(|record| chunks.rejoin(record)).filter(enter).count()
+            }
+            _ => records.iter().filter(|record| enter(record)).count(),
+        };
+        if let Some(mut kept) = self.ledger.kept.as_ref().map(Mutex::lock) {
+            kept.overflowed |= kept.records.len() + records.len() > MOST_KEPT;
+            if !kept.overflowed {
+                kept.records
+                    .extend(records.into_iter().map(|record| (self.destination.clone(), record)));
+            }
+        }
+        self.ledger.progress.add(0, completed as u64);
+    }
+
+    fn refused(&self, records: Vec<Record>, refusal: &Refusal) {
+        for record in &records {
+            let identified = self.ledger.identify(record);
+            if !self.destination.signals.contains(&record.signal()) {
+                // The vendor has seen it, whether or not it kept it.
+                self.ledger.enter(&self.destination, record);
+            } else if let Some((ledger, id)) = identified {
+                ledger.refused_by_vendor(id, refusal);
+            }
+        }
+    }
+}
