@@ -7,7 +7,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("scenario.yaml");
     std::fs::write(&path, bytes).unwrap();
-    if let Err(diagnostics) = byoo::scenario::load(&path) {
+    if let Err(diagnostics) = byoo_scenario::load(&path) {
         assert!(!diagnostics.to_string().is_empty());
     }
 });

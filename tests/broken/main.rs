@@ -12,10 +12,11 @@ mod subject;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use byoo::runner::{DEFAULT_SEED, Runner};
+use byoo::internal::{built_in_cases, default_options, runtime};
 use byoo_record::{CaseRecord, Finding, Verdict};
+use byoo_runner::Runner;
+use byoo_scenario::RunOptions;
 use byoo_subject::{Subject, reaper};
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -35,18 +36,20 @@ fn main() -> ExitCode {
     }
     assert!(all().count() - SOUND.len() >= 40);
 
-    let (runtime, links) = (byoo::cli::runtime().unwrap(), tempfile::tempdir().unwrap());
-    let cases = byoo::scenario::built_in("*").unwrap();
+    let (runtime, links) = (runtime().unwrap(), tempfile::tempdir().unwrap());
+    let cases = built_in_cases("*").unwrap();
     let trials = all().map(|broken| {
         let link = links.path().join(broken.name);
         std::os::unix::fs::symlink(std::env::current_exe().unwrap(), &link).unwrap();
-        let runner =
-            Runner { subject: Subject::Collector(link), seed: DEFAULT_SEED, ..Runner::default() };
+        let runner = Runner::new(RunOptions {
+            subject: Subject::Collector(link),
+            ..default_options().unwrap()
+        });
         let case = cases.iter().find(|case| case.name == broken.case).cloned();
         let runtime = runtime.handle().clone();
         Trial::test(broken.name, move || {
             let case = case.ok_or(format!("no built-in case is named {}", broken.case))?;
-            judge(broken, &runtime.block_on(Arc::new(runner).perform(&case)).record)
+            judge(broken, &runtime.block_on(runner.run_case(&case)).record)
         })
     });
     let mut arguments = Arguments::from_args();
@@ -65,8 +68,8 @@ fn judge(broken: &Broken, record: &CaseRecord) -> Result<(), Failed> {
                 || details.into_iter().flatten().any(|it| it.contains(detail)))
     };
     let is_right = match broken.caught_as {
-        "" => record.verdict == Verdict::Pass,
-        _ => record.verdict == Verdict::Fail && record.findings.iter().any(is_the_reason),
+        "" => record.verdict() == Verdict::Pass,
+        _ => record.verdict() == Verdict::Fail && record.findings.iter().any(is_the_reason),
     };
     if is_right {
         return Ok(());

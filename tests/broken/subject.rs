@@ -37,6 +37,9 @@ struct Command {
 
 /// Runs as a collector that was given `--config FILE`.
 pub fn run(flaw: Flaw) -> ExitCode {
+    if std::env::args().nth(1).unwrap() != "--config" {
+        return byoo_sidecar::collector::run(Command::parse().collector);
+    }
     let path = std::env::args().next_back().unwrap();
     let mut config: Value =
         serde_saphyr::from_str(&std::fs::read_to_string(&path).unwrap()).unwrap();

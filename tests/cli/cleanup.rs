@@ -24,7 +24,7 @@ fn neither_ctrl_c_nor_a_kill_leaves_anything_behind() {
         );
         // The collector is a grandchild, as it is behind a script that does not `exec`.
         let pids = folder.path().join("pids").display().to_string();
-        let subject = folder.script_subject("wrapper", &format!("'{BYOO}' collector \"$@\" &\nsleep 0.1\necho $$ $! >'{pids}.new' && mv '{pids}.new' '{pids}'\nwait"));
+        let subject = folder.running_subject("wrapper", &format!("'{BYOO}' collector \"$@\" &\nsleep 0.1\necho $$ $! >'{pids}.new' && mv '{pids}.new' '{pids}'\nwait"));
         let mut command = folder.command(&["run", "long.yaml", "--subject", &subject]);
         let mut harness = command
             .env("TMPDIR", temporary.path())

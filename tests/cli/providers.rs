@@ -25,7 +25,7 @@ expect: [delivered: {{}}]"
         ),
     );
     // The subject's own files are the only place where the registered secrets can be learnt.
-    let subject = folder.script_subject(
+    let subject = folder.running_subject(
         "subject",
         &format!(
             "for file in \"$ESS_SECRETS_PATH\"/*; do case $file in *-clientCert|*Id|*Endpoint) ;; *) \

@@ -73,7 +73,7 @@ fn assert_fails(case: &str, fault: Fault, outcome: &str) {
         Fault::Variable(setting) => renderer(format!("{setting} {prepare}")),
         Fault::Collector(first) => {
             let body = format!("{first}\nexec '{BYOO}' collector \"$@\"");
-            ["--subject".to_owned(), folder.script_subject("collector.sh", &body)]
+            ["--subject".to_owned(), folder.running_subject("collector.sh", &body)]
         }
     };
     let name = format!("security/{case}");

@@ -10,13 +10,13 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use byoo::runner::DEFAULT_SEED;
 use byoo_contract::launch::{Destination, Environment, Telemetries};
 use byoo_contract::{Protocol, Provider, SecretValue, Signal, ports};
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Record, Vendor, VendorOptions};
 use byoo_renderer::{Secrets, Settings};
+use byoo_scenario::DEFAULT_SEED;
 use byoo_subject::overlay::{NO_CLOUD_DISCOVERY, Overlay};
 use byoo_wire::otlp::Item;
 use serde_json::json;
@@ -75,7 +75,7 @@ impl Cell {
             Overlay::new(json!(byoo_renderer::render(&telemetries, &settings, &secrets).unwrap()));
         overlay.fit_to(self.ip.into(), &byoo_subject::Subject::Embedded);
         overlay.do_without("cgroup_runtime");
-        let mut config = overlay.config;
+        let mut config = overlay.config.0;
         config["receivers"].as_object_mut().unwrap().retain(|id, _| id == "otlp");
         config["service"]["pipelines"][self.signal.lowercase()]["receivers"] = json!(["otlp"]);
         serde_saphyr::to_string(&config).unwrap()
@@ -151,7 +151,7 @@ async fn mismatches(provider: Provider, signal: Signal, seed: u64) -> Vec<Mismat
 
 fn agrees(provider: Provider) {
     let seed = std::env::var("BYOO_SEED").map_or(DEFAULT_SEED, |seed| seed.parse().unwrap());
-    let runtime = byoo::cli::runtime().unwrap();
+    let runtime = byoo::internal::runtime().unwrap();
     let (mut occurred, mut unexplained) = (BTreeSet::new(), Vec::new());
     for &signal in provider.signals() {
         for mismatch in runtime.block_on(mismatches(provider, signal, seed)) {

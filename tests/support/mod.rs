@@ -51,6 +51,13 @@ impl Folder {
         format!("collector:{}", path.display())
     }
 
+    /// The same for a script that acts only when it is to run a config. The embedded collector
+    /// answers `components` and the other subcommands.
+    pub fn running_subject(&self, name: &str, body: &str) -> String {
+        let others = format!(r#"[ "$1" = --config ] || exec '{BYOO}' collector "$@""#);
+        self.script_subject(name, &format!("{others}\n{body}"))
+    }
+
     /// `byoo` with these arguments, and none of the settings that the tests themselves were given.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(BYOO);

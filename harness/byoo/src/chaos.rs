@@ -2,21 +2,19 @@
 
 mod schedule;
 
-use std::sync::Arc;
-
 use byoo_input::Diagnostics;
 use byoo_record::{CaseRecord, Verdict};
+use byoo_runner::Runner;
 use futures::StreamExt;
 
 pub use self::schedule::Schedule;
-use crate::runner::Runner;
 
 /// Each try of a shrink is a whole case, so their number is bounded.
 const MOST_ROUNDS: usize = 12;
 
 /// The smallest schedule that could be found which still fails as `failed` did.
 pub async fn shrink(
-    runner: &Arc<Runner>,
+    runner: &Runner,
     mut schedule: Schedule,
     failed: &CaseRecord,
 ) -> Result<Schedule, Diagnostics> {
@@ -27,10 +25,13 @@ pub async fn shrink(
         let cases =
             candidates.iter().map(|it| it.case(&failed.name)).collect::<Result<Vec<_>, _>>()?;
         let fails_alike = async |case| {
-            runner.perform(case).await.record.open_findings().any(|it| it.outcome == *outcome)
+            runner.run_case(case).await.record.open_findings().any(|it| it.outcome == *outcome)
         };
-        let tries: Vec<_> =
-            futures::stream::iter(&cases).map(fails_alike).buffered(runner.jobs()).collect().await;
+        let tries: Vec<_> = futures::stream::iter(&cases)
+            .map(fails_alike)
+            .buffered(runner.options().jobs())
+            .collect()
+            .await;
         match candidates.into_iter().zip(tries).find(|(_, fails)| *fails) {
             Some((simpler, _)) => schedule = simpler,
             None => break,

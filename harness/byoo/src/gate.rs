@@ -12,11 +12,13 @@ pub mod report;
 mod telemetry;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::time::Instant;
 
 use byoo_compat::queries::Queries;
 use byoo_compat::snapshot::{Snapshot, View};
+use byoo_record::Verdict;
+use byoo_runner::Runner;
+use byoo_scenario::{Case, Needs, RunOptions};
 use indicatif::ProgressBar;
 
 use self::accept::Accepted;
@@ -24,8 +26,6 @@ use self::delivery::{MOST_RUNS, Run, Runs};
 use self::record::{GateRecord, Part};
 use self::telemetry::TelemetryChanges;
 use crate::bench;
-use crate::runner::Runner;
-use crate::scenario::Case;
 
 /// The built-in cases for delivery: every kind of item in every cell, and an outage at each provider.
 pub const DELIVERY_CASES: [&str; 2] = ["delivery/*/*/every-kind", "faults/outage/*/unavailable"];
@@ -36,7 +36,7 @@ pub const POLICY_CASES: &str = "compatibility/*";
 /// One of the two things that are compared.
 pub struct Side {
     /// Its collector and renderer.
-    pub runner: Arc<Runner>,
+    pub runner: Runner,
     /// The cases, with its own recordings in them. Both sides have the same names in one order.
     pub cases: Vec<Case>,
 }
@@ -54,19 +54,22 @@ pub struct Gate {
 }
 
 impl Side {
+    /// Whether all of a case's telemetry is awaited and kept.
+    fn observes(&self, case: &Case) -> bool {
+        Needs::of(case, self.runner.options()).own_series
+    }
+
     /// The views to which a case adds.
     fn views(&self, case: &Case) -> BTreeSet<View> {
         let backend = case.scenario.workload.backend;
-        let cells = case.cells().filter(|_| self.runner.observes(case));
+        let cells = case.cells().filter(|_| self.observes(case));
         cells.map(|(provider, _)| View { provider, backend }).collect()
     }
 
     /// Its runner for measurements, which neither validates nor keeps records.
-    fn meter(&self) -> Arc<Runner> {
-        let Runner { subject, renderer, seed, lacks, .. } = &*self.runner;
-        let (subject, renderer, lacks) =
-            (subject.clone(), renderer.clone(), lacks.lock().clone().into());
-        Arc::new(Runner { subject, renderer, lacks, seed: *seed, ..Runner::default() })
+    fn meter(&self) -> Runner {
+        let options = self.runner.options().clone();
+        Runner::new(RunOptions { observe_everything: false, validates: false, ..options })
     }
 
     /// Runs the cases at these positions.
@@ -74,12 +77,9 @@ impl Side {
         let cases: Vec<_> = chosen.iter().map(|&index| self.cases[index].clone()).collect();
         let (mut runs, mut snapshot) = (BTreeMap::new(), Snapshot::default());
         self.runner
-            .run(&cases, |done| {
-                let case = cases.iter().find(|it| it.name == done.record.name);
-                if let Some(case) =
-                    case.filter(|it| self.runner.observes(it) && !done.history.kept.overflowed)
-                {
-                    snapshot.add(case.scenario.workload.backend, &done.history.kept);
+            .run(&cases, |case, done| {
+                if self.observes(case) && !done.history.stored.overflowed {
+                    snapshot.add(case.scenario.workload.backend, &done.history.stored);
                 }
                 runs.insert(done.record.name.clone(), done.into());
                 bar.set_message(done.record.name.clone());
@@ -102,12 +102,20 @@ impl Gate {
         let runs: Vec<_> = cases.iter().map(|it| &*it.name).zip(&runs).collect();
 
         let mut record = GateRecord {
-            baseline: baseline.runner.subject.to_string(),
-            candidate: candidate.runner.subject.to_string(),
-            seed: baseline.runner.seed,
+            baseline: baseline.runner.options().subject.to_string(),
+            candidate: candidate.runner.options().subject.to_string(),
+            seed: baseline.runner.options().seed,
             cases: cases.iter().map(|it| it.name.clone()).collect(),
             delivery: delivery::compare(runs.iter().copied()),
-            ..GateRecord::default()
+            verdict: Verdict::Inconclusive,
+            reasons: Vec::new(),
+            seconds: 0.0,
+            changes: Vec::new(),
+            unrepeated_changes: Vec::new(),
+            unused_acceptances: Vec::new(),
+            queries: 0,
+            unparsed: Vec::new(),
+            throughput: None,
         };
         let part = self.parts.first().copied().unwrap_or(Part::Delivery);
         if !cases.is_empty() {

@@ -8,26 +8,27 @@
 //!     byoo::test_scenarios(&["delivery/splunk", "tests/scenarios"])
 //! }
 //! ```
-//!
-//! A run reads [`scenario`] files, and the [`runner`] plays each case on a [`stage`] around the
-//! [`subject`]. The [`ledger`] follows every item, [`checks`] judge what it saw, and each
-//! [`report`] is rendered from the resulting [`record`]. Only [`test_scenarios`] and
-//! [`act_as_command`] are a stable interface.
 
-pub mod bench;
-pub mod built_in;
-pub mod chaos;
-pub mod checks;
-pub mod cli;
+mod bench;
+mod built_in;
+mod chaos;
+mod cli;
+mod coverage;
 mod fixture_dir;
-pub mod gate;
-pub mod known;
-pub mod report;
-pub mod runner;
-pub mod scenario;
+mod gate;
+mod report;
 mod secret_file;
-pub mod stage;
-pub mod steps;
+mod selection;
 mod testing;
 
 pub use testing::{act_as_command, test_scenarios};
+
+/// What the executable and this project's own tests call. It is no stable interface.
+#[doc(hidden)]
+pub mod internal {
+    pub mod bench {
+        pub use crate::bench::{judge_baseline, judge_cost, judge_relative};
+    }
+    pub use crate::built_in::{cases as built_in_cases, options as default_options};
+    pub use crate::cli::{main, runtime};
+}

@@ -58,7 +58,7 @@ impl Report {
     /// The verdict.
     pub fn verdict(&self) -> Verdict {
         match &self.record {
-            Record::Run(record) | Record::Bench(record) => record.verdict,
+            Record::Run(record) | Record::Bench(record) => record.verdict(),
             Record::Probe(record) => record.verdict,
             Record::Gate(record) => record.verdict,
         }

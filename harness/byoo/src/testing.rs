@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use byoo_record::Verdict;
 use byoo_record::report::terminal;
+use byoo_runner::Runner;
 use byoo_subject::{ROLE_VARIABLE, reaper};
 use clap::Parser;
 use libtest_mimic::{Arguments, Trial};
 
 use crate::cli::{self, Failure, RunnerArgs};
-use crate::scenario;
 
 /// The harness runs its own executable again as the embedded subject. If this process is such a
 /// child, this does its job and gives the exit code. [`test_scenarios`] calls it first.
@@ -38,16 +38,17 @@ struct Variables {
 }
 
 fn run_as_tests(targets: &[&str]) -> Result<ExitCode, Failure> {
-    let runner = Arc::new(Variables::parse_from(["byoo"]).runner.into_runner()?);
-    let cases = scenario::select(&targets.iter().map(ToString::to_string).collect::<Vec<_>>())?;
+    let runner = Arc::new(Runner::new(Variables::parse_from(["byoo"]).runner.into_options()?));
+    let cases =
+        crate::selection::select(&targets.iter().map(ToString::to_string).collect::<Vec<_>>())?;
     let mut arguments = Arguments::from_args();
-    arguments.test_threads.get_or_insert(runner.jobs());
+    arguments.test_threads.get_or_insert(runner.options().jobs());
     let runtime = cli::runtime()?;
     let trials = cases.into_iter().map(|case| {
         let (runner, runtime) = (runner.clone(), runtime.handle().clone());
         Trial::test(case.name.clone(), move || {
-            let record = runtime.block_on(runner.perform(&case)).record;
-            if record.verdict == Verdict::Pass {
+            let record = runtime.block_on(runner.run_case(&case)).record;
+            if record.verdict() == Verdict::Pass {
                 return Ok(());
             }
             Err(anstream::adapter::strip_str(&terminal::case(&record).to_string()).into())

@@ -15,12 +15,12 @@ use super::snapshot::bound_text;
 pub const FILE: &str = "golden/transformations.yaml";
 
 /// The documented transformations.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(transparent)]
 pub struct Policy(pub Vec<Transformation>);
 
 /// One permitted change.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Transformation {
     /// What it is called.
@@ -30,7 +30,7 @@ pub struct Transformation {
     pub reason: String,
 }
 
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Effect {
     /// The cluster model applies this one, as only it knows whose a series is.

@@ -201,7 +201,7 @@ impl<'a> Lane<'a> {
         let verdict = |ignored: Stake| {
             let bearing =
                 self.checks.iter().filter(|it| it.bears_on != ignored && it.level != Level::Should);
-            bearing.map(|check| check.outcome.verdict()).max().unwrap_or_default()
+            bearing.map(|check| check.outcome.verdict()).max().unwrap_or(Verdict::Pass)
         };
         let was_read_back = self.ledger.is_some_and(|counts| counts.delivered > 0);
         let is_proven = !self.acknowledged.is_empty() && (was_read_back || !self.accepts_anything);

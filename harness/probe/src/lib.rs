@@ -23,6 +23,7 @@ mod tests;
 
 use std::time::{Duration, Instant};
 
+use byoo_record::Verdict;
 use byoo_subject::Subject;
 use byoo_wire::transport::{Proxies, TransportError};
 
@@ -106,7 +107,11 @@ impl Probe {
         });
         let lanes = futures::future::try_join_all(lanes).await?;
         Ok(ProbeRecord {
-            verdict: lanes.iter().map(|it| it.verdict(self.fail_on)).max().unwrap_or_default(),
+            verdict: lanes
+                .iter()
+                .map(|it| it.verdict(self.fail_on))
+                .max()
+                .unwrap_or(Verdict::Inconclusive),
             provider: self.target.provider,
             endpoint: target::shown(&self.target.endpoint),
             subject: self.subject.to_string(),

@@ -4,7 +4,8 @@ use byoo_input::Excerpt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, Verdict};
+use crate::outcome::Outcome;
+use crate::verdict::Verdict;
 
 /// One thing that went wrong. `outcome`, `kind` and `field` are the same from run to run, so a
 /// known-findings file can name it.
@@ -52,6 +53,17 @@ impl Finding {
         let why = "nothing was measured: that needs delivered items, a subject that is never \
                    restarted, and Linux's /proc";
         Self::new(Outcome::NotMeasured, why)
+    }
+
+    /// A comparison with a baseline that there is not.
+    pub fn no_baseline() -> Self {
+        let message = "this check needs two rounds or more of `byoo bench --baseline SUBJECT`";
+        Self::new(Outcome::NoBaseline, message)
+    }
+
+    /// A check that had nothing to look at, and so has shown nothing.
+    pub fn matched_nothing(why: &str) -> Self {
+        Self::new(Outcome::MatchedNothing, format!("this check matched nothing: {why}"))
     }
 
     /// Names the kind of item.

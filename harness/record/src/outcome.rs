@@ -2,7 +2,7 @@
 
 use byoo_contract::named_enum;
 
-use crate::Verdict;
+use crate::verdict::Verdict;
 
 /// Declares [`Outcome`]. A variant's doc comment is its meaning, and its section is its verdict.
 macro_rules! outcomes {

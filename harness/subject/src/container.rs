@@ -19,7 +19,7 @@ use tokio::runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
 pub use self::keeper::Error;
-use super::own_command;
+use crate::command::own_command;
 
 /// What finds the engine. The container gets every other variable but the harness's own.
 const ENGINE_VARIABLES: [&str; 5] =

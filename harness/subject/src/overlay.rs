@@ -7,10 +7,11 @@ use std::net::IpAddr;
 use byoo_contract::ports;
 use serde_json::{Map, Value, json};
 
-use super::Subject;
+use crate::config::{Config, type_of};
+use crate::subject::Subject;
 
 /// Components that a subject may lack, because they never touch what is exported.
-const DISPENSABLE: [&str; 8] = [
+pub(crate) const DISPENSABLE: [&str; 8] = [
     "cgroup_runtime",
     "cgroupruntime",
     "healthcheckv2",
@@ -32,17 +33,34 @@ pub const NO_CLOUD_DISCOVERY: [(&str, &str); 2] =
 /// The host name that Datadog exporters fall back on.
 pub const DATADOG_HOSTNAME: &str = "sidecar-host";
 
-/// A config that is being fitted to a run.
-pub struct Overlay {
-    /// The config.
-    pub config: Value,
-    /// What has been changed.
-    pub applied: BTreeSet<String>,
+/// The changes that depend on what a case tests.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Rules {
+    /// When the subject scrapes.
+    pub scrapes: Scrapes,
+    /// Leaves the exporters' timeouts alone, for a case that tests them.
+    pub keeps_timeouts: bool,
 }
 
-/// The type in a component's id: `otlp` in `otlp/internal`.
-fn type_of(id: &str) -> &str {
-    id.split_once('/').map_or(id, |(kind, _)| kind)
+/// When a subject scrapes.
+#[derive(Debug, Clone, Copy, Default)]
+pub enum Scrapes {
+    /// As its config says.
+    #[default]
+    AsWritten,
+    /// At once and then every second, for a case that waits for scraped series.
+    EverySecond,
+    /// Never, so that a fault meets the workload's items rather than a scrape's.
+    Off,
+}
+
+/// A config, with the changes that adapt it to a run.
+#[derive(Debug, Clone, Default)]
+pub struct Overlay {
+    /// The config.
+    pub config: Config,
+    /// What has been changed.
+    pub applied: BTreeSet<String>,
 }
 
 /// Puts `value` at `path`, making mappings on the way. Returns whether that changed anything.
@@ -59,24 +77,7 @@ pub fn set(settings: &mut Value, path: &[&str], value: Value) -> bool {
 impl Overlay {
     /// Starts with no changes.
     pub fn new(config: Value) -> Self {
-        Self { config, applied: BTreeSet::new() }
-    }
-
-    /// The settings of each component in `section` whose type is among `types`.
-    pub fn components(&self, section: &str, types: &[&str]) -> impl Iterator<Item = &Value> {
-        let all = self.config.get(section).and_then(Value::as_object).into_iter().flatten();
-        all.filter(|(id, _)| types.contains(&type_of(id))).map(|(_, settings)| settings)
-    }
-
-    /// The listener and path of the health check, if the service starts one.
-    pub fn health_check(&self) -> Option<(&Value, &str)> {
-        let started = self.config["service"]["extensions"].as_array()?;
-        let id = started.iter().filter_map(Value::as_str).find(|id| id.starts_with("health"))?;
-        let settings = &self.config["extensions"][id];
-        Some(match settings.get("http") {
-            Some(http) => (http, http["status"]["path"].as_str().unwrap_or("/status")),
-            None => (settings, settings["path"].as_str().unwrap_or("/")),
-        })
+        Self { config: Config(config), applied: BTreeSet::new() }
     }
 
     /// Edits each such component, and notes `change` if any edit says that it changed something.
@@ -92,6 +93,18 @@ impl Overlay {
             if edit(settings) {
                 self.applied.insert(change.into());
             }
+        }
+    }
+
+    /// Applies the changes that one case asks for.
+    pub(crate) fn apply(&mut self, rules: Rules, subject: &Subject) {
+        if !rules.keeps_timeouts {
+            self.lengthen_timeouts(subject);
+        }
+        match rules.scrapes {
+            Scrapes::AsWritten => {}
+            Scrapes::EverySecond => self.hasten_scrapes(),
+            Scrapes::Off => self.stop_scrapes(),
         }
     }
 
@@ -190,8 +203,7 @@ impl Overlay {
         }
     }
 
-    /// For a case whose faults are meant for the workload's items, and could fall on a scrape's.
-    pub fn stop_scrapes(&mut self) {
+    fn stop_scrapes(&mut self) {
         let pipelines =
             self.config.pointer_mut("/service/pipelines").and_then(Value::as_object_mut);
         let is_scraper = |id: &Value| id.as_str().map(type_of) == Some("prometheus");
@@ -220,7 +232,7 @@ impl Overlay {
 
     /// On a starved machine a mock can take longer to reply than these exporters wait, and their
     /// second attempt would read as a duplicate.
-    pub fn lengthen_timeouts(&mut self, subject: &Subject) {
+    fn lengthen_timeouts(&mut self, subject: &Subject) {
         let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec", "datadog"];
         if *subject == Subject::Embedded {
             // The real exporter's timeout also ends its retries, so it is under test.
@@ -265,7 +277,7 @@ impl Overlay {
     }
 
     /// Removes the components of a type that the subject lacks, if they are dispensable.
-    /// Returns whether the config is now free of them.
+    /// Returns whether that changed the config.
     pub fn do_without(&mut self, kind: &str) -> bool {
         if !DISPENSABLE.contains(&kind) {
             return false;
@@ -288,9 +300,10 @@ impl Overlay {
             .into_iter()
             .flatten()
             .for_each(|(_, pipeline)| unlist(pipeline.get_mut("exporters")));
-        if self.config != before {
+        let was_removed = self.config != before;
+        if was_removed {
             self.applied.insert(format!("`{kind}` is left out, as the subject lacks it"));
         }
-        true
+        was_removed
     }
 }

@@ -10,8 +10,9 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 
-use super::output::Output;
-use super::reaper;
+use crate::output::Output;
+use crate::poller::Poller;
+use crate::reaper;
 
 /// How long Kubernetes lets a container run after SIGTERM.
 pub const GRACE_PERIOD: Duration = Duration::from_secs(30);
@@ -23,6 +24,8 @@ pub struct Exit {
     pub status: ExitStatus,
     /// How long it ran on after SIGTERM, if it was sent one.
     pub after_sigterm: Option<Duration>,
+    /// Whether it was still running when it was told to end.
+    pub was_signalled: bool,
 }
 
 impl Exit {
@@ -39,6 +42,7 @@ pub struct Process {
     output: Output,
     reader: JoinHandle<()>,
     terminated_at: Option<Instant>,
+    was_killed: bool,
     exit: Option<Exit>,
 }
 
@@ -54,7 +58,15 @@ impl Process {
         reaper::watch(group)?;
         let output = Output::default();
         let reader = tokio::spawn(output.clone().collect(from_child));
-        Ok(Self { child, group, output, reader, terminated_at: None, exit: None })
+        Ok(Self {
+            child,
+            group,
+            output,
+            reader,
+            terminated_at: None,
+            was_killed: false,
+            exit: None,
+        })
     }
 
     /// Its process id, which is also its group's.
@@ -77,6 +89,14 @@ impl Process {
         self.child.wait().await.ok();
     }
 
+    /// Its status once it has exited by itself, or nothing if it had to be stopped after `limit`.
+    pub async fn finish_within(&mut self, limit: Duration) -> io::Result<Option<ExitStatus>> {
+        let mut poller = Poller::default();
+        while self.is_running() && poller.wait_within(limit).await {}
+        let exit = self.stop().await?;
+        Ok((!exit.was_signalled).then_some(exit.status))
+    }
+
     /// Sends SIGTERM, once, as the kubelet does.
     pub fn terminate(&mut self) {
         if self.terminated_at.is_none() && self.is_running() {
@@ -88,6 +108,7 @@ impl Process {
     /// Sends SIGKILL to it and all that it started.
     pub fn kill(&mut self) {
         if self.exit.is_none() {
+            self.was_killed |= self.is_running();
             kill_process_group(self.group, Signal::KILL).ok();
         }
     }
@@ -108,7 +129,8 @@ impl Process {
         tokio::time::timeout_at(deadline.into(), ended).await.ok();
         self.kill();
         let after_sigterm = self.terminated_at.map(|at| at.elapsed());
-        let exit = Exit { status: self.child.wait().await?, after_sigterm };
+        let was_signalled = self.was_killed || after_sigterm.is_some();
+        let exit = Exit { status: self.child.wait().await?, after_sigterm, was_signalled };
         reaper::forget(self.group)?;
         Ok(*self.exit.insert(exit))
     }

@@ -27,7 +27,7 @@ fn with_reaper<T>(task: impl FnOnce(&mut Reaper) -> io::Result<T>) -> io::Result
     }
     let owner_only = std::fs::Permissions::from_mode(0o700);
     let folder = tempfile::Builder::new().prefix("byoo-").permissions(owner_only).tempdir()?;
-    let mut command = super::own_command("reaper")?;
+    let mut command = crate::command::own_command("reaper")?;
     // In a group of its own, it outlives the terminal's Ctrl-C.
     command.arg(folder.path()).process_group(0);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());

@@ -7,7 +7,8 @@ use std::{fmt, io};
 use byoo_contract::launch::Environment;
 use byoo_renderer::Flags;
 
-use super::{Process, bare_command};
+use crate::command::bare_command;
+use crate::process::Process;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -76,9 +77,8 @@ impl Renderer {
         command.args(args).args(flags.to_args()).envs(environment);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("{program}: {error}"));
         let mut process = Process::spawn(command).map_err(named)?;
-        let late = |_| named(io::Error::other(format!("still running after {TIME_LIMIT:?}")));
-        tokio::time::timeout(TIME_LIMIT, process.exited()).await.map_err(late)?;
-        let status = process.stop().await?.status;
+        let late = || named(io::Error::other(format!("still running after {TIME_LIMIT:?}")));
+        let status = process.finish_within(TIME_LIMIT).await?.ok_or_else(late)?;
         if status.success() {
             return Ok(());
         }

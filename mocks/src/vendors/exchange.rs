@@ -35,7 +35,8 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    pub(super) fn new(signal: Option<Signal>, fault: Option<Effect>) -> Self {
+    /// One that begins now, and has no reply yet.
+    pub fn new(signal: Option<Signal>, fault: Option<Effect>) -> Self {
         Self {
             at: Instant::now(),
             signal,

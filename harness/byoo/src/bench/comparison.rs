@@ -1,15 +1,14 @@
-//! Two subjects on one case, turn and turn about.
+//! Two subjects on one case, in alternating rounds.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use byoo_input::Located;
 use byoo_record::{CaseRecord, Comparison, Finding, Outcome, Verdict};
+use byoo_runner::Runner;
+use byoo_scenario::{Case, Check};
 
-use super::Load;
-use crate::checks::Check;
-use crate::runner::Runner;
-use crate::scenario::{self, Case};
+use super::load::Load;
+use super::relative;
 
 const GATE_CASE: &str = "throughput/gate";
 /// No round starts after this, which keeps the gate within two minutes.
@@ -40,8 +39,8 @@ fn gate_verdict(comparison: &Comparison) -> Verdict {
 /// checks. The record is the candidate's last, with the comparison added. Rounds end early if
 /// either side fails the case.
 pub async fn compare(
-    baseline: &Arc<Runner>,
-    candidate: &Arc<Runner>,
+    baseline: &Runner,
+    candidate: &Runner,
     case: &Case,
     mut enough: impl FnMut(&Comparison) -> bool,
 ) -> CaseRecord {
@@ -57,17 +56,14 @@ pub async fn compare(
     let mut record = loop {
         // The order alternates, so that a drift in the machine favours neither.
         let (old, mut new) = if comparison.candidate.len().is_multiple_of(2) {
-            (baseline.perform(&other).await.record, candidate.perform(&own).await.record)
+            (baseline.run_case(&other).await.record, candidate.run_case(&own).await.record)
         } else {
-            let new = candidate.perform(&own).await.record;
-            (baseline.perform(&other).await.record, new)
+            let new = candidate.run_case(&own).await.record;
+            (baseline.run_case(&other).await.record, new)
         };
-        let unsound = old.findings.iter().filter(|it| it.known.is_none()).map(|finding| {
-            Finding::new(Outcome::BaselineFailed, format!("the baseline: {}", finding.message))
-        });
-        new.findings.extend(unsound);
-        new.judge();
-        let (Some(before), Some(after), Verdict::Pass) = (old.measured, new.measured, new.verdict)
+        new.findings.extend(judge_baseline(&old));
+        let (Some(before), Some(after), Verdict::Pass) =
+            (old.measured, new.measured, new.verdict())
         else {
             break new;
         };
@@ -80,7 +76,7 @@ pub async fn compare(
     };
     for Located { value, span } in &case.scenario.expect {
         if let Check::Relative(check) = value {
-            let findings = check.judge(comparison.ratios.as_ref());
+            let findings = relative::judge(check, comparison.ratios.as_ref());
             record
                 .findings
                 .extend(findings.into_iter().map(|it| it.at(case.source.excerpt(*span))));
@@ -88,38 +84,48 @@ pub async fn compare(
     }
     record.compared = Some(comparison);
     record.seconds = began.elapsed().as_millis() as f64 / 1000.0;
-    record.judge();
     record
 }
 
 /// Decides within two minutes whether the candidate needs more CPU per item than the baseline.
 /// Nothing else should run meanwhile.
-pub async fn compare_for_gate(baseline: &Arc<Runner>, candidate: &Arc<Runner>) -> CaseRecord {
-    let cases = scenario::built_in("throughput").unwrap_or_default();
+pub async fn compare_for_gate(baseline: &Runner, candidate: &Runner) -> CaseRecord {
+    let cases = crate::built_in::cases("throughput").unwrap_or_default();
     let Some(case) = cases.iter().find(|case| case.name == GATE_CASE) else {
-        return CaseRecord { verdict: Verdict::Inconclusive, ..CaseRecord::default() };
+        let findings = vec![Finding::not_measured()].into();
+        return CaseRecord { findings, ..CaseRecord::default() };
     };
     let began = Instant::now();
     let enough = |so_far: &Comparison| {
         gate_verdict(so_far) != Verdict::Inconclusive || began.elapsed() > GATE_TIME
     };
     let mut record = compare(baseline, candidate, case, enough).await;
-    let comparison = record.compared.clone().unwrap_or_default();
-    let cost = comparison.ratios.map(|it| it.items_per_cpu_second.inverse().to_string());
+    let finding = judge_cost(&record.compared.clone().unwrap_or_default());
+    // A case that did not pass has its own reason for too few rounds.
+    let passed = record.verdict() == Verdict::Pass;
+    record.findings.extend(finding.filter(|finding| passed || finding.verdict == Verdict::Fail));
+    record
+}
+
+/// A baseline that did not pass its case is nothing to compare with.
+pub fn judge_baseline(baseline: &CaseRecord) -> Vec<Finding> {
+    let reasons = baseline.open_findings().map(|why| format!("the baseline: {}", why.message));
+    reasons.map(|message| Finding::new(Outcome::BaselineFailed, message)).collect()
+}
+
+/// Why the candidate's CPU per item does not pass the gate, if it does not.
+pub fn judge_cost(comparison: &Comparison) -> Option<Finding> {
+    let cost = comparison.ratios.map(|ratios| ratios.items_per_cpu_second.inverse().to_string());
     let (cost, rounds) =
         (cost.unwrap_or_else(|| "an unknown multiple of".into()), comparison.candidate.len());
     let message = format!("CPU per item is {cost} the baseline's, over {rounds} rounds");
-    match gate_verdict(&comparison) {
-        Verdict::Fail => record.findings.push(Finding::new(Outcome::CostsMore, message)),
-        Verdict::Inconclusive if record.verdict == Verdict::Pass => {
-            record
-                .findings
-                .push(Finding::new(Outcome::TooNoisy, message + "; use a quieter machine"));
+    match gate_verdict(comparison) {
+        Verdict::Pass => None,
+        Verdict::Fail => Some(Finding::new(Outcome::CostsMore, message)),
+        Verdict::Inconclusive => {
+            Some(Finding::new(Outcome::TooNoisy, message + "; use a quieter machine"))
         }
-        _ => {}
     }
-    record.judge();
-    record
 }
 
 #[cfg(test)]

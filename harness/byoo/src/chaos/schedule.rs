@@ -6,11 +6,10 @@ use std::time::Duration;
 use byoo_contract::{Protocol, Provider, Signal};
 use byoo_input::{Diagnostics, Source};
 use byoo_mocks::vendors::{BadCertificate, Effect, Fault, is_retryable};
+use byoo_scenario::Case;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-
-use crate::scenario::{self, Case};
 
 /// The fewest items of any signal that are certain to pass [`SIZE_LIMIT`].
 const ITEMS_OVER_LIMIT: u32 = 64;
@@ -140,7 +139,7 @@ impl Schedule {
 
     /// The schedule as a case called `name`.
     pub fn case(&self, name: &str) -> Result<Case, Diagnostics> {
-        scenario::from_source(name, &Source::new(&format!("{name}.yaml"), &self.yaml()))
+        byoo_scenario::from_source(name, &Source::new(&format!("{name}.yaml"), &self.yaml()))
     }
 }
 

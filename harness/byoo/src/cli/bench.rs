@@ -3,20 +3,18 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Instant;
 
 use byoo_record::{CaseRecord, Comparison, Finding, Outcome};
+use byoo_runner::Runner;
+use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
 use byoo_subject::{Subject, UnknownSubject};
 
 use super::Failure;
 use super::output::progress;
 use super::report::Reports;
 use crate::bench::{self, Load, Rate};
-use crate::known::Known;
 use crate::report::Record;
-use crate::runner::{DEFAULT_SEED, Runner};
-use crate::scenario::{self, Case};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -73,22 +71,24 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     }
     let usual = if args.subject.is_some() { "throughput" } else { "throughput/otel-collector" };
     let usual = [usual.to_owned() + "/*"];
-    let cases = scenario::select(if args.targets.is_empty() { &usual } else { &args.targets })?;
+    let cases =
+        crate::selection::select(if args.targets.is_empty() { &usual } else { &args.targets })?;
     let load = Load {
         items: args.items,
         rate: args.rate.or(args.subject.is_none().then_some(Rate::Highest)),
     };
     let runner = |subject: Subject| {
         let known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
-        Ok::<_, Failure>(Arc::new(Runner { subject, seed: args.seed, known, ..Runner::default() }))
+        let options = RunOptions { subject, seed: args.seed, known, ..crate::built_in::options()? };
+        Ok::<_, Failure>(Runner::new(options))
     };
     let candidate = runner(args.subject.clone().unwrap_or_default())?;
     let baseline = args.baseline.clone().map(runner).transpose()?;
 
     let (began, bar, runtime) = (Instant::now(), progress(cases.len()), super::runtime()?);
     let measure = async |case: &Case| match (&args.subject, &baseline) {
-        (None, _) => bench::harness_alone(case, candidate.seed_of(case)).await,
-        (_, None) => with_harness_limit(candidate.perform(case).await.record),
+        (None, _) => candidate.run_without_subject(case).await,
+        (_, None) => with_harness_limit(candidate.run_case(case).await.record),
         (_, Some(baseline)) => {
             let enough = |so_far: &Comparison| so_far.candidate.len() >= args.rounds.into();
             bench::compare(baseline, &candidate, case, enough).await
@@ -116,7 +116,6 @@ fn with_harness_limit(mut record: CaseRecord) -> CaseRecord {
             measured.items_per_second
         );
         record.findings.push(Finding::new(Outcome::HarnessLimited, message));
-        record.judge();
     }
     record
 }

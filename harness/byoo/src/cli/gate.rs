@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use byoo_compat::queries::Queries;
 use byoo_contract::platform_metrics::Source;
+use byoo_runner::Runner;
+use byoo_scenario::{Case, DEFAULT_SEED, RunOptions};
 use byoo_subject::{Renderer, Subject, container};
 
 use super::Failure;
@@ -18,8 +19,6 @@ use crate::gate::accept::{self, Accepted};
 use crate::gate::record::Part;
 use crate::gate::{DELIVERY_CASES, Gate, POLICY_CASES, Side};
 use crate::report::Record;
-use crate::runner::{DEFAULT_SEED, Runner};
-use crate::scenario::{self, Case};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -93,15 +92,16 @@ impl Args {
                     "throughput has a case of its own; `byoo bench --baseline` measures others",
                 ));
             }
-            return Ok(scenario::select(&self.targets)?);
+            return Ok(crate::selection::select(&self.targets)?);
         }
         // Not `select`, which would hesitate over a folder that has a built-in name.
         let policy = [POLICY_CASES].into_iter().filter(|_| parts.contains(&Part::Compatibility));
         let usual: Vec<_> = policy
             .chain(DELIVERY_CASES.into_iter().filter(|_| parts.contains(&Part::Delivery)))
             .collect();
-        let mut cases = scenario::built_in("*")?;
-        cases.retain(|case| usual.iter().any(|pattern| scenario::matches(pattern, &case.name)));
+        let mut cases = crate::built_in::cases("*")?;
+        cases
+            .retain(|case| usual.iter().any(|pattern| byoo_scenario::matches(pattern, &case.name)));
         Ok(cases)
     }
 
@@ -116,20 +116,20 @@ impl Args {
             container::require_engine().map_err(Failure::could_not_run)?;
         }
         for Page(source, path) in pages {
-            scenario::serve_page(&mut cases, *source, path)?;
+            byoo_scenario::serve_page(&mut cases, *source, path)?;
         }
-        let mut runner = Runner {
+        let options = RunOptions {
             subject: subject.clone(),
             renderer: renderer.cloned().unwrap_or_default(),
             seed: self.seed,
             observe_everything: !self.targets.is_empty()
                 && self.only.contains(&Part::Compatibility),
             validates: true,
-            ..Runner::default()
+            ..crate::built_in::options()?
         };
         // The two sides share the machine.
-        runner.jobs = self.jobs.or(NonZeroUsize::new(runner.jobs() / 2));
-        Ok(Side { runner: Arc::new(runner), cases })
+        let jobs = self.jobs.or(NonZeroUsize::new(options.jobs() / 2));
+        Ok(Side { runner: Runner::new(RunOptions { jobs, ..options }), cases })
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use byoo_compat::snapshot::Snapshot;
 use byoo_record::report::document::{Body, Document};
 use byoo_record::report::terminal;
 use byoo_record::{RunRecord, Verdict};
+use byoo_runner::Runner;
+use byoo_scenario::RunOptions;
 use byoo_subject::Subject;
 use serde_json::json;
 
@@ -16,8 +17,6 @@ use super::output::{Format, progress, write_file};
 use super::{Failure, RunnerArgs};
 use crate::fixture_dir::{FixtureDir, USUAL_FOLDER};
 use crate::gate::POLICY_CASES;
-use crate::runner::Runner;
-use crate::scenario;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -60,9 +59,10 @@ fn release_of(subject: &Subject) -> String {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let cases = scenario::select(&args.targets)?;
-    let runner = Arc::new(Runner { observe_everything: true, ..args.runner.into_runner()? });
-    let release = args.release.unwrap_or_else(|| release_of(&runner.subject));
+    let cases = crate::selection::select(&args.targets)?;
+    let runner =
+        Runner::new(RunOptions { observe_everything: true, ..args.runner.into_options()? });
+    let release = args.release.unwrap_or_else(|| release_of(&runner.options().subject));
     if Path::new(&release).file_name() != Some(release.as_ref()) {
         return Err(Failure::bad_input(format!(
             "the release `{release}` is not a name for a folder"
@@ -83,21 +83,15 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
 
     let (bar, mut snapshot) = (progress(cases.len()), Snapshot::default());
-    let mut is_whole = true;
-    let run = super::runtime()?.block_on(runner.run(&cases, |done| {
-        if let Some(case) = cases.iter().find(|it| it.name == done.record.name) {
-            snapshot.add(case.scenario.workload.backend, &done.history.kept);
-        }
-        is_whole &= !done.history.kept.overflowed;
+    let run = super::runtime()?.block_on(runner.run(&cases, |case, done| {
+        snapshot.add(case.scenario.workload.backend, &done.history.stored);
         bar.inc(1);
     }));
     drop(bar);
-    if run.verdict != Verdict::Pass {
+    if run.verdict() != Verdict::Pass {
         return refuse(args.format, &run);
-    } else if !is_whole || snapshot.0.is_empty() {
-        return Err(Failure::could_not_run(
-            "the cases stored no records, or more than can be kept",
-        ));
+    } else if snapshot.0.is_empty() {
+        return Err(Failure::could_not_run("the cases stored no records"));
     }
 
     let snapshot = snapshot.repeatable();
@@ -116,8 +110,13 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         "are stale; check the changes against upstream, then run `byoo golden update`"
     };
     let summary = format!("the files of {} {outcome}", fixtures.release);
-    let mut document =
-        Document { verdict, summary, facts: vec![("subject", run.subject)], ..Document::default() };
+    let mut document = Document {
+        verdict,
+        summary,
+        facts: vec![("subject", run.subject)],
+        command: "golden",
+        sections: Vec::new(),
+    };
     let changes = staleness.changes.iter().filter(|_| !recorded.0.is_empty());
     document.add(
         "Changes",
@@ -137,6 +136,6 @@ fn refuse(format: Format, run: &RunRecord) -> Result<ExitCode, Failure> {
         "{}Fixtures are neither compared nor written until every case passes.\n",
         terminal::run(run)
     );
-    format.print(&json!({ "verdict": run.verdict, "cases": run.cases }), text)?;
-    Ok(exit_code(run.verdict))
+    format.print(&json!({ "verdict": run.verdict(), "cases": *run.cases }), text)?;
+    Ok(exit_code(run.verdict()))
 }

@@ -4,11 +4,11 @@ use std::process::ExitCode;
 use std::str::FromStr;
 
 use byoo_record::report::terminal::{FAINT, HEADING, inert};
+use byoo_scenario::Case;
 use serde_json::json;
 
 use super::Failure;
 use super::output::Format;
-use crate::scenario::{self, Case};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  byoo list delivery/splunk\n  byoo list --coverage")]
@@ -59,7 +59,7 @@ impl FromStr for Shard {
 impl Selection {
     /// The chosen cases.
     pub fn cases(&self) -> Result<Vec<Case>, Failure> {
-        self.narrow(scenario::select(&self.targets)?, |case| &case.name)
+        self.narrow(crate::selection::select(&self.targets)?, |case| &case.name)
     }
 
     /// Applies `--case` and `--shard`. Choosing nothing is a mistake, never a pass.
@@ -69,8 +69,9 @@ impl Selection {
         name: impl Fn(&T) -> &str,
     ) -> Result<Vec<T>, Failure> {
         let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
-        let is_named =
-            |it: &T| self.case.as_ref().is_none_or(|prefix| scenario::matches(prefix, name(it)));
+        let is_named = |it: &T| {
+            self.case.as_ref().is_none_or(|prefix| byoo_scenario::matches(prefix, name(it)))
+        };
         let chosen: Vec<_> = all.into_iter().filter(is_named).skip(index).step_by(count).collect();
         if chosen.is_empty() {
             return Err(Failure::bad_input("no case is left after `--case` and `--shard`"));
@@ -100,7 +101,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
 }
 
 fn print_coverage(cases: &[Case], format: Format) -> Result<(), Failure> {
-    let rules = scenario::coverage(cases)?;
+    let rules = crate::coverage::coverage(cases)?;
     let text = std::fmt::from_fn(|f| {
         for of_page in rules.chunk_by(|a, b| a.page == b.page) {
             writeln!(f, "{HEADING}{}{HEADING:#}", of_page[0].page)?;

@@ -3,19 +3,17 @@
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use byoo_record::{RunRecord, Verdict};
+use byoo_runner::Runner;
+use byoo_scenario::{Case, Known};
 
 use super::list::Selection;
 use super::output::{progress, write_file};
 use super::report::Reports;
 use super::{Failure, RunnerArgs};
 use crate::chaos::{self, Schedule};
-use crate::known::Known;
 use crate::report::Record;
-use crate::runner::Runner;
-use crate::scenario::Case;
 
 const MOST_SCHEDULES: u32 = 100_000;
 
@@ -42,7 +40,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let runner = Arc::new(args.runner.into_runner()?);
+    let runner = Runner::new(args.runner.into_options()?);
     let record = super::runtime()?.block_on(async {
         match args.chaos {
             Some(count) => run_chaos(&runner, count.get(), &args.selection).await,
@@ -52,17 +50,18 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(path) = &args.write_known {
         write_file(
             path,
-            serde_saphyr::to_string(&Known::draft(&record)).map_err(Failure::could_not_run)?,
+            serde_saphyr::to_string(&Known::draft(&record.cases))
+                .map_err(Failure::could_not_run)?,
         )?;
     }
     args.reports.emit(Record::Run(record))
 }
 
-async fn run_cases(runner: &Arc<Runner>, cases: &[Case]) -> RunRecord {
+async fn run_cases(runner: &Runner, cases: &[Case]) -> RunRecord {
     let (bar, mut not_passed) = (progress(cases.len()), 0);
     runner
-        .run(cases, |done| {
-            not_passed += usize::from(done.record.verdict != Verdict::Pass);
+        .run(cases, |_, done| {
+            not_passed += usize::from(done.record.verdict() != Verdict::Pass);
             bar.set_message(format!("{not_passed} not passed; {}", done.record.name));
             bar.inc(1);
         })
@@ -70,31 +69,33 @@ async fn run_cases(runner: &Arc<Runner>, cases: &[Case]) -> RunRecord {
 }
 
 async fn run_chaos(
-    runner: &Arc<Runner>,
+    runner: &Runner,
     count: u32,
     selection: &Selection,
 ) -> Result<RunRecord, Failure> {
     if count > MOST_SCHEDULES {
         return Err(Failure::bad_input(format!("`--chaos` is at most {MOST_SCHEDULES}")));
     }
+    let options = runner.options();
     let drawn =
-        (0..count).map(|index| (format!("chaos/{index}"), Schedule::draw(runner.seed, index)));
+        (0..count).map(|index| (format!("chaos/{index}"), Schedule::draw(options.seed, index)));
     let drawn = selection.narrow(drawn, |(name, _)| name)?;
     let cases =
         drawn.iter().map(|(name, schedule)| schedule.case(name)).collect::<Result<Vec<_>, _>>()?;
     let mut record = run_cases(runner, &cases).await;
-    for case in &mut record.cases {
-        case.replay = runner.command_for(&["--chaos", &count.to_string(), "--case", &case.name]);
+    for case in record.cases.iter_mut() {
+        case.replay = options.command_for(&["--chaos", &count.to_string(), "--case", &case.name]);
     }
-    let first_failure = record.cases.iter_mut().zip(drawn).find(|it| it.0.verdict == Verdict::Fail);
+    let first_failure =
+        record.cases.iter_mut().zip(drawn).find(|it| it.0.verdict() == Verdict::Fail);
     if let Some((case, (name, schedule))) = first_failure {
         let bar = progress(1).with_message(format!("shrinking {name}"));
         let minimal = chaos::shrink(runner, schedule, case).await?;
         drop(bar);
-        let file = format!("{}-seed-{}.yaml", name.replace('/', "-"), runner.seed);
-        let path = runner.keep.as_deref().unwrap_or(Path::new("")).join(file);
+        let file = format!("{}-seed-{}.yaml", name.replace('/', "-"), options.seed);
+        let path = options.keep.as_deref().unwrap_or(Path::new("")).join(file);
         write_file(&path, minimal.yaml())?;
-        case.replay = runner.command_for(&[&path.display().to_string()]);
+        case.replay = options.command_for(&[&path.display().to_string()]);
     }
     Ok(record)
 }

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use byoo_subject::{Renderer, Subject, container};
 
 use super::Failure;
-use crate::known::Known;
-use crate::runner::{DEFAULT_SEED, Runner};
-use crate::stage::StoreKind;
+use byoo_scenario::Known;
+use byoo_scenario::{DEFAULT_SEED, RunOptions};
+use byoo_subject::StoreKind;
 
 /// How scenarios are run.
 #[derive(Debug, Clone, clap::Args)]
@@ -38,7 +38,7 @@ pub struct RunnerArgs {
 
 impl RunnerArgs {
     /// Reads the files that the flags name.
-    pub fn into_runner(self) -> Result<Runner, Failure> {
+    pub fn into_options(self) -> Result<RunOptions, Failure> {
         let Self { subject, renderer, federation, known, seed, jobs, keep } = self;
         let replay_flags =
             known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
@@ -47,7 +47,7 @@ impl RunnerArgs {
         }
         let renderer = renderer.unwrap_or_default();
         let known = known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
-        Ok(Runner {
+        Ok(RunOptions {
             subject,
             renderer,
             federation,
@@ -56,7 +56,7 @@ impl RunnerArgs {
             jobs,
             keep,
             replay_flags,
-            ..Runner::default()
+            ..crate::built_in::options()?
         })
     }
 }

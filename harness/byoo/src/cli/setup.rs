@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Failure;
 use super::output::{self, print, write_file};
 use crate::report::Report;
-use crate::scenario::Scenario;
+use byoo_scenario::Scenario;
 
 const STARTER: &str = include_str!("starter.yaml");
 /// The starter's first line names this file.

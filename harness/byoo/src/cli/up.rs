@@ -10,8 +10,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use byoo_agent::Agent;
 use byoo_agent::values::{Values, ValuesError};
-use byoo_agent::{Agent, Cluster};
 use byoo_api::{Server, StartError};
 use byoo_input::Source;
 use byoo_mocks::gateway::Gateway;
@@ -120,7 +120,7 @@ async fn serve(args: Args, values: &Values) -> Result<(), Failure> {
         Agent::start(api.agent_client(), config).await.map_err(Failure::could_not_run)?;
     print(welcome(&api, &agent, &mocks, &folder)?)?;
 
-    let kubelet = Arc::new(Kubelet::new(gateway, Cluster::default()));
+    let kubelet = Arc::new(Kubelet::new(gateway));
     let (mut pods, mut reports) = (JoinSet::new(), tokio::time::interval(REPORT_EVERY));
     loop {
         tokio::select! {

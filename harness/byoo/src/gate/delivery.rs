@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use byoo_record::{Finding, Outcome, Verdict};
+use byoo_runner::CaseResult;
 
 use super::record::{Delivery, FindingGroup};
-use crate::stage::Performance;
 
 /// How often a difference must be seen.
 pub const REPEATS: usize = 2;
@@ -28,12 +28,12 @@ pub struct Run {
     replay: String,
 }
 
-impl From<&Performance> for Run {
-    fn from(Performance { record, history, .. }: &Performance) -> Self {
+impl From<&CaseResult> for Run {
+    fn from(CaseResult { record, history, .. }: &CaseResult) -> Self {
         let mut findings = BTreeMap::new();
-        for finding in &record.findings {
+        for finding in record.findings.iter() {
             let Finding { outcome, kind, field, .. } = finding.clone();
-            let groups = history.summary.groups.iter().filter(|it| {
+            let groups = history.ledger.groups.iter().filter(|it| {
                 Outcome::from(it.outcome) == outcome
                     && Some(&it.kind) == kind.as_ref()
                     && it.field == field
@@ -43,9 +43,9 @@ impl From<&Performance> for Run {
         }
         Self {
             findings,
-            deprecations: history.log.lines().filter_map(deprecation).collect(),
-            never_began: record.verdict != Verdict::Pass && record.ledger.attempted == 0,
-            is_inconclusive: record.verdict == Verdict::Inconclusive,
+            deprecations: history.log().lines().filter_map(deprecation).collect(),
+            never_began: record.verdict() != Verdict::Pass && record.ledger.attempted == 0,
+            is_inconclusive: record.verdict() == Verdict::Inconclusive,
             replay: record.replay.clone(),
         }
     }

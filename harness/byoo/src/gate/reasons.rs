@@ -108,13 +108,13 @@ pub fn of_telemetry(GateRecord { changes, queries, unparsed, .. }: &GateRecord) 
 /// What the measurement of both sides gives.
 pub fn of_throughput(measured: &CaseRecord) -> Reason {
     let ratios = measured.compared.as_ref().and_then(|it| it.ratios);
-    let message = match (measured.findings.iter().find(|it| it.verdict == measured.verdict), ratios)
-    {
-        (Some(finding), _) => finding.message.clone(),
-        (None, Some(it)) => {
-            format!("CPU per item is {} the baseline's", it.items_per_cpu_second.inverse())
-        }
-        (None, None) => "nothing could be measured".into(),
-    };
-    Reason { verdict: measured.verdict, part: Part::Throughput, message }
+    let message =
+        match (measured.findings.iter().find(|it| it.verdict == measured.verdict()), ratios) {
+            (Some(finding), _) => finding.message.clone(),
+            (None, Some(it)) => {
+                format!("CPU per item is {} the baseline's", it.items_per_cpu_second.inverse())
+            }
+            (None, None) => "nothing could be measured".into(),
+        };
+    Reason { verdict: measured.verdict(), part: Part::Throughput, message }
 }

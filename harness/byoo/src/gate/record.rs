@@ -20,7 +20,7 @@ named_enum! {
 }
 
 /// One comparison of a candidate with a baseline.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct GateRecord {
     /// The worst verdict among the reasons.
     pub verdict: Verdict,

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use crate::{Event, Moment, Verdict};
 
 /// A whole report.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Document {
     /// The command that it comes from.
     pub command: &'static str,

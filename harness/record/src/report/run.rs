@@ -11,7 +11,7 @@ use crate::{CaseRecord, Counts, RunRecord, Verdict};
 pub fn document(run: &RunRecord) -> Document {
     let mut document = Document {
         command: "run",
-        verdict: run.verdict,
+        verdict: run.verdict(),
         summary: summary(run),
         facts: vec![
             ("subject", run.subject.clone()),
@@ -21,7 +21,9 @@ pub fn document(run: &RunRecord) -> Document {
         sections: Vec::new(),
     };
     let entries = |verdict| {
-        Body::Entries(run.cases.iter().filter(|case| case.verdict == verdict).map(entry).collect())
+        Body::Entries(
+            run.cases.iter().filter(|case| case.verdict() == verdict).map(entry).collect(),
+        )
     };
     document.add("Failed", entries(Verdict::Fail));
     document.add("Inconclusive", entries(Verdict::Inconclusive));
@@ -58,7 +60,7 @@ pub(super) fn entry(case: &CaseRecord) -> Entry {
     });
     Entry {
         name: case.name.clone(),
-        verdict: (!case.is_skipped()).then_some(case.verdict),
+        verdict: (!case.is_skipped()).then_some(case.verdict()),
         summary: case.title.clone(),
         items: items.collect(),
         details: given([
@@ -83,7 +85,7 @@ fn counts(counts: Counts) -> String {
 
 /// The totals on one line.
 fn summary(run: &RunRecord) -> String {
-    let cases = |verdict| run.cases.iter().filter(|case| case.verdict == verdict).count();
+    let cases = |verdict| run.cases.iter().filter(|case| case.verdict() == verdict).count();
     let delivered: u64 = run.cases.iter().map(|case| case.ledger.delivered).sum();
     let skipped = run.cases.iter().filter(|case| case.is_skipped()).count();
     let and_skipped =
@@ -103,7 +105,7 @@ fn matrix(run: &RunRecord) -> Vec<Vec<Cell>> {
         run.cases.iter().flat_map(|case| &case.cells).map(|cell| cell.0).collect();
     let cell = |provider, signal| {
         let cases = run.cases.iter().filter(|case| case.cells.contains(&(provider, signal)));
-        let verdicts = cases.map(|case| case.verdict);
+        let verdicts = cases.map(CaseRecord::verdict);
         let passed = verdicts.clone().filter(|&verdict| verdict == Verdict::Pass).count();
         match verdicts.clone().count() {
             0 => Cell::of("-"),
@@ -120,7 +122,7 @@ fn matrix(run: &RunRecord) -> Vec<Vec<Cell>> {
 /// Each known cause, with the cases that showed it.
 fn known_causes(run: &RunRecord) -> Vec<String> {
     let mut causes = BTreeMap::<_, BTreeSet<_>>::new();
-    for case in &run.cases {
+    for case in run.cases.iter() {
         for cause in case.findings.iter().filter_map(|finding| finding.known.as_deref()) {
             causes.entry(cause.trim()).or_default().insert(case.name.as_str());
         }

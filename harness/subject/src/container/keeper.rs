@@ -16,7 +16,7 @@ use tokio::io::{AsyncReadExt, copy_buf, stderr, stdout};
 use tokio::net::unix::pipe;
 
 use super::{Args, ENGINE_VARIABLES, Image};
-use crate::ROLE_VARIABLE;
+use crate::command::ROLE_VARIABLE;
 
 /// Why an image did not run.
 #[derive(Debug, thiserror::Error)]

@@ -3,20 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use byoo_agent::{Cluster, Launch};
+use byoo_agent::Launch;
 use byoo_contract::launch::WorkloadKind;
 use byoo_contract::ports;
-use byoo_input::Source;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::workloads::{Encoding, Reply, Sender, serve_requests};
+use byoo_runner::{CaseError, NodeLogs};
+use byoo_subject::{Pod, PodSpec};
 use byoo_wire::otlp::encode_items;
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
 
 use super::announce;
-use crate::runner::Runner;
-use crate::scenario::{Case, Scenario};
-use crate::stage::{Deployment, Facts, NodeLogs, Pod, Trouble};
 
 /// Each is two processes.
 const MOST_SIDECARS: usize = 32;
@@ -26,29 +24,12 @@ const ROUNDS_PER_TASK: u32 = 3;
 
 pub struct Kubelet {
     gateway: Gateway,
-    cluster: Cluster,
-    runner: Runner,
-    /// Pods take their settings from a case.
-    case: Case,
     room: Semaphore,
 }
 
 impl Kubelet {
-    pub fn new(gateway: Gateway, cluster: Cluster) -> Self {
-        let case = Case {
-            name: "up".into(),
-            scenario: Scenario { supervised: true, ..Scenario::default() },
-            source: Source::new("up", ""),
-            is_built_in: true,
-            files: Arc::default(),
-        };
-        Self {
-            gateway,
-            cluster,
-            runner: Runner::default(),
-            case,
-            room: Semaphore::new(MOST_SIDECARS),
-        }
+    pub fn new(gateway: Gateway) -> Self {
+        Self { gateway, room: Semaphore::new(MOST_SIDECARS) }
     }
 
     pub fn gateway(&self) -> &Gateway {
@@ -59,40 +40,31 @@ impl Kubelet {
     pub async fn run(self: Arc<Self>, launch: Launch) {
         let workload = &launch.workload;
         let label = format!("{} {}", workload.kind(), workload.name);
-        let facts = Facts {
-            account: workload.nca_id.clone(),
-            function: workload
-                .function
-                .map(|it| (it.function_id.to_string(), it.version_id.to_string())),
-            task: workload.function.is_none().then(|| workload.id.to_string()),
-            cluster: self.cluster.clone(),
-        };
-        let (deployment, mut pod) = (Deployment { launch, facts }, None);
-        let launch = &deployment.launch;
+        let mut pod = None;
         let room = launch.manifest.collector().map(|_| self.room.try_acquire());
         let outcome = if let Some(Err(_)) = room {
-            Some(Err(Trouble::NotDeployed(format!(
+            Some(Err(CaseError::NotDeployed(format!(
                 "the node runs {MOST_SIDECARS} sidecars at most"
             ))))
         } else {
             tokio::select! {
-                outcome = self.keep_running(&deployment, &mut pod, &label) => Some(outcome),
+                outcome = self.keep_running(&launch, &mut pod, &label) => Some(outcome),
                 () = launch.withdrawn() => None,
             }
         };
         // The sidecar drains first, so a task is only complete once its telemetry has left.
         if let Some(pod) = &mut pod {
-            pod.stop(&mut Vec::new()).await.ok();
+            pod.stop().await.ok();
         }
         let reported = match outcome {
             None => Ok("stopped".into()),
             Some(Ok(())) => launch.completed().await.map(|()| "completed".into()),
-            Some(Err(trouble)) => {
+            Some(Err(error)) => {
                 let log = pod.as_ref().map(Pod::log).unwrap_or_default();
                 let reason = log
                     .lines()
                     .last()
-                    .map_or_else(|| trouble.to_string(), |last| format!("{trouble}: {last}"));
+                    .map_or_else(|| error.to_string(), |last| format!("{error}: {last}"));
                 launch.failed(&reason).await.map(|()| format!("failed: {reason}"))
             }
         };
@@ -102,20 +74,19 @@ impl Kubelet {
     /// Returns `Ok` only for a task that has run to its end.
     async fn keep_running(
         &self,
-        deployment: &Deployment,
+        launch: &Launch,
         pod: &mut Option<Pod>,
         label: &str,
-    ) -> Result<(), Trouble> {
-        let launch = &deployment.launch;
+    ) -> Result<(), CaseError> {
         let is_task = launch.workload.kind() == WorkloadKind::Task;
         if launch.manifest.collector().is_none() {
             launch.started().await?;
             announce(label, "started, with no endpoint attached");
             return if is_task { Ok(()) } else { std::future::pending().await };
         }
-        let pod =
-            pod.insert(Pod::prepare(&self.runner, &self.case, deployment, &self.gateway).await?);
-        pod.start(&self.runner).await?;
+        let spec = PodSpec { supervised: true, ..PodSpec::of(launch)? };
+        let pod = pod.insert(Pod::prepare(spec, &self.gateway).await?);
+        pod.start().await?;
         let mut tenant = Tenant::new(launch, pod)?;
         launch.started().await?;
         announce(label, format_args!("started; its sidecar listens on {}", pod.ip()));
@@ -143,7 +114,7 @@ struct Tenant {
 }
 
 impl Tenant {
-    fn new(launch: &Launch, pod: &Pod) -> Result<Self, Trouble> {
+    fn new(launch: &Launch, pod: &Pod) -> Result<Self, CaseError> {
         // The tenant's variables win over the platform's, and could name any host.
         let sidecar =
             [ports::OTLP_GRPC, ports::OTLP_HTTP].map(|port| format!("http://{}:{port}/", pod.ip()));
@@ -153,7 +124,7 @@ impl Tenant {
                 && !sidecar.iter().any(|it| format!("{url}/").starts_with(it))
         };
         if let Some((name, _)) = pod.workload_env().iter().find(leads_elsewhere) {
-            return Err(Trouble::NotDeployed(format!(
+            return Err(CaseError::NotDeployed(format!(
                 "{name} is not its sidecar, and a simulated workload sends nowhere else"
             )));
         }
@@ -161,7 +132,7 @@ impl Tenant {
         Ok(Self { sender, node: NodeLogs::new(&launch.manifest, pod.ip())?, rounds: 0 })
     }
 
-    async fn serve(&mut self, launch: &Launch, label: &str) -> Result<(), Trouble> {
+    async fn serve(&mut self, launch: &Launch, label: &str) -> Result<(), CaseError> {
         self.rounds += 1;
         let items = serve_requests(REQUESTS_PER_ROUND, rand::random())?;
         for (signal, _) in launch.workload.telemetries.attached() {

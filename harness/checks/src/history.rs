@@ -1,0 +1,148 @@
+//! All that was observed in one case. It holds facts, and no judgement of them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_compat::policy::SourceInventory;
+use byoo_contract::platform_metrics::Source;
+use byoo_input::Span;
+use byoo_ledger::platform::SourceReport;
+use byoo_ledger::{Destination, LedgerSummary, StoredRecords};
+use byoo_mocks::vendors::Exchange;
+use byoo_record::{Event, Measurement, Moment};
+use byoo_scenario::Call;
+use byoo_scenario::step::Scrape;
+use byoo_subject::{PodError, PodHistory, Secrets, WrittenFile};
+
+/// All that was observed in one case.
+#[derive(Debug, Default)]
+pub struct History {
+    /// Why the case ended early, if it did.
+    pub interruption: Option<Interruption>,
+    /// What each step saw, with the step's place in the scenario.
+    pub steps: Vec<(Span, Observation)>,
+    /// What became of every item.
+    pub ledger: LedgerSummary,
+    /// The stored records, if the plan needs them.
+    pub stored: StoredRecords,
+    /// What became of each source of platform metrics.
+    pub platform: BTreeMap<Source, SourceReport>,
+    /// What each vendor was asked, and what it answered.
+    pub endpoints: Vec<EndpointLog>,
+    /// Each address that the subject asked for, and that is none of its endpoints.
+    pub strays: Vec<String>,
+    /// What the pod ran and printed, and how it ended.
+    pub pod: Option<PodHistory>,
+    /// The subject's own metrics page just before it was stopped, if the plan needs it.
+    pub own_metrics: Option<String>,
+    /// Whether the plan needs the series on that page at the vendor, and they never got there.
+    pub own_series_are_missing: bool,
+    /// What the workload and the platform offered, if the plan needs it.
+    pub sources: SourceInventory,
+    /// What the case cost, if the plan needs that.
+    pub measured: Option<Measurement>,
+    /// Every credential that the case used.
+    pub secrets: Secrets,
+    /// The running totals over time.
+    pub timeline: Vec<Moment>,
+    /// When steps and faults took effect.
+    pub events: Vec<Event>,
+    /// How long the case took.
+    pub duration: Duration,
+}
+
+impl History {
+    /// What the subject printed. It may hold secrets.
+    pub fn log(&self) -> &str {
+        self.pod.as_ref().map_or("", |pod| &pod.log)
+    }
+}
+
+/// The requests to one endpoint.
+#[derive(Debug)]
+pub struct EndpointLog {
+    /// The endpoint.
+    pub destination: Arc<Destination>,
+    /// Its requests, oldest first.
+    pub exchanges: Vec<Exchange>,
+}
+
+/// Why a case ended early.
+#[derive(Debug)]
+pub enum Interruption {
+    /// The pod could not be prepared or started.
+    Pod(PodError),
+    /// The cluster rejected the workload, or could not pull its images, for this reason.
+    NotDeployed(String),
+    /// The case ran past its limit.
+    TimedOut,
+    /// A part of the testbed failed.
+    Testbed(String),
+    /// The harness panicked.
+    Panicked(String),
+}
+
+/// What one step saw.
+#[derive(Debug)]
+pub enum Observation {
+    /// The workload started, in a scenario that says that it must not.
+    Deployed,
+    /// Whether the event that a `wait` step waits for came.
+    Waited(bool),
+    /// Whether a fault affected any request to one of its endpoints.
+    FaultFired(bool),
+    /// A call, with its variables replaced, and its last reply.
+    Called(Box<Call>, Reply),
+    /// A `scrape` step, and the last page that it read.
+    Scraped(Scrape, Option<String>),
+    /// The end of a rotation.
+    Rotated {
+        /// Whether the sidecar became healthy with the new secrets.
+        recovered: bool,
+        /// Whether the workload's idle connection was closed on the way.
+        connection_closed: bool,
+    },
+    /// Whether a killed collector came back.
+    Restarted(bool),
+    /// The files that the renderer wrote.
+    Audited(Vec<WrittenFile>),
+    /// The wait for a span of the agent's.
+    AgentSpan {
+        /// The span's name.
+        span: String,
+        /// Its `service.name`.
+        service: String,
+        /// Whether it came.
+        arrived: bool,
+    },
+    /// An attempt to install values that must be refused.
+    Installed {
+        /// The text that the error must hold.
+        expected: String,
+        /// The error, if there was one.
+        error: Option<String>,
+    },
+}
+
+/// The reply to a call.
+#[derive(Debug)]
+pub struct Reply {
+    /// Its status.
+    pub status: http::StatusCode,
+    /// Its body.
+    pub text: String,
+}
+
+impl Reply {
+    /// The body as JSON, or null.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
+
+    /// The API key that it issues, if it answers a request for one.
+    pub fn issued_key(&self, call: &Call) -> Option<String> {
+        let is_key_request = call.requests().iter().any(|(_, path)| *path == "/v1/keys");
+        self.json()["value"].as_str().filter(|_| is_key_request).map(Into::into)
+    }
+}

@@ -1,0 +1,156 @@
+//! Turns a history into a record.
+
+use std::collections::BTreeSet;
+
+use byoo_input::Span;
+use byoo_ledger::{Group, clip};
+use byoo_record::{CaseRecord, Finding, Outcome};
+use byoo_scenario::check::Platform;
+use byoo_scenario::{Check, Plan};
+use byoo_subject::{PodError, RenderError, log_tail};
+
+use crate::history::{History, Interruption};
+use crate::{
+    attribute, counters, delivered, metric, performance, platform, pod, preserved, requests, steps,
+};
+
+/// The whole record of a case.
+pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
+    let case = &plan.case;
+    let mut findings = findings(plan, history);
+    findings.dedup();
+    for text in findings.iter_mut().flat_map(Finding::free_text) {
+        *text = history.secrets.redact(text);
+    }
+    let log =
+        if findings.is_empty() { String::new() } else { history.secrets.redact(history.log()) };
+    let providers: BTreeSet<_> = case.cells().map(|(provider, _)| provider).collect();
+    let gone = plan.options.known.apply(&case.name, &mut findings);
+    CaseRecord {
+        name: case.name.clone(),
+        title: case.scenario.name.clone(),
+        findings: findings.into(),
+        gone,
+        provider: providers.first().copied().filter(|_| providers.len() == 1),
+        cells: case.cells().collect(),
+        ledger: history.ledger.counts,
+        not_carried: history.ledger.not_carried.clone(),
+        overlay: history.pod.iter().flat_map(|pod| pod.overlay.applied.clone()).collect(),
+        log_tail: log_tail(&log).map(clip).collect(),
+        replay: plan.replay(),
+        kept: None,
+        seconds: history.duration.as_millis() as f64 / 1000.0,
+        timeline: history.timeline.clone(),
+        events: history.events.clone(),
+        measured: history.measured,
+        compared: None,
+    }
+}
+
+fn findings(plan: &Plan, history: &History) -> Vec<Finding> {
+    let placed = |findings: Vec<Finding>, span: Span| {
+        findings.into_iter().map(move |finding| finding.at(plan.case.source.excerpt(span)))
+    };
+    let mut findings = pod::judge_config(plan, history);
+    for (span, observation) in &history.steps {
+        findings.extend(placed(steps::judge(observation, &history.secrets), *span));
+    }
+    findings.extend(pod::judge_conduct(history));
+    let refusal = match &history.interruption {
+        None => None,
+        Some(Interruption::Pod(PodError::Render(RenderError::Refused(why))))
+            if plan.needs.render_refusal =>
+        {
+            Some(why.as_str())
+        }
+        Some(interruption) => return [findings, vec![interrupted(interruption, plan)]].concat(),
+    };
+    findings.extend(implicit_checks(plan, history));
+    for check in &plan.case.scenario.expect {
+        findings.extend(placed(explicit_check(check, plan, history, refusal), check.span));
+    }
+    findings
+}
+
+fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
+    match interruption {
+        Interruption::Pod(error) => {
+            let finding = |outcome| Finding::new(outcome, error.to_string());
+            match error {
+                PodError::Spawn { .. } | PodError::ExitedEarly(_) | PodError::NeverHealthy(_) => {
+                    finding(Outcome::DidNotStart)
+                }
+                PodError::Unsupported(component) => {
+                    finding(Outcome::Unsupported).of_kind(component)
+                }
+                PodError::Render(_) => finding(Outcome::NotRendered),
+                PodError::NoSidecar | PodError::Config(_) | PodError::Io(_) => {
+                    finding(Outcome::CouldNotRun)
+                }
+            }
+        }
+        Interruption::NotDeployed(why) => {
+            Finding::new(Outcome::NotDeployed, format!("the workload did not start: {why}"))
+        }
+        Interruption::TimedOut => Finding::new(
+            Outcome::TimedOut,
+            format!(
+                "the case did not end within {:?}; its `timeout` sets that limit",
+                plan.timeout
+            ),
+        ),
+        Interruption::Testbed(why) => Finding::new(Outcome::CouldNotRun, why),
+        Interruption::Panicked(why) => Finding::new(Outcome::HarnessCrashed, why),
+    }
+}
+
+/// What holds in every case, so that no scenario can leave delivery unchecked.
+fn implicit_checks(plan: &Plan, history: &History) -> Vec<Finding> {
+    let expects =
+        |test: fn(&Check) -> bool| plan.case.scenario.expect.iter().any(|check| test(check));
+    let mut findings = Vec::new();
+    if !expects(|check| matches!(check, Check::Delivered(_))) {
+        findings.extend(history.ledger.groups.iter().map(Group::finding));
+    }
+    if plan.needs.platform && !expects(|check| matches!(check, Check::Platform(_))) {
+        findings.extend(platform::judge(&Platform::default(), &history.platform));
+    }
+    findings.extend(requests::ignored_bad_certificates(&history.endpoints));
+    if history.own_series_are_missing {
+        let message = "the subject's own metrics never arrived as its page has them";
+        findings.push(Finding::new(Outcome::OwnMetricsUnsettled, message));
+    }
+    if plan.needs.records && history.stored.overflowed {
+        let message = "too many records were stored to keep for this case's checks";
+        findings.push(Finding::new(Outcome::TooManyRecords, message));
+    }
+    findings
+}
+
+fn explicit_check(
+    check: &Check,
+    plan: &Plan,
+    history: &History,
+    render_refusal: Option<&str>,
+) -> Vec<Finding> {
+    match check {
+        Check::Attribute(_) | Check::Metric(_) | Check::Preserved(_)
+            if history.stored.overflowed =>
+        {
+            Vec::new()
+        }
+        Check::Delivered(check) => delivered::judge(check, &history.ledger),
+        Check::Attribute(check) => attribute::judge(check, &history.stored),
+        Check::Metric(check) => metric::judge(check, &history.stored),
+        Check::Platform(check) => platform::judge(check, &history.platform),
+        Check::Performance(check) => performance::judge(check, history.measured.as_ref()),
+        Check::Relative(_) => vec![Finding::no_baseline()],
+        Check::Retries(_) => requests::judge_retries(&history.endpoints),
+        Check::RequestSize(check) => requests::judge_size(check, &history.endpoints),
+        Check::Counters(_) => counters::judge(history),
+        Check::Preserved(_) => preserved::judge(&plan.options.policy, history),
+        Check::Printed(check) => pod::judge_printed(check, history.log()),
+        Check::NotRendered(check) => pod::judge_refusal(check, render_refusal),
+        Check::Shutdown(check) => pod::judge_shutdown(check, history),
+    }
+}

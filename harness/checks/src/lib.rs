@@ -1,0 +1,28 @@
+//! The [`History`] of a case, and the pure function that [`judge`]s it.
+
+mod attribute;
+mod call;
+mod counters;
+mod delivered;
+mod history;
+mod judge;
+mod metric;
+mod performance;
+mod platform;
+mod pod;
+mod ports;
+mod preserved;
+mod requests;
+mod scrape;
+mod steps;
+
+pub use self::history::{EndpointLog, History, Interruption, Observation, Reply};
+pub use self::judge::judge;
+
+/// The conditions that a case can wait for before it is judged.
+pub mod awaited {
+    pub use crate::call::mismatches as reply_mismatches;
+    pub use crate::counters::disagreements as counter_disagreements;
+    pub use crate::metric::{selects as is_series_of, wants_series};
+    pub use crate::scrape::verify as verify_page;
+}

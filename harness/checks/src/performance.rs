@@ -1,0 +1,78 @@
+//! The `performance` check.
+
+use byoo_contract::Period;
+use byoo_record::{Finding, Measurement, Outcome};
+use byoo_scenario::check::Performance;
+
+/// One figure, and the scenario's limit on it.
+struct Figure {
+    unit: &'static str,
+    value: f64,
+    limit: Option<f64>,
+    /// Whether a slow harness makes it look worse.
+    depends_on_harness: bool,
+}
+
+pub fn judge(check: &Performance, measured: Option<&Measurement>) -> Vec<Finding> {
+    let Some(measured) = measured else { return vec![Finding::not_measured()] };
+    let count = |limit: Option<u64>| limit.map(|count| count as f64);
+    let millis = |limit: Option<Period>| limit.map(|period| period.0.as_secs_f64() * 1000.0);
+    let cost = |unit, value, limit| Figure { unit, value, limit, depends_on_harness: false };
+    let speed = |unit, value, limit| Figure { unit, value, limit, depends_on_harness: true };
+    let (latency, memory) = (measured.latency_ms, check.max_peak_memory.map(|size| size.0));
+    let per_cpu_second = count(check.min_items_per_cpu_second);
+    let floors = [
+        speed("items per second", measured.items_per_second, count(check.min_items_per_second)),
+        cost("items per CPU-second", measured.items_per_cpu_second, per_cpu_second),
+    ];
+    let wire_bytes = count(check.max_wire_bytes_per_item);
+    let ceilings = [
+        speed("ms of median latency", latency.p50, millis(check.max_p50_latency)),
+        speed("ms of p99 latency", latency.p99, millis(check.max_p99_latency)),
+        speed("bytes of peak memory", measured.peak_memory_bytes as f64, count(memory)),
+        cost("bytes sent per item", measured.wire_bytes_per_item, wire_bytes),
+        cost("ms to start", measured.start_up_ms, millis(check.max_start_up)),
+    ];
+    let too_low = floors.iter().filter(|floor| floor.limit.is_some_and(|min| floor.value < min));
+    let too_high = ceilings.iter().filter(|top| top.limit.is_some_and(|max| top.value > max));
+    let finding = |Figure { unit, value, limit, depends_on_harness }: &Figure| {
+        let message = format!("{value:.0} {unit}, where the limit is {:.0}", limit.unwrap_or(0.0));
+        if *depends_on_harness && measured.harness_was_the_limit {
+            Finding::new(Outcome::HarnessLimited, message + ", but the harness was the limit")
+        } else {
+            Finding::new(Outcome::Performance, message)
+        }
+        .of_kind(*unit)
+    };
+    too_low.chain(too_high).map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use byoo_record::Verdict::{self, Fail, Inconclusive};
+
+    use super::*;
+
+    fn verdicts(findings: &[Finding]) -> Vec<Verdict> {
+        findings.iter().map(|finding| finding.verdict).collect()
+    }
+
+    #[test]
+    fn a_slow_harness_excuses_a_rate_but_not_a_cost() {
+        let floors = Performance {
+            min_items_per_second: Some(10),
+            min_items_per_cpu_second: Some(10),
+            ..Performance::default()
+        };
+        let measured = |rate, harness_was_the_limit| Measurement {
+            items_per_second: rate,
+            items_per_cpu_second: rate,
+            harness_was_the_limit,
+            ..Measurement::default()
+        };
+        assert_eq!(verdicts(&judge(&floors, Some(&measured(10.0, true)))), []);
+        assert_eq!(verdicts(&judge(&floors, Some(&measured(9.0, false)))), [Fail, Fail]);
+        assert_eq!(verdicts(&judge(&floors, Some(&measured(9.0, true)))), [Inconclusive, Fail]);
+        assert_eq!(verdicts(&judge(&floors, None)), [Inconclusive]);
+    }
+}

@@ -1,0 +1,122 @@
+//! The `preserved` check. It compares sources with what arrived, and never reads a fixture.
+
+use std::collections::BTreeSet;
+
+use byoo_compat::change::{Difference, Kind};
+use byoo_compat::diff::differences;
+use byoo_compat::inventory::Inventory;
+use byoo_compat::pairing::stem;
+use byoo_compat::policy::{self, Policy};
+use byoo_compat::snapshot::identity;
+use byoo_contract::Signal;
+use byoo_mocks::vendors::Record;
+use byoo_record::{Finding, Outcome};
+
+use crate::history::History;
+
+pub fn judge(policy: &Policy, history: &History) -> Vec<Finding> {
+    let points = || {
+        history.stored.records.iter().map(|it| &it.1).filter(|it| it.signal() == Signal::Metrics)
+    };
+    let mut offered = policy.of_own_page(history.own_metrics.as_deref().unwrap_or_default());
+    if offered.0.is_empty() {
+        return vec![Finding::matched_nothing("the subject's own metrics could not be read")];
+    }
+    let mut arrived: Inventory = points().filter_map(identity).collect();
+    let found = if points().all(|it| matches!(it, Record::Otlp(_))) {
+        let sources = &history.sources;
+        let others = policy.of_platform(sources).0.into_iter().chain(sources.workload.0.clone());
+        others.for_each(|(name, metric)| offered.add(&name, metric));
+        policy.overlook(&mut offered, sources.shape);
+        policy.overlook(&mut arrived, sources.shape);
+        differences(&offered, &arrived)
+    } else {
+        missing_after_translation(&offered, &arrived)
+    };
+    found.into_iter().map(|(metric, difference)| violation(&metric, &difference)).collect()
+}
+
+/// A provider with a model of its own respells names and labels. The ledger holds the workload's
+/// and the platform's series to that translation, which leaves the collector's own.
+fn missing_after_translation(own: &Inventory, arrived: &Inventory) -> Vec<(String, Difference)> {
+    let stems: BTreeSet<_> = arrived.0.keys().map(|name| stem(name)).collect();
+    // Datadog gets a histogram only when it moves.
+    let numbers = own.0.iter().filter(|(_, metric)| metric.buckets.is_empty());
+    let removed =
+        || Difference { kind: Kind::Removed, label: None, from: Vec::new(), to: Vec::new() };
+    numbers.filter(|it| !stems.contains(&stem(it.0))).map(|it| (it.0.clone(), removed())).collect()
+}
+
+fn violation(metric: &str, difference: &Difference) -> Finding {
+    Finding {
+        field: Some(
+            difference.label.as_ref().map_or(metric.into(), |label| format!("{metric} {label}")),
+        ),
+        last_hop: Some(format!(
+            "its source did not offer it so, and {} gives no reason",
+            policy::FILE
+        )),
+        ..Finding::new(Outcome::NotPreserved, format!("{metric}: {difference}"))
+            .of_kind(difference.kind.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use byoo_contract::Provider;
+    use byoo_ledger::Destination;
+    use byoo_wire::otlp::proto::NumberDataPoint;
+    use byoo_wire::otlp::value::{attribute, text};
+    use byoo_wire::otlp::{Body, Item, MetricKind, MetricPoint, Point};
+
+    use super::*;
+
+    type Gauge<'a> = (&'a str, &'a [(&'a str, &'a str)]);
+
+    fn violations(arrived: &[Gauge]) -> Vec<String> {
+        let address = Arc::new(Destination {
+            name: "a".into(),
+            provider: Provider::OtelCollector,
+            signals: Vec::new(),
+        });
+        let policy = Policy::parse(include_str!("../../../golden/transformations.yaml")).unwrap();
+        let mut history = History {
+            own_metrics: Some("otelcol_size{kind=\"a\"} 1\nhttp_requests 1\n".into()),
+            ..History::default()
+        };
+        history.stored.records.extend(arrived.iter().map(|&(name, labels)| {
+            let attributes =
+                labels.iter().map(|&(key, value)| attribute(key, text(value))).collect();
+            let metric = Arc::new(MetricKind { name: name.into(), ..MetricKind::default() });
+            let point = Point::Gauge(NumberDataPoint { attributes, ..NumberDataPoint::default() });
+            let body = Body::Point(MetricPoint { metric, point });
+            (address.clone(), Record::Otlp(Item { origin: Arc::default(), body }))
+        }));
+        judge(&policy, &history).into_iter().map(|it| it.message).collect()
+    }
+
+    #[test]
+    fn only_documented_transformations_pass() {
+        let whole: Gauge = ("otelcol_size", &[("kind", "a"), ("origin", "nvcf-byoo")]);
+        assert_eq!(violations(&[whole, ("up", &[])]), [""; 0]);
+        assert_eq!(violations(&[]), ["otelcol_size: removed"]);
+        assert_eq!(
+            violations(&[whole, ("otelcol_old_size", whole.1)]),
+            ["otelcol_old_size: added"]
+        );
+        assert_eq!(
+            violations(&[("otelcol_size_total", whole.1)]),
+            ["otelcol_size: renamed to otelcol_size_total"]
+        );
+        assert_eq!(
+            violations(&[(whole.0, &[("kind", "a"), ("x", "y")])]),
+            ["otelcol_size: gained the label x"]
+        );
+        assert_eq!(
+            violations(&[(whole.0, &[("kind", "b")])]),
+            ["otelcol_size: lost kind=\"a\" and gained kind=\"b\""]
+        );
+    }
+}

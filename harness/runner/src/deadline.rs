@@ -1,0 +1,97 @@
+//! The deadline for an item to arrive, from the config's batch and retry settings.
+
+use std::time::Duration;
+
+use byoo_contract::Period;
+use byoo_mocks::vendors::Exchange;
+use byoo_subject::{Config, Subject};
+use serde_json::Value;
+
+/// How long a subject may hold an item back.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct DeliveryDeadline {
+    /// Until it first sends it.
+    flush: Duration,
+    /// Until it tries again after a failure.
+    retry: Duration,
+}
+
+impl DeliveryDeadline {
+    pub fn of(config: &Config, subject: &Subject) -> Self {
+        let period = |value: &Value| Some(value.as_str()?.parse::<Period>().ok()?.0);
+        // The real Datadog and Azure exporters keep schedules that no setting changes.
+        let fixed = |kind, seconds| {
+            let is_used = config.components("exporters", &[kind]).next().is_some();
+            Duration::from_secs(if is_used && *subject != Subject::Embedded { seconds } else { 0 })
+        };
+        let batches = config.components("processors", &["batch"]);
+        let timeouts = batches.filter_map(|batch| period(&batch["timeout"]));
+        let exporters = config["exporters"].as_object().into_iter().flatten();
+        let intervals = exporters.filter_map(|(_, exporter)| {
+            let retry = &exporter["retry_on_failure"];
+            period(&retry["max_interval"]).or_else(|| Some(period(&retry["initial_interval"])? * 4))
+        });
+        // Jitter adds up to half of an interval.
+        let backoff = intervals.max().unwrap_or_default() * 3 / 2;
+        Self {
+            flush: timeouts.sum::<Duration>() + fixed("datadog", 6),
+            retry: backoff.max(fixed("datadog", 10)).max(fixed("azuremonitor", 11)),
+        }
+    }
+
+    /// The longest silence that the subject may keep after these requests.
+    pub fn after(self, exchanges: impl Iterator<Item = Exchange>) -> Duration {
+        let retried = exchanges.filter(invites_retry);
+        let waits =
+            retried.map(|exchange| exchange.retry_after.unwrap_or_default().max(self.retry));
+        self.flush + waits.max().unwrap_or_default()
+    }
+}
+
+/// Whether a sender that follows the protocol would send this again.
+pub fn invites_retry(exchange: &Exchange) -> bool {
+    exchange.refusal.as_ref().map_or(exchange.status.is_none(), |refusal| refusal.retryable)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn seconds(exporters: &Value, subject: &str) -> [f64; 2] {
+        let processors =
+            json!({ "batch/a": { "timeout": "400ms" }, "batch/b": { "timeout": "1s" } });
+        let config = Config(json!({ "processors": processors, "exporters": exporters }));
+        let deadline = DeliveryDeadline::of(&config, &subject.parse().unwrap());
+        [deadline.flush, deadline.retry].map(|time| time.as_secs_f64())
+    }
+
+    #[test]
+    fn batches_add_up_and_the_slowest_retry_counts() {
+        let retry = |key: &str, time| json!({ "retry_on_failure": { key: time } });
+        let both =
+            json!({ "a": retry("max_interval", "2s"), "b": retry("initial_interval", "1s") });
+        assert_eq!(seconds(&json!({ "a": both["a"] }), "embedded"), [1.4, 3.0]);
+        assert_eq!(seconds(&both, "embedded"), [1.4, 6.0]);
+    }
+
+    #[test]
+    fn only_real_exporters_keep_schedules_of_their_own() {
+        assert_eq!(seconds(&json!({ "datadog/a": {} }), "embedded"), [1.4, 0.0]);
+        assert_eq!(seconds(&json!({ "datadog/a": {} }), "collector:a"), [7.4, 10.0]);
+        assert_eq!(seconds(&json!({ "azuremonitor": {} }), "collector:a"), [1.4, 11.0]);
+    }
+
+    #[test]
+    fn a_retry_is_awaited_only_after_a_failure_and_as_long_as_the_vendor_asked() {
+        let [flush, retry, asked] = [1, 3, 20].map(Duration::from_secs);
+        let after = |status, retry_after| {
+            let exchange = Exchange { status, retry_after, ..Exchange::new(None, None) };
+            DeliveryDeadline { flush, retry }.after([exchange].into_iter())
+        };
+        assert_eq!(after(Some(200), None), flush);
+        assert_eq!(after(None, None), flush + retry);
+        assert_eq!(after(None, Some(asked)), flush + asked);
+    }
+}

@@ -1,0 +1,63 @@
+//! Why a case could not be executed to its end.
+
+use byoo_checks::Interruption;
+use byoo_subject::PodError;
+
+/// Why a case could not be executed to its end.
+#[derive(Debug, thiserror::Error)]
+pub enum CaseError {
+    /// The pod could not be prepared or started.
+    #[error(transparent)]
+    Pod(#[from] PodError),
+    /// The cluster rejected the workload, or could not pull its images.
+    #[error("the workload did not start: {0}")]
+    NotDeployed(String),
+    /// A step needs a workload that is not there.
+    #[error("no workload is deployed")]
+    NoWorkload,
+    /// A part of the testbed failed.
+    #[error("{0}")]
+    Testbed(Box<dyn std::error::Error + Send + Sync>),
+}
+
+macro_rules! from_testbed {
+    ($($error:ty),+ $(,)?) => {$(
+        impl From<$error> for CaseError {
+            fn from(error: $error) -> Self {
+                Self::Testbed(error.into())
+            }
+        }
+    )+};
+}
+
+from_testbed!(
+    std::io::Error,
+    byoo_agent::StartError,
+    byoo_agent::forwarder::ForwardError,
+    byoo_api::Problem,
+    byoo_agent::values::ValuesError,
+    byoo_api::ClientError,
+    byoo_api::StartError,
+    byoo_mocks::cluster::LastPod,
+    byoo_mocks::cluster::SavedPageError,
+    byoo_mocks::cluster::SpecError,
+    byoo_mocks::federation::QueryError,
+    byoo_mocks::pki::PkiError,
+    byoo_mocks::vendors::VendorError,
+    byoo_mocks::workloads::SdkError,
+    byoo_mocks::workloads::SenderError,
+    byoo_mocks::workloads::UnknownKind,
+    byoo_renderer::Error,
+    byoo_input::Diagnostic,
+    byoo_subject::StoreError,
+);
+
+impl From<CaseError> for Interruption {
+    fn from(error: CaseError) -> Self {
+        match error {
+            CaseError::Pod(error) => Self::Pod(error),
+            CaseError::NotDeployed(why) => Self::NotDeployed(why),
+            CaseError::NoWorkload | CaseError::Testbed(_) => Self::Testbed(error.to_string()),
+        }
+    }
+}

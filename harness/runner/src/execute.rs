@@ -1,0 +1,146 @@
+//! Executes one plan: starts the testbed, runs the workload and the steps, and stops it all again.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use byoo_checks::{EndpointLog, History, Interruption, Observation};
+use byoo_compat::policy::SourceInventory;
+use byoo_compat::snapshot::identity;
+use byoo_contract::Signal;
+use byoo_input::Span;
+use byoo_mocks::vendors::Record;
+use byoo_record::Event;
+use byoo_scenario::Plan;
+use byoo_subject::Pod;
+
+use crate::deploy::{Trackers, deploy};
+use crate::endpoint::Endpoint;
+use crate::error::CaseError;
+use crate::meter::ResourceMeter;
+use crate::platform::Platform;
+use crate::testbed::Testbed;
+use crate::{own_series, steps, traffic, wait};
+
+/// The timeline shows this many of the requests that faults affected at one endpoint.
+const MOST_FAULT_EVENTS: usize = 50;
+
+/// All that can be observed of `plan`. `components` is what the subject has listed, if it has.
+pub async fn execute(plan: &Plan, components: Option<BTreeSet<String>>) -> History {
+    let (began, mut history) = (Instant::now(), History::default());
+    match Testbed::start(plan).await {
+        Err(error) => history.interruption = Some(error.into()),
+        Ok(mut testbed) => {
+            let run = run(&mut testbed, components, &mut history);
+            history.interruption = match tokio::time::timeout(plan.timeout, run).await {
+                Ok(result) => result.err().map(Into::into),
+                Err(_) => Some(Interruption::TimedOut),
+            };
+            history = collect(testbed, history);
+        }
+    }
+    History { duration: began.elapsed(), ..history }
+}
+
+/// Observations go straight into `history`, so that a case that ends early keeps them.
+async fn run(
+    testbed: &mut Testbed<'_>,
+    components: Option<BTreeSet<String>>,
+    history: &mut History,
+) -> Result<(), CaseError> {
+    let (needs, scenario) = (testbed.plan.needs, &testbed.plan.case.scenario);
+    let mut trackers = Trackers::default();
+    if !scenario.telemetry.is_empty() {
+        match deploy(testbed, components).await {
+            Err(CaseError::NotDeployed(_)) if scenario.workload.fails_to_start => {}
+            deployed => trackers = deployed?,
+        }
+    }
+    if scenario.workload.fails_to_start && testbed.deployment.is_some() {
+        history.steps.push((Span::default(), Observation::Deployed));
+    }
+    let progress = testbed.ledger.progress();
+    let measured_pod = testbed.pod.as_ref().filter(|_| needs.measurement);
+    let meter =
+        measured_pod.and_then(|pod| ResourceMeter::start(Some(pod), progress, &scenario.workload));
+    trackers.exposed.inspect(|page| page.begin());
+    for step in &scenario.steps {
+        let observation = steps::execute(step, testbed).await?;
+        history.steps.extend(observation.map(|observation| (step.span, observation)));
+    }
+    if let Some(workload) = &mut testbed.workload {
+        workload.finish().await;
+    }
+    wait::settle(testbed).await;
+    history.measured = meter.and_then(|meter| {
+        let wire_bytes = testbed.exchanges().map(|exchange| exchange.bytes).sum();
+        meter.finish(testbed.pod.as_ref(), wire_bytes, || testbed.ledger.close().counts.delivered)
+    });
+    history.own_series_are_missing = needs.own_series && !trackers.own.settle(testbed).await;
+    history.own_metrics = own_series::read_page(testbed).await;
+    // Late duplicates and leaks can arrive until the subject has stopped.
+    if let Some(pod) = &mut testbed.pod {
+        pod.stop().await?;
+    }
+    testbed.gateway.drain().await;
+    let faults = testbed.faults.iter();
+    history
+        .steps
+        .extend(faults.map(|fault| (fault.step, Observation::FaultFired(fault.handle.fired()))));
+    if needs.sources {
+        history.sources = sources(testbed)?;
+    }
+    Ok(())
+}
+
+/// The metrics that the workload and the platform offered.
+fn sources(testbed: &Testbed) -> Result<SourceInventory, CaseError> {
+    let Plan { case, seed, .. } = testbed.plan;
+    let mut sources = SourceInventory {
+        backend: case.scenario.workload.backend,
+        shape: case.scenario.workload.shape,
+        platform: testbed.platform.iter().flat_map(Platform::reachable_series).collect(),
+        ..SourceInventory::default()
+    };
+    let signals = traffic::of_case(case, *seed)?.into_iter().map(|traffic| traffic.items);
+    for points in signals.filter(|items| items.signal() == Signal::Metrics) {
+        for id in 0..points.count() {
+            if let Some((name, series)) = identity(&Record::Otlp(points.item(id))) {
+                sources.workload.add(name, series);
+            }
+        }
+    }
+    Ok(sources)
+}
+
+/// Ends the testbed, and adds what its parts recorded.
+fn collect(testbed: Testbed, observed: History) -> History {
+    let Testbed { pod, ledger, endpoints, platform, gateway, secrets, mut events, .. } = testbed;
+    let log = |endpoint: &Endpoint| EndpointLog {
+        destination: endpoint.destination.clone(),
+        exchanges: endpoint.vendor.exchanges(),
+    };
+    let endpoints: Vec<_> = endpoints.iter().map(log).collect();
+    for EndpointLog { destination, exchanges } in &endpoints {
+        let faulted = exchanges.iter().filter(|exchange| exchange.fault.is_some());
+        events.extend(faulted.take(MOST_FAULT_EVENTS).map(|exchange| Event {
+            seconds: ledger.progress().seconds_at(exchange.at),
+            label: match exchange.status {
+                Some(status) => format!("fault: {} answered {status}", destination.provider),
+                None => format!("fault: {} gave no reply", destination.provider),
+            },
+        }));
+    }
+    events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    History {
+        pod: pod.map(Pod::into_history),
+        ledger: ledger.close(),
+        stored: ledger.take_records(),
+        platform: platform.map(|platform| platform.tracker.report()).unwrap_or_default(),
+        endpoints,
+        strays: gateway.strays(),
+        secrets,
+        timeline: ledger.progress().timeline(),
+        events,
+        ..observed
+    }
+}

@@ -1,0 +1,29 @@
+//! Executes cases on a testbed, many at a time. It only observes: `byoo_checks` judges.
+
+mod alone;
+mod control_plane;
+mod deadline;
+mod deploy;
+mod endpoint;
+mod enrichment;
+mod error;
+mod evidence;
+mod execute;
+mod images;
+mod meter;
+mod node_logs;
+mod own_series;
+mod platform;
+mod runner;
+mod scrapers;
+mod steps;
+mod testbed;
+mod tracing_backend;
+mod traffic;
+mod usage;
+mod wait;
+mod workload;
+
+pub use self::error::CaseError;
+pub use self::node_logs::NodeLogs;
+pub use self::runner::{CaseResult, Runner};

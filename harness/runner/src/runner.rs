@@ -1,0 +1,121 @@
+//! Schedules cases, and takes each through plan, execute and judge.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use byoo_checks::{History, Interruption, judge};
+use byoo_record::{CaseRecord, RunRecord, Verdict};
+use byoo_scenario::{Case, Plan, RunOptions};
+use futures::StreamExt;
+use tokio::sync::{Mutex, OnceCell};
+
+use crate::execute::execute;
+use crate::scrapers::Scrapers;
+use crate::{alone, evidence};
+
+/// Held by a measured case, so that no two run at once.
+static MEASURING: Mutex<()> = Mutex::const_new(());
+
+/// Runs cases with one set of options.
+#[derive(Debug)]
+pub struct Runner {
+    options: Arc<RunOptions>,
+    scrapers: Scrapers,
+    /// What the subject says that it has. Knowing it saves each case a failed start.
+    components: OnceCell<Option<BTreeSet<String>>>,
+}
+
+/// A case's record, with the evidence behind it.
+#[derive(Debug)]
+pub struct CaseResult {
+    /// What reports show.
+    pub record: CaseRecord,
+    /// What was observed.
+    pub history: History,
+}
+
+impl Runner {
+    /// A runner that has run nothing yet.
+    pub fn new(options: RunOptions) -> Self {
+        let (scrapers, components) = Default::default();
+        Self { options: Arc::new(options), scrapers, components }
+    }
+
+    /// The run's settings.
+    pub fn options(&self) -> &RunOptions {
+        &self.options
+    }
+
+    /// Runs one case.
+    pub async fn run_case(&self, case: &Case) -> CaseResult {
+        let plan = Arc::new(Plan::of(case, &self.options));
+        let listing = self.components.get_or_init(|| self.options.subject.components());
+        let components =
+            if case.scenario.telemetry.is_empty() { None } else { listing.await.clone() };
+        let _scraping = if plan.needs.scrapes { self.scrapers.take_turn().await } else { None };
+        let _measuring = if plan.needs.measurement { Some(MEASURING.lock().await) } else { None };
+        let shared = plan.clone();
+        // A bug of ours is no verdict on the subject, and must not end the other cases.
+        let task = tokio::spawn(async move { execute(&shared, components).await });
+        let history = task.await.unwrap_or_else(|panic| History {
+            interruption: Some(Interruption::Panicked(panic.to_string())),
+            ..History::default()
+        });
+        let mut record = judge(&plan, &history);
+        if let Some(folder) =
+            self.options.keep.as_ref().filter(|_| record.verdict() != Verdict::Pass)
+        {
+            evidence::keep(folder, &history, &mut record);
+        }
+        CaseResult { record, history }
+    }
+
+    /// Generates, sends and verifies the items of `case` with no subject, and measures this
+    /// process doing so.
+    pub async fn run_without_subject(&self, case: &Case) -> CaseRecord {
+        let plan = Plan::of(&alone::simplify(case), &self.options);
+        judge(&plan, &alone::execute(&plan).await)
+    }
+
+    /// Runs every case, calling `on_done` as each one ends.
+    pub async fn run(
+        &self,
+        cases: &[Case],
+        mut on_done: impl FnMut(&Case, &CaseResult),
+    ) -> RunRecord {
+        let began = Instant::now();
+        // Cases with steps wait the longest, so they go first.
+        let mut order: Vec<_> = cases.iter().enumerate().collect();
+        order.sort_by_key(|(_, case)| case.scenario.steps.is_empty());
+        let mut running = futures::stream::iter(order)
+            .map(|(position, case)| async move { (position, self.run_case(case).await) })
+            .buffer_unordered(self.options.jobs());
+        let mut records = Vec::new();
+        while let Some((position, result)) = running.next().await {
+            on_done(&cases[position], &result);
+            records.push((position, result.record));
+        }
+        records.sort_by_key(|(position, _)| *position);
+        self.record_of(records.into_iter().map(|(_, record)| record).collect(), began)
+    }
+
+    /// The record of a run that `began` then and had these cases.
+    pub fn record_of(&self, records: Vec<CaseRecord>, began: Instant) -> RunRecord {
+        RunRecord {
+            seed: self.options.seed,
+            subject: self.options.subject.to_string(),
+            isolated: has_only_loopback(),
+            overlay: records.iter().flat_map(|case| case.overlay.iter().cloned()).collect(),
+            seconds: began.elapsed().as_millis() as f64 / 1000.0,
+            cases: records.into(),
+        }
+    }
+}
+
+/// Whether this process's network namespace has no way out.
+fn has_only_loopback() -> bool {
+    std::fs::read_to_string("/proc/self/net/dev").is_ok_and(|table| {
+        table.lines().filter_map(|line| line.split_once(':')).all(|(name, _)| name.trim() == "lo")
+    })
+}

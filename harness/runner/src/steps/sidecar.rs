@@ -1,0 +1,92 @@
+//! The steps that concern a sidecar's secrets and its supervisor.
+
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use byoo_api::model::Secret;
+use byoo_checks::Observation;
+use byoo_scenario::step::SecretsAction;
+use byoo_subject::supervision::Supervision;
+use byoo_subject::{Pod, Poller, Subject};
+use tokio::net::TcpStream;
+
+use crate::error::CaseError;
+use crate::testbed::Testbed;
+
+/// A collector may drain for 30 s before its successor starts.
+const RECOVERY_LIMIT: Duration = Duration::from_secs(40);
+
+pub async fn act_on_secrets(
+    action: SecretsAction,
+    testbed: &mut Testbed<'_>,
+) -> Result<Option<Observation>, CaseError> {
+    testbed.mark(format!("secrets: {action}"));
+    Ok(match action {
+        SecretsAction::Rotate => Some(rotate(testbed).await?),
+        SecretsAction::Audit => Some(Observation::Audited(testbed.pod()?.written_files().into())),
+        SecretsAction::RevokeOld => {
+            for endpoint in &testbed.endpoints {
+                endpoint.retired.iter().for_each(|secret| endpoint.vendor.revoke(secret));
+            }
+            None
+        }
+    })
+}
+
+async fn rotate(testbed: &mut Testbed<'_>) -> Result<Observation, CaseError> {
+    let mut issued = Vec::new();
+    for endpoint in &mut testbed.endpoints {
+        endpoint.retired.push(endpoint.vendor.secret());
+        let secret = endpoint.vendor.rotate_secret()?;
+        testbed.secrets.add(&secret);
+        let update = Secret::new(&endpoint.destination.name, &secret);
+        testbed.control.client().update_secret(endpoint.id, update).await?;
+        issued.push((&endpoint.destination.name, secret));
+    }
+    let mounted = &mut testbed.deployment.as_mut().ok_or(CaseError::NoWorkload)?.launch.secrets;
+    loop {
+        let secrets = byoo_renderer::Secrets::parse(&mounted.current())?;
+        if issued.iter().all(|(name, secret)| secrets.get(name) == Some(secret)) {
+            break;
+        }
+        mounted.changed().await.ok_or(CaseError::NoWorkload)?;
+    }
+
+    let json = mounted.current();
+    // Only the embedded pipeline takes new credentials without a restart.
+    let restarts = u64::from(testbed.plan.options.subject != Subject::Embedded);
+    let pod = testbed.pod()?;
+    let (before, connection) =
+        (pod.supervision().await.unwrap_or_default(), pod.idle_connection().await?);
+    pod.mount_secrets(&json)?;
+    let is_done = |now: Supervision| {
+        now.extractions > before.extractions && now.restarts >= before.restarts + restarts
+    };
+    let recovered = recovers(pod, is_done).await;
+    Ok(Observation::Rotated { recovered, connection_closed: is_closed(connection)? })
+}
+
+/// Kills the supervised collector, and waits for its successor to be healthy.
+pub async fn kill_collector(testbed: &mut Testbed<'_>) -> Result<Observation, CaseError> {
+    testbed.mark("collector: killed".into());
+    let pod = testbed.pod()?;
+    let before = pod.supervision().await.unwrap_or_default();
+    pod.kill_collector()?;
+    Ok(Observation::Restarted(recovers(pod, |now| now.restarts > before.restarts).await))
+}
+
+/// Whether the supervisor comes to be `done`, with a healthy collector.
+async fn recovers(pod: &mut Pod, done: impl Fn(Supervision) -> bool) -> bool {
+    let mut poller = Poller::every(Duration::from_millis(20));
+    while pod.is_running() && poller.wait_within(RECOVERY_LIMIT).await {
+        if pod.supervision().await.is_some_and(&done) && pod.is_healthy().await {
+            return true;
+        }
+    }
+    false
+}
+
+fn is_closed(connection: TcpStream) -> std::io::Result<bool> {
+    let outcome = std::io::copy(&mut connection.into_std()?, &mut std::io::sink());
+    Ok(!outcome.is_err_and(|error| error.kind() == ErrorKind::WouldBlock))
+}

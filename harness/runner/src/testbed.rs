@@ -1,0 +1,92 @@
+//! Everything that is alive while a case runs.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use byoo_input::Span;
+use byoo_ledger::Ledger;
+use byoo_mocks::federation::Federation;
+use byoo_mocks::gateway::Gateway;
+use byoo_mocks::pki::Authority;
+use byoo_mocks::vendors::{Exchange, FaultHandle};
+use byoo_record::Event;
+use byoo_scenario::{Plan, Variables};
+use byoo_subject::{Pod, Secrets};
+
+use crate::control_plane::{ControlPlane, Deployment};
+use crate::endpoint::Endpoint;
+use crate::error::CaseError;
+use crate::platform::{self, Platform};
+use crate::tracing_backend::TracingBackend;
+use crate::workload::Workload;
+
+/// The system and its surroundings. Dropping it ends all of it, the pod first.
+pub struct Testbed<'a> {
+    pub plan: &'a Plan,
+    pub pod: Option<Pod>,
+    pub workload: Option<Workload>,
+    pub deployment: Option<Deployment>,
+    pub control: ControlPlane,
+    pub endpoints: Vec<Endpoint>,
+    /// The cluster around the pod, if its sidecar may scrape it.
+    pub platform: Option<Platform>,
+    /// The server at the cluster's federation address.
+    pub store: Arc<Federation>,
+    pub gateway: Gateway,
+    pub ledger: Arc<Ledger>,
+    pub faults: Vec<InjectedFault>,
+    pub secrets: Secrets,
+    pub variables: Variables,
+    pub tracing_backends: Vec<TracingBackend>,
+    pub events: Vec<Event>,
+}
+
+/// A fault at one vendor.
+pub struct InjectedFault {
+    pub handle: FaultHandle,
+    pub step: Span,
+}
+
+impl<'a> Testbed<'a> {
+    /// Starts the gateway and the control plane, with nothing deployed.
+    pub async fn start(plan: &'a Plan) -> Result<Self, CaseError> {
+        let gateway = Gateway::start(Arc::new(Authority::new()?)).await?;
+        let store = platform::open_store(&plan.case.scenario, &gateway)?;
+        Ok(Self {
+            plan,
+            pod: None,
+            workload: None,
+            deployment: None,
+            control: ControlPlane::start(&plan.case.scenario, &gateway).await?,
+            endpoints: Vec::new(),
+            platform: None,
+            store,
+            gateway,
+            ledger: Ledger::new(plan.needs.records || plan.options.keep.is_some()),
+            faults: Vec::new(),
+            secrets: Secrets::default(),
+            variables: Variables::default(),
+            tracing_backends: Vec::new(),
+            events: Vec::new(),
+        })
+    }
+
+    pub fn workload(&mut self) -> Result<&mut Workload, CaseError> {
+        self.workload.as_mut().ok_or(CaseError::NoWorkload)
+    }
+
+    pub fn pod(&mut self) -> Result<&mut Pod, CaseError> {
+        self.pod.as_mut().ok_or(CaseError::NoWorkload)
+    }
+
+    /// Every request to any vendor so far.
+    pub fn exchanges(&self) -> impl Iterator<Item = Exchange> {
+        self.endpoints.iter().flat_map(|endpoint| endpoint.vendor.exchanges())
+    }
+
+    /// Adds an event to the case's timeline.
+    pub fn mark(&mut self, label: String) {
+        let seconds = self.ledger.progress().seconds_at(Instant::now());
+        self.events.push(Event { seconds, label });
+    }
+}

@@ -1,0 +1,67 @@
+//! Waits for something that may never come.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use byoo_checks::awaited::{is_series_of, wants_series};
+use byoo_mocks::vendors::Exchange;
+use byoo_scenario::Check;
+use byoo_subject::{Pod, Poller};
+
+use crate::deadline::{DeliveryDeadline, invites_retry};
+use crate::platform::Platform;
+use crate::testbed::Testbed;
+
+/// Allows for a scrape interval and a busy machine.
+const SLACK: Duration = Duration::from_secs(3);
+
+/// Waits until every item is accounted for and no retry is due, or until the deadline.
+pub async fn settle(testbed: &mut Testbed<'_>) -> bool {
+    let is_settled = |testbed: &Testbed| {
+        let lacks_series = |check: &Check| {
+            matches!(check, Check::Metric(check) if wants_series(check)
+                && !testbed.ledger.has_kept(|record| is_series_of(check, record)))
+        };
+        let mut vendors = testbed.endpoints.iter().map(|endpoint| &endpoint.vendor);
+        testbed.ledger.is_settled()
+            && !testbed.plan.case.scenario.expect.iter().any(|check| lacks_series(check))
+            && (testbed.faults.is_empty()
+                || !vendors.any(|vendor| awaits_retry(&vendor.exchanges())))
+    };
+    until(testbed, is_settled).await
+}
+
+fn awaits_retry(exchanges: &[Exchange]) -> bool {
+    let mut later_bodies = HashSet::new();
+    let mut newest_first = exchanges.iter().rev().filter(|exchange| exchange.items > 0);
+    newest_first.any(|exchange| later_bodies.insert(exchange.body_hash) && invites_retry(exchange))
+}
+
+/// Waits for `condition`, and says whether it came true. It gives up once the subject has exited,
+/// or when nothing has moved for the subject's flush plus its next retry, after the last fault.
+pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bool) -> bool {
+    let (mut quiet, mut last) = (Poller::default(), testbed.ledger.progress().now());
+    loop {
+        let is_running = testbed.pod.as_mut().is_none_or(Pod::is_running);
+        if condition(testbed) {
+            return true;
+        }
+        let now = testbed.ledger.progress().now();
+        let mut fault_ends = testbed.faults.iter().filter_map(|fault| fault.handle.ends_at());
+        if std::mem::replace(&mut last, now) != now || fault_ends.any(|end| end > Instant::now()) {
+            quiet.reset();
+        }
+        // The deadline reads every exchange, so it is worked out only when it could matter.
+        let hold = if quiet.waited() < SLACK { Duration::ZERO } else { longest_hold(testbed) };
+        if !is_running || !quiet.wait_within(SLACK + hold).await {
+            return false;
+        }
+    }
+}
+
+fn longest_hold(testbed: &Testbed) -> Duration {
+    let subject = &testbed.plan.options.subject;
+    let deadline = testbed.pod.as_ref().map(|pod| DeliveryDeadline::of(pod.config(), subject));
+    let discovery = testbed.platform.as_ref().map(Platform::discovery_delay);
+    discovery.unwrap_or_default() + deadline.unwrap_or_default().after(testbed.exchanges())
+}

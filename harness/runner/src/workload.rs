@@ -1,0 +1,129 @@
+//! Sends a case's items to its sidecar, and tells the ledger of each reply.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_ledger::{LatencyRecorder, Progress, SignalLedger};
+use byoo_mocks::workloads::Sender;
+use byoo_wire::otlp::encode_items;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use byoo_scenario::{Amounts, Sending};
+
+const DEFAULT_BATCH: u32 = 500;
+/// A paced workload sends at least this many requests a second.
+const PACED_REQUESTS: u32 = 20;
+/// How many items a measured workload may be ahead of the vendors: a few batches of each signal.
+const MOST_AHEAD: u64 = 25_000;
+/// With no arrival for this long, the subject is what holds the items up.
+const STALL: Duration = Duration::from_secs(1);
+
+/// A running workload. Each signal is sent in order, beside the others.
+pub struct Workload {
+    senders: Vec<SignalSender>,
+    sending: JoinSet<()>,
+}
+
+#[derive(Clone)]
+struct SignalSender {
+    ledger: Arc<SignalLedger>,
+    sender: Arc<Sender>,
+    progress: Arc<Progress>,
+    batch: u32,
+    rate: Option<u32>,
+    /// The ids that the next start sends.
+    due: Range<u32>,
+}
+
+impl Workload {
+    /// A workload that starts by sending so many items of each signal.
+    pub fn new(
+        sender: Sender,
+        send: &Sending,
+        progress: &Arc<Progress>,
+        signals: Vec<(Arc<SignalLedger>, u32)>,
+    ) -> Self {
+        let (sender, rate) = (Arc::new(sender), send.rate.map(u32::from));
+        let default_batch =
+            rate.map_or(DEFAULT_BATCH, |rate| (rate / PACED_REQUESTS).clamp(1, DEFAULT_BATCH));
+        let batch = send.batch.map_or(default_batch, u32::from);
+        let of_signal = |(ledger, initial)| SignalSender {
+            ledger,
+            sender: sender.clone(),
+            progress: progress.clone(),
+            batch,
+            rate,
+            due: 0..initial,
+        };
+        Self { senders: signals.into_iter().map(of_signal).collect(), sending: JoinSet::new() }
+    }
+
+    /// Starts to send whatever is due, in the background.
+    pub fn start(&mut self) {
+        for sender in self.senders.iter_mut().filter(|sender| !sender.due.is_empty()) {
+            self.sending.spawn(sender.clone().send());
+            sender.due.start = sender.due.end;
+        }
+    }
+
+    /// Sends whatever is due, and waits for the last reply.
+    pub async fn finish(&mut self) {
+        self.start();
+        std::mem::take(&mut self.sending).join_all().await;
+    }
+
+    /// Sends more, after what came before.
+    pub async fn send_more(&mut self, amounts: Amounts) {
+        self.finish().await;
+        for sender in &mut self.senders {
+            let end = sender.due.end.saturating_add(amounts.of(sender.ledger.signal()));
+            sender.due.end = end.min(sender.ledger.traffic().count());
+        }
+        self.finish().await;
+    }
+}
+
+impl SignalSender {
+    async fn send(self) {
+        let (began, signal) = (Instant::now(), self.ledger.signal());
+        let due_at = |id: u32| match self.rate {
+            Some(rate) => began + Duration::from_secs((id - self.due.start).into()) / rate,
+            None => Instant::now(),
+        };
+        for first in self.due.clone().step_by(self.batch as usize) {
+            let ids = first..first.saturating_add(self.batch).min(self.due.end);
+            let due = due_at(first);
+            if due > Instant::now() {
+                tokio::time::sleep_until(due).await;
+            }
+            if let Some(stopwatch) = self.progress.stopwatch() {
+                stopwatch.due(signal, first, due.into_std());
+                self.let_vendors_catch_up().await;
+            }
+            let request =
+                encode_items(signal, ids.clone().map(|id| self.ledger.traffic().item(id)));
+            self.ledger.attempt(ids.clone());
+            let reply = self.sender.send(signal, request).await;
+            self.ledger.answer(ids.clone(), &reply);
+            self.progress.add(ids.len() as u64, 0);
+            if let Some(stopwatch) = self.progress.stopwatch() {
+                stopwatch.answered(due_at(ids.end).into_std());
+            }
+        }
+    }
+
+    /// Verifying costs more than sending. Left to run ahead, the workload would fill the subject's
+    /// queue with the harness's own backlog, and that would be measured as the subject's memory.
+    /// A subject that has stalled is not waited for.
+    async fn let_vendors_catch_up(&self) {
+        let is_moving = |stopwatch: &LatencyRecorder| stopwatch.had_an_arrival_within(STALL);
+        while let now = self.progress.now()
+            && now.sent > now.stored + MOST_AHEAD
+            && self.progress.stopwatch().is_some_and(is_moving)
+        {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    }
+}

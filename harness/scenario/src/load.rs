@@ -1,0 +1,153 @@
+//! Finds scenario files, built in or on disk, and turns them into cases.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use byoo_input::{Content, Diagnostic, Diagnostics, Node, Source};
+use bytesize::ByteSize;
+
+use crate::case::{Case, REFERENCE_LIMIT};
+use crate::scenario::Scenario;
+use crate::{matrix, validate};
+
+/// Gives the content of a file that is built into the executable.
+pub type EmbeddedFiles = fn(&str) -> Option<Cow<'static, [u8]>>;
+
+/// The cases of the built-in files with these names.
+pub fn load_embedded(
+    files: EmbeddedFiles,
+    names: impl Iterator<Item = PathBuf>,
+) -> Result<Vec<Case>, Diagnostics> {
+    Origin::BuiltIn(files).cases(names.filter(|name| is_yaml(name)).collect())
+}
+
+/// The cases of one scenario file, or of every one below a folder.
+pub fn load(path: &Path) -> Result<Vec<Case>, Diagnostics> {
+    let mut paths = Vec::new();
+    for entry in walkdir::WalkDir::new(path).follow_links(true) {
+        let entry = entry.map_err(|error| Diagnostic::new(error.to_string()))?;
+        if !entry.file_type().is_dir() && (entry.depth() == 0 || is_yaml(entry.path())) {
+            paths.push(tidy(entry.path()));
+        }
+    }
+    if paths.is_empty() {
+        return Err(Diagnostic::new(format!("{} holds no scenario file", path.display())).into());
+    }
+    Origin::Disk.cases(paths)
+}
+
+/// The one case of a scenario that was made rather than read.
+pub fn from_source(name: &str, source: &Source) -> Result<Case, Diagnostics> {
+    let mut loaded = Loaded::default();
+    Origin::Disk.expand(Path::new(name), source, &mut loaded)?;
+    loaded.cases.pop().filter(|_| loaded.mistakes.is_empty()).ok_or(loaded.mistakes.into())
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.components().filter(|it| *it != Component::CurDir).collect()
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    BuiltIn(EmbeddedFiles),
+    Disk,
+}
+
+/// What one file gave.
+#[derive(Default)]
+struct Loaded {
+    cases: Vec<Case>,
+    mistakes: Vec<Diagnostic>,
+    references: Vec<PathBuf>,
+}
+
+impl Origin {
+    fn read(self, path: &Path, limit: ByteSize) -> Result<Source, Diagnostic> {
+        let Self::BuiltIn(get) = self else { return Source::read(path, limit) };
+        let name = format!("scenarios/{}", path.display());
+        let file = get(&path.to_string_lossy());
+        let file = file.ok_or_else(|| Diagnostic::new(format!("{name} is not built in")))?;
+        Ok(Source::new(&name, &String::from_utf8_lossy(&file)))
+    }
+
+    fn cases(self, mut paths: Vec<PathBuf>) -> Result<Vec<Case>, Diagnostics> {
+        paths.sort();
+        let files: Vec<_> = paths.iter().map(|path| self.load_file(path)).collect();
+        // A collector config is YAML too, and may lie beside the scenario that names it.
+        let referred_to: HashSet<_> = files.iter().flat_map(|it| it.references.clone()).collect();
+        let (mut cases, mut mistakes) = (Vec::new(), Vec::new());
+        for (path, file) in paths.iter().zip(files) {
+            if !referred_to.contains(path) || !file.cases.is_empty() {
+                cases.extend(file.cases);
+                mistakes.extend(file.mistakes);
+            }
+        }
+        let mut names = HashSet::new();
+        for case in cases.iter().filter(|case| !names.insert(&case.name)) {
+            let message =
+                format!("{} gives a second case the name {}", case.source.name(), case.name);
+            mistakes.push(Diagnostic::new(message).with_help("use every axis in `case`"));
+        }
+        if mistakes.is_empty() { Ok(cases) } else { Err(mistakes.into()) }
+    }
+
+    fn load_file(self, path: &Path) -> Loaded {
+        let mut loaded = Loaded::default();
+        let source = self.read(path, Source::YAML_LIMIT);
+        if let Err(mistake) = source.and_then(|it| self.expand(path, &it, &mut loaded)) {
+            loaded.mistakes.push(mistake);
+        }
+        loaded
+    }
+
+    fn expand(self, path: &Path, source: &Source, loaded: &mut Loaded) -> Result<(), Diagnostic> {
+        let root = Node::parse(source)?;
+        let combinations = matrix::combinations(&root, source)?;
+        let template = root.get("case", source).and_then(|it| it.text(source));
+        let mut body = root.clone();
+        if let Content::Map(entries) = &mut body.content {
+            entries.retain(|entry| entry.0.text(source) != Some("matrix"));
+        }
+        loaded.mistakes.extend(matrix::unused_keys(&body, &combinations, source));
+
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut files = Arc::new(BTreeMap::new());
+        for combination in &combinations {
+            let Some(filled) = combination.fill(&body, source) else { continue };
+            let (scenario, mistakes) = byoo_input::read::<Scenario>(source, &filled);
+            let is_whole = mistakes.is_empty();
+            loaded.mistakes.extend(mistakes);
+            let Some(scenario) = scenario else { continue };
+            loaded.mistakes.extend(validate::scenario(&scenario, source, is_whole));
+            for reference in scenario.references() {
+                if !files.contains_key(&reference.value) {
+                    let path = tidy(&folder.join(&reference.value));
+                    match self.read(&path, REFERENCE_LIMIT) {
+                        Ok(file) => {
+                            Arc::make_mut(&mut files).insert(reference.value.clone(), file);
+                        }
+                        Err(mistake) => loaded.mistakes.push(mistake.at(source, reference.span)),
+                    }
+                    loaded.references.push(path);
+                }
+            }
+            if is_whole {
+                let name = folder.join(combination.name(&stem, template)).display().to_string();
+                let (source, files) = (source.clone(), files.clone());
+                let is_built_in = matches!(self, Self::BuiltIn(_));
+                let case = Case { name, scenario, source, is_built_in, files };
+                loaded.mistakes.extend(validate::references(&case));
+                loaded.cases.push(case);
+            }
+        }
+        Ok(())
+    }
+}

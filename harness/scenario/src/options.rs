@@ -1,0 +1,89 @@
+//! The settings that all the cases of a run share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use byoo_compat::policy::Policy;
+use byoo_subject::{Renderer, StoreKind, Subject};
+
+use crate::known::Known;
+
+/// The seed of a run that is given none.
+pub const DEFAULT_SEED: u64 = 1;
+
+/// The settings of a run. They do not change while it lasts.
+#[derive(Debug, Clone)]
+pub struct RunOptions {
+    /// The collector under test.
+    pub subject: Subject,
+    /// What writes each pod's config and secret files.
+    pub renderer: Renderer,
+    /// What serves `/federate`.
+    pub federation: StoreKind,
+    /// The seed that all content is drawn from.
+    pub seed: u64,
+    /// The findings that are accepted.
+    pub known: Known,
+    /// The transformations that the `preserved` check allows.
+    pub policy: Policy,
+    /// How many cases run at once.
+    pub jobs: Option<NonZeroUsize>,
+    /// Where to keep the config, log and traffic of each case that does not pass.
+    pub keep: Option<PathBuf>,
+    /// Keeps the stored records and the subject's own metrics, whether or not a check needs them.
+    pub observe_everything: bool,
+    /// Has the subject validate each config as it was rendered, before the overlay.
+    pub validates: bool,
+    /// The flags, besides the subject and seed, that a replay needs.
+    pub replay_flags: Vec<String>,
+}
+
+impl RunOptions {
+    /// The default settings.
+    pub fn new(policy: Policy) -> Self {
+        let (subject, renderer, federation, known, jobs, keep, replay_flags) = Default::default();
+        let (seed, observe_everything, validates) = (DEFAULT_SEED, false, false);
+        Self {
+            subject,
+            renderer,
+            federation,
+            seed,
+            known,
+            policy,
+            jobs,
+            keep,
+            observe_everything,
+            validates,
+            replay_flags,
+        }
+    }
+
+    /// How many cases run at once. They mostly wait, so it is many more than there are cores,
+    /// but a real Collector needs far more memory and time to start.
+    pub fn jobs(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // Unoptimised, the harness is busy rather than waiting, and more cases would only starve.
+        let is_light = self.subject == Subject::Embedded && !cfg!(debug_assertions);
+        let per_core = if is_light { 48 } else { 12 };
+        self.jobs.map_or(per_core * cores.min(3), usize::from)
+    }
+
+    /// The command that runs `selection` with this run's settings.
+    pub fn command_for(&self, selection: &[&str]) -> String {
+        let (seed, subject) = (self.seed.to_string(), self.subject.to_string());
+        let renderer = self.renderer.to_string();
+        let mut words = [&["byoo", "run"], selection, &["--seed", &seed]].concat();
+        if self.subject != Subject::Embedded {
+            words.extend(["--subject", &subject]);
+        }
+        if self.renderer != Renderer::BuiltIn {
+            words.extend(["--renderer", &renderer]);
+        }
+        let federation = self.federation.to_string();
+        if self.federation != StoreKind::Embedded {
+            words.extend(["--federation", &federation]);
+        }
+        words.extend(self.replay_flags.iter().map(String::as_str));
+        shlex::try_join(words).unwrap_or_default()
+    }
+}

@@ -1,0 +1,126 @@
+//! What one case needs from the testbed, and must observe.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo_mocks::vendors::Effect;
+use byoo_subject::overlay::{Rules, Scrapes};
+
+use crate::case::Case;
+use crate::check::Check;
+use crate::options::RunOptions;
+use crate::step::Step;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
+/// The shortest default timeout of any exporter.
+const EXPORTER_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// All that is decided about a case before it runs.
+#[derive(Debug)]
+pub struct Plan {
+    /// The case.
+    pub case: Case,
+    /// The run's settings.
+    pub options: Arc<RunOptions>,
+    /// The case's own seed, which depends only on its name and the run's seed.
+    pub seed: u64,
+    /// The longest that the case may take.
+    pub timeout: Duration,
+    /// What must be observed.
+    pub needs: Needs,
+    /// How the subject's config is adapted to the case.
+    pub overlay: Rules,
+}
+
+/// The observations that cost time or memory, and so are made only when asked for.
+#[derive(Debug, Clone, Copy, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
+pub struct Needs {
+    /// Every stored record.
+    pub records: bool,
+    /// At least one scrape.
+    pub scrapes: bool,
+    /// Every platform series about the workload.
+    pub platform: bool,
+    /// The subject's counters, once they have caught up with its exports.
+    pub counters: bool,
+    /// The subject's own metrics, both on its page and at the vendor.
+    pub own_series: bool,
+    /// The metrics that the workload and the platform offer.
+    pub sources: bool,
+    /// The case's cost, measured while no other measured case runs.
+    pub measurement: bool,
+    /// The renderer's refusal, in place of a pod.
+    pub render_refusal: bool,
+}
+
+impl Plan {
+    /// Plans `case`.
+    pub fn of(case: &Case, options: &Arc<RunOptions>) -> Self {
+        let needs = Needs::of(case, options);
+        let mix = |seed: u64, byte| (seed ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+        Self {
+            case: case.clone(),
+            options: options.clone(),
+            seed: case.name.bytes().fold(options.seed, mix),
+            timeout: case.scenario.timeout.map_or(DEFAULT_TIMEOUT, |period| period.0),
+            needs,
+            overlay: overlay_rules(case, needs),
+        }
+    }
+
+    /// The command that runs the case again.
+    pub fn replay(&self) -> String {
+        let in_file = [self.case.source.name(), "--case", &self.case.name];
+        self.options.command_for(if self.case.is_built_in { &in_file[2..] } else { &in_file })
+    }
+}
+
+impl Needs {
+    /// What `case` needs in a run with these options.
+    pub fn of(case: &Case, options: &RunOptions) -> Self {
+        let mut needs = Self {
+            records: options.observe_everything,
+            own_series: options.observe_everything,
+            platform: case.scenario.follows_platform_at().is_some(),
+            ..Self::default()
+        };
+        for check in &case.scenario.expect {
+            match check.value {
+                Check::Attribute(_) => needs.records = true,
+                Check::Metric(_) => (needs.records, needs.scrapes) = (true, true),
+                Check::Preserved(_) => {
+                    (needs.records, needs.own_series, needs.sources) = (true, true, true);
+                }
+                Check::Counters(_) => needs.counters = true,
+                Check::Performance(_) => needs.measurement = true,
+                Check::NotRendered(_) => needs.render_refusal = true,
+                Check::Delivered(_)
+                | Check::Platform(_)
+                | Check::Retries(_)
+                | Check::Shutdown(_)
+                | Check::Relative(_)
+                | Check::Printed(_)
+                | Check::RequestSize(_) => {}
+            }
+        }
+        needs.scrapes |= needs.platform || needs.own_series;
+        needs
+    }
+}
+
+fn overlay_rules(case: &Case, needs: Needs) -> Rules {
+    let mut faults = case.scenario.steps.iter().filter_map(|step| match &step.value {
+        Step::Fault(fault) => Some(fault.effect),
+        _ => None,
+    });
+    let scrapes = if needs.scrapes {
+        Scrapes::EverySecond
+    } else if case.scenario.workload.exposes.is_none() && faults.clone().next().is_some() {
+        Scrapes::Off
+    } else {
+        Scrapes::AsWritten
+    };
+    let is_timeout = |effect| matches!(effect, Effect::SlowReply(wait) if wait >= EXPORTER_TIMEOUT);
+    Rules { scrapes, keeps_timeouts: faults.any(is_timeout) }
+}

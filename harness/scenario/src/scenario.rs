@@ -1,0 +1,113 @@
+//! Scenario files: what to deploy, what to do to it, and what must then be true.
+
+use std::collections::BTreeMap;
+
+use byoo_agent::values::Values;
+use byoo_contract::{Period, Provider, SecretValue, Signal};
+use byoo_input::{Located, Span};
+use byoo_ledger::Changes;
+use byoo_mocks::vendors::Variant;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::check::Check;
+use crate::cluster::Cluster;
+use crate::step::Step;
+use crate::workload::Workload;
+
+/// A scenario file, once its matrix has been filled in.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Scenario {
+    /// What the scenario shows, in a few words.
+    pub name: String,
+    /// The rules of the specification that it checks.
+    pub covers: Vec<String>,
+    /// Runs the scenario once for each combination of values. Write `$axis` to use one.
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    pub matrix: Option<serde::de::IgnoredAny>,
+    /// Names each case within its folder, such as `$provider/$signal`.
+    pub case: Option<String>,
+    /// The Helm values of the `stack`, or of a standalone `operator`.
+    pub values: Option<Located<Values>>,
+    /// The only registries that the node can pull sidecar images from. The default is any.
+    pub registries: Option<Vec<String>>,
+    /// What is deployed, and what it sends.
+    pub workload: Workload,
+    /// The GPU cluster around it, and the store that its sidecar federates from.
+    pub cluster: Option<Located<Cluster>>,
+    /// The endpoints to register and attach. With none, nothing is deployed.
+    pub telemetry: Vec<Telemetry>,
+    /// A collector config to run in place of the rendered one, relative to this file.
+    pub config: Option<Located<String>>,
+    /// More environment variables for the sidecar.
+    pub env: BTreeMap<String, String>,
+    /// Runs the subject under `byoo sidecar`, which rotates its secrets and restarts it.
+    pub supervised: bool,
+    /// What `config` or an option is meant to change in each item.
+    pub changes: Changes,
+    /// What happens during the run, in order.
+    pub steps: Vec<Located<Step>>,
+    /// What must be true afterwards.
+    pub expect: Vec<Located<Check>>,
+    /// The longest that the case may take. The default is two minutes.
+    pub timeout: Option<Period>,
+}
+
+/// One endpoint, with a mock vendor behind it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Telemetry {
+    /// The kind of backend.
+    pub provider: Located<Provider>,
+    /// The signals that it is attached for. The default is all that the provider takes.
+    #[serde(default)]
+    pub types: Vec<Located<Signal>>,
+    /// The name to register. The default is the provider's and the entry's position.
+    pub name: Option<String>,
+    /// The URL or site to register. The gateway answers for it. The default is a generated one.
+    pub endpoint: Option<String>,
+    /// Which form of credential the vendor issues, where it has several.
+    #[serde(default)]
+    pub credential: Variant,
+    /// The credential that the vendor issues. The default is a generated one.
+    #[schemars(with = "Option<serde_json::Value>")]
+    pub secret: Option<SecretValue>,
+    /// Text that is registered after the credential or each of its fields, such as a line ending.
+    #[serde(default)]
+    pub secret_suffix: String,
+    /// Registers a credential that the vendor did not issue.
+    #[serde(default)]
+    pub wrong_secret: bool,
+}
+
+impl Telemetry {
+    /// The signals that the endpoint is attached for.
+    pub fn signals(&self) -> Vec<Signal> {
+        match &self.types[..] {
+            [] => self.provider.signals().to_vec(),
+            types => types.iter().map(|it| it.value).collect(),
+        }
+    }
+}
+
+impl Scenario {
+    /// Whether an endpoint is attached for `signal`.
+    pub(crate) fn attaches(&self, signal: Signal) -> bool {
+        self.telemetry.iter().any(|entry| entry.signals().contains(&signal))
+    }
+
+    /// The first place that asks for every platform series to be followed, if any does.
+    pub(crate) fn follows_platform_at(&self) -> Option<Span> {
+        let step = self.steps.iter().find(|step| matches!(step.value, Step::Cluster(_)));
+        let check = self.expect.iter().find(|check| matches!(check.value, Check::Platform(_)));
+        let block = self.cluster.as_ref().map(|block| block.span);
+        block.or(step.map(|step| step.span)).or(check.map(|check| check.span))
+    }
+
+    /// The files that the scenario refers to, relative to its own.
+    pub(crate) fn references(&self) -> impl Iterator<Item = &Located<String>> {
+        let pages = self.cluster.iter().flat_map(|it| it.pages.values()).map(|page| &page.file);
+        [&self.config, &self.workload.send.file].into_iter().flatten().chain(pages)
+    }
+}

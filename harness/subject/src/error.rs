@@ -1,0 +1,41 @@
+//! Why a pod did not run.
+
+use std::io;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use crate::renderer::RenderError;
+
+/// Why a pod could not be prepared or started.
+#[derive(Debug, thiserror::Error)]
+pub enum PodError {
+    /// The subject's executable could not be run.
+    #[error("the subject {subject} cannot be started: {cause}")]
+    Spawn {
+        /// The subject.
+        subject: String,
+        /// The system's reason.
+        cause: io::Error,
+    },
+    /// The subject ended before it was healthy.
+    #[error("the subject ended with {0} before it was healthy")]
+    ExitedEarly(ExitStatus),
+    /// The subject never became healthy.
+    #[error("the subject was not healthy within {0:?}")]
+    NeverHealthy(Duration),
+    /// The config needs a component that the subject lacks.
+    #[error("the subject has no component `{0}`")]
+    Unsupported(String),
+    /// The renderer wrote no config.
+    #[error(transparent)]
+    Render(#[from] RenderError),
+    /// The agent gave the pod no collector.
+    #[error("the workload has no sidecar")]
+    NoSidecar,
+    /// The config cannot be read.
+    #[error(transparent)]
+    Config(#[from] byoo_input::Diagnostics),
+    /// A file, socket or process could not be had.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}

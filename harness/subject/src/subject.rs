@@ -1,0 +1,95 @@
+//! The collector under test: a process of its own that is given `--config FILE`.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::str::FromStr;
+use std::time::Duration;
+
+use tokio::process::Command;
+
+use crate::command::{bare_command, own_command};
+use crate::process::Process;
+use crate::{container, reaper};
+
+const LIST_LIMIT: Duration = Duration::from_secs(30);
+
+/// A kind of collector.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Subject {
+    /// The pipeline in this executable.
+    #[default]
+    Embedded,
+    /// An OpenTelemetry Collector executable, or a script that ends in one.
+    Collector(PathBuf),
+    /// A container image whose entry point is a Collector.
+    Image(container::Image),
+}
+
+/// Text that names no subject.
+#[derive(Debug, thiserror::Error)]
+#[error("a subject is `embedded`, `collector:PATH`, `image:REF` or `image:REF,entrypoint=PATH`")]
+pub struct UnknownSubject;
+
+impl FromStr for Subject {
+    type Err = UnknownSubject;
+
+    fn from_str(text: &str) -> Result<Self, UnknownSubject> {
+        match text.split_once(':') {
+            None if text.eq_ignore_ascii_case("embedded") => Ok(Self::Embedded),
+            Some(("collector", path)) if !path.is_empty() => Ok(Self::Collector(path.into())),
+            Some(("image", image)) => image.parse().map(Self::Image).map_err(|_| UnknownSubject),
+            _ => Err(UnknownSubject),
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Embedded => f.write_str("embedded"),
+            Self::Collector(path) => write!(f, "collector:{}", path.display()),
+            Self::Image(image) => write!(f, "image:{image}"),
+        }
+    }
+}
+
+impl Subject {
+    /// The command that runs the subject on `config`, with a cleared environment.
+    pub fn command(&self, config: &Path) -> std::io::Result<Command> {
+        self.subcommand(None, config)
+    }
+
+    /// The command that only checks `config`.
+    pub fn validation(&self, config: &Path) -> std::io::Result<Command> {
+        self.subcommand(Some("validate"), config)
+    }
+
+    /// The types of extension and exporter that the subject has, if it can list them.
+    pub async fn components(&self) -> Option<BTreeSet<String>> {
+        let folder = reaper::scratch_folder().ok()?;
+        let mut command = self.program(folder.path()).ok()?;
+        command.arg("components");
+        let mut process = Process::spawn(command).ok()?;
+        process.finish_within(LIST_LIMIT).await.ok()?.filter(ExitStatus::success)?;
+        let list: serde_json::Value = serde_saphyr::from_str(&process.log()).ok()?;
+        let all = list["exporters"].as_array()?.iter().chain(list["extensions"].as_array()?);
+        all.map(|component| Some(component["name"].as_str()?.to_owned())).collect()
+    }
+
+    /// The subject's executable, able to read `folder`.
+    fn program(&self, folder: &Path) -> std::io::Result<Command> {
+        match self {
+            Self::Embedded => own_command("collector"),
+            Self::Collector(path) => Ok(bare_command(path)),
+            Self::Image(image) => image.command(folder),
+        }
+    }
+
+    fn subcommand(&self, name: Option<&str>, config: &Path) -> std::io::Result<Command> {
+        let mut command = self.program(config.parent().unwrap_or(config))?;
+        command.args(name).arg("--config").arg(config);
+        Ok(command)
+    }
+}

@@ -1,0 +1,290 @@
+//! An example of every outcome. The match has no wildcard, so a new outcome needs one too.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::Duration;
+
+use byoo::internal::{bench, default_options};
+use byoo_checks::{EndpointLog, History, Interruption, Observation, Reply, judge};
+use byoo_contract::platform_metrics::Source;
+use byoo_contract::{Provider, SecretValue, Signal};
+use byoo_input::Span;
+use byoo_ledger::platform::{Cause, Diagnosis, SourceReport};
+use byoo_ledger::{Destination, Group, ItemOutcome};
+use byoo_mocks::pki::BadCertificate;
+use byoo_mocks::vendors::{Effect, Exchange, Record, Refusal};
+use byoo_mocks::workloads::stream_sessions;
+use byoo_record::{CaseRecord, Comparison, Finding, Measurement, Outcome};
+use byoo_runner::Runner;
+use byoo_scenario::{Case, Plan, RunOptions, from_source};
+use byoo_subject::{Config, Exit, PodError, PodHistory, RenderError, WrittenFile};
+use serde_json::json;
+
+const SECRET: &str = "a-token-of-the-tenant";
+
+fn case(yaml: &str) -> Case {
+    from_source("example", &byoo_input::Source::new("example.yaml", yaml)).unwrap()
+}
+
+fn destination() -> Arc<Destination> {
+    let (provider, signals) = (Provider::OtelCollector, Signal::ALL.to_vec());
+    Arc::new(Destination { name: "backend".into(), provider, signals })
+}
+
+/// A history in which ten items were sent, and all arrived.
+fn healthy() -> History {
+    let mut history = History::default();
+    let counts = &mut history.ledger.counts;
+    (counts.attempted, counts.acknowledged, counts.delivered) = (10, 10, 10);
+    history.ledger.accounts.insert(Signal::Logs, history.ledger.counts);
+    let points = stream_sessions(1, 1).unwrap().into_iter();
+    history.stored.records.extend(points.map(|point| (destination(), Record::Otlp(point))));
+    history.secrets.add(&SecretValue::Text(SECRET.into()));
+    let on = |port| json!({ "endpoint": format!("0.0.0.0:{port}"), "path": "/health" });
+    let page = json!({ "pull": { "exporter": { "prometheus": { "port": 18888 } } } });
+    let rendered = Config(json!({
+        "receivers": { "otlp": { "protocols": { "grpc": on(14357), "http": on(14358) } } },
+        "extensions": { "health_check": on(13133) },
+        "service": { "extensions": ["health_check"], "telemetry": { "metrics": { "readers": [page] } } },
+    }));
+    history.pod = Some(PodHistory { rendered, ..PodHistory::default() });
+    history
+}
+
+/// The findings of one `check`, once `spoil` has changed a healthy history.
+fn checked(check: &str, spoil: impl FnOnce(&mut History)) -> Vec<Finding> {
+    let case = case(&format!("{{ telemetry: [provider: OTEL_COLLECTOR], expect: [{check}] }}"));
+    let mut history = healthy();
+    spoil(&mut history);
+    judge(&Plan::of(&case, &Arc::new(default_options().unwrap())), &history).findings.to_vec()
+}
+
+fn after(spoil: impl FnOnce(&mut History)) -> Vec<Finding> {
+    checked("delivered: {}", spoil)
+}
+
+fn unmet(check: &str) -> Vec<Finding> {
+    checked(check, |_| {})
+}
+
+fn one_item(outcome: ItemOutcome) -> Vec<Finding> {
+    let group = Group { count: 1, ..Group::new(outcome, Signal::Logs, "log") };
+    after(|history| history.ledger.add(group))
+}
+
+fn too_few(outcome: ItemOutcome) -> Vec<Finding> {
+    unmet(&format!("delivered: {{ {outcome}: {{ min: 1 }} }}"))
+}
+
+fn observed(observation: Observation) -> Vec<Finding> {
+    after(|history| history.steps.push((Span::default(), observation)))
+}
+
+fn interrupted(interruption: Interruption) -> Vec<Finding> {
+    after(|history| history.interruption = Some(interruption))
+}
+
+fn pod(check: &str, spoil: impl FnOnce(&mut PodHistory)) -> Vec<Finding> {
+    checked(check, |history| spoil(history.pod.as_mut().unwrap()))
+}
+
+fn exited(code: i32, seconds_after_sigterm: Option<u64>) -> Vec<Finding> {
+    let after_sigterm = seconds_after_sigterm.map(Duration::from_secs);
+    let (status, was_signalled) = (ExitStatus::from_raw(code << 8), after_sigterm.is_some());
+    let check = if was_signalled { "shutdown: { within: 5s }" } else { "delivered: {}" };
+    pod(check, |pod| pod.exits.push(Exit { status, after_sigterm, was_signalled }))
+}
+
+fn source(check: &str, offered: usize, cause: Option<Cause>, up: u8) -> Vec<Finding> {
+    let obstacle = cause.map(|cause| Diagnosis::new(cause, ""));
+    let report = SourceReport { offered, obstacle, up: [up].into() };
+    checked(check, |history| history.platform = [(Source::Dcgm, report)].into())
+}
+
+fn request() -> Exchange {
+    let begun = Exchange::new(Some(Signal::Logs), None);
+    Exchange { status: Some(200), items: 1, plain_bytes: 2000, ..begun }
+}
+
+fn refused(retryable: bool) -> Exchange {
+    Exchange { refusal: Some(Refusal { reason: "no".into(), retryable }), ..request() }
+}
+
+fn requests(check: &str, exchanges: Vec<Exchange>) -> Vec<Finding> {
+    let endpoint = EndpointLog { destination: destination(), exchanges };
+    checked(check, |history| history.endpoints.push(endpoint))
+}
+
+fn audited(mode: u32, copy_outside: &str) -> Vec<Finding> {
+    let file = |is_in_secrets_folder, content: &str| WrittenFile {
+        path: "file".into(),
+        is_in_secrets_folder,
+        mode,
+        content: content.into(),
+    };
+    observed(Observation::Audited(vec![file(true, SECRET), file(false, copy_outside)]))
+}
+
+fn render_refusal(why: &str) -> Interruption {
+    Interruption::Pod(PodError::Render(RenderError::Refused(why.into())))
+}
+
+fn too_slow(harness_was_the_limit: bool) -> Vec<Finding> {
+    let measured = Some(Measurement { harness_was_the_limit, ..Measurement::default() });
+    checked("performance: { min_items_per_second: 1 }", |history| history.measured = measured)
+}
+
+/// Six rounds in which the candidate costs `low` and `high` times the baseline's CPU in turn.
+fn costing(low: f64, high: f64) -> Comparison {
+    let round = |cost: f64| Measurement {
+        items_per_cpu_second: 1.0 / cost,
+        peak_memory_bytes: 1,
+        wire_bytes_per_item: 1.0,
+        ..Measurement::default()
+    };
+    Comparison::of(vec![round(1.0); 6], [round(low), round(high)].repeat(3))
+}
+
+fn relative(comparison: &Comparison) -> Vec<Finding> {
+    let limits = serde_json::from_value(json!({ "min_items_per_cpu_second": 1 })).unwrap();
+    bench::judge_relative(&limits, comparison.ratios.as_ref())
+}
+
+fn kept_nowhere() -> Vec<Finding> {
+    let options = RunOptions { keep: Some("/dev/null".into()), ..default_options().unwrap() };
+    let (case, runtime) = (case("steps: [call: { get: /none }]"), byoo::internal::runtime());
+    let record = runtime.unwrap().block_on(Runner::new(options).run_case(&case)).record;
+    record.findings[1..].to_vec()
+}
+
+#[expect(clippy::too_many_lines, reason = "one arm for each outcome")]
+fn example(outcome: Outcome) -> Vec<Finding> {
+    let dcgm_missing = "platform: { all_missing: not-scraped }";
+    match outcome {
+        Outcome::Refused => one_item(ItemOutcome::Refused),
+        Outcome::Indeterminate => one_item(ItemOutcome::Indeterminate),
+        Outcome::Lost => one_item(ItemOutcome::Lost),
+        Outcome::Duplicated => one_item(ItemOutcome::Duplicated),
+        Outcome::Altered => one_item(ItemOutcome::Altered),
+        Outcome::Rejected => one_item(ItemOutcome::Rejected),
+        Outcome::Unexpected => one_item(ItemOutcome::Unexpected),
+        Outcome::TooFewDelivered => unmet("delivered: { at_least: 11 }"),
+        Outcome::TooFewRefused => too_few(ItemOutcome::Refused),
+        Outcome::TooFewIndeterminate => too_few(ItemOutcome::Indeterminate),
+        Outcome::TooFewLost => too_few(ItemOutcome::Lost),
+        Outcome::TooFewDuplicated => too_few(ItemOutcome::Duplicated),
+        Outcome::TooFewAltered => too_few(ItemOutcome::Altered),
+        Outcome::TooFewRejected => too_few(ItemOutcome::Rejected),
+        Outcome::TooFewUnexpected => too_few(ItemOutcome::Unexpected),
+        Outcome::MatchedNothing => unmet("retries: {}"),
+        Outcome::Attribute => unmet("attribute: { key: other }"),
+        Outcome::Metric => unmet("metric: { name: sessions.duration, series: 99 }"),
+        Outcome::NotPreserved => checked("preserved: {}", |history| {
+            history.own_metrics = Some("otelcol_size 1\n".into());
+            history.stored.records.clear();
+        }),
+        Outcome::Counters => checked("counters: {}", |history| history.own_metrics = None),
+        Outcome::SourceMissing => source("platform: {}", 1, Some(Cause::NotScraped), 1),
+        Outcome::SourcePresent => source(dcgm_missing, 1, None, 1),
+        Outcome::SourceEmpty => source("platform: {}", 0, None, 1),
+        Outcome::Up => source("platform: {}", 1, None, 0),
+        Outcome::NotRetried => requests("retries: {}", vec![refused(true)]),
+        Outcome::ResentRefused => requests("retries: {}", vec![refused(false), request()]),
+        Outcome::IgnoredRetryAfter => {
+            let asked = Exchange { retry_after: Some(Duration::from_hours(1)), ..refused(true) };
+            requests("retries: {}", vec![asked, request()])
+        }
+        Outcome::IgnoredBadCertificate => {
+            let fault = Some(Effect::Certificate(BadCertificate::Expired));
+            requests("delivered: {}", vec![Exchange { fault, ..request() }])
+        }
+        Outcome::RequestTooLarge => requests("request_size: { at_most: 1 kB }", vec![request()]),
+        Outcome::StrayEgress => after(|history| history.strays.push("other.test:443".into())),
+        Outcome::SecretInLog => pod("delivered: {}", |pod| pod.log = SECRET.into()),
+        Outcome::SecretFileMode => audited(0o644, ""),
+        Outcome::SecretOutsideFolder => audited(0o600, SECRET),
+        Outcome::NotRotated => {
+            observed(Observation::Rotated { recovered: false, connection_closed: false })
+        }
+        Outcome::PortClosed => {
+            observed(Observation::Rotated { recovered: true, connection_closed: true })
+        }
+        Outcome::NotRestarted => observed(Observation::Restarted(false)),
+        Outcome::Crashed => exited(0, None),
+        Outcome::SlowShutdown => exited(0, Some(6)),
+        Outcome::UncleanShutdown => exited(1, Some(1)),
+        Outcome::NotPrinted => unmet("printed: { saying: ready }"),
+        Outcome::Scrape => {
+            let step = serde_json::from_value(json!({ "port": 1, "has": { "a": 1 } })).unwrap();
+            observed(Observation::Scraped(step, Some("a 2\n".into())))
+        }
+        Outcome::WrongPort => pod("delivered: {}", |pod| pod.rendered["receivers"] = json!({})),
+        Outcome::InvalidConfig => {
+            pod("delivered: {}", |pod| pod.validation.refusal = Some("no".into()))
+        }
+        Outcome::LacksComponent => {
+            pod("delivered: {}", |pod| pod.validation.lacks.push("debug".into()))
+        }
+        Outcome::Rendered => unmet("not_rendered: { saying: why }"),
+        Outcome::OtherRefusal => checked("not_rendered: { saying: why }", |history| {
+            history.interruption = Some(render_refusal("another reason"));
+        }),
+        Outcome::Deployed => observed(Observation::Deployed),
+        Outcome::NotDeployed => interrupted(Interruption::NotDeployed("no image".into())),
+        Outcome::WrongReply => {
+            let call = serde_json::from_value(json!({ "get": "/" })).unwrap();
+            let reply = Reply { status: http::StatusCode::NOT_FOUND, text: String::new() };
+            observed(Observation::Called(call, reply))
+        }
+        Outcome::WrongInstall => {
+            observed(Observation::Installed { expected: "why".into(), error: None })
+        }
+        Outcome::NoSpan => {
+            let (span, service) = ("reconcile".into(), "nvca".into());
+            observed(Observation::AgentSpan { span, service, arrived: false })
+        }
+        Outcome::Performance => too_slow(false),
+        Outcome::Relative => relative(&costing(2.0, 2.1)),
+        Outcome::CostsMore => bench::judge_cost(&costing(1.2, 1.21)).into_iter().collect(),
+        Outcome::DidNotStart => {
+            interrupted(Interruption::Pod(PodError::NeverHealthy(Duration::ZERO)))
+        }
+        Outcome::Unsupported => interrupted(Interruption::Pod(PodError::Unsupported("x".into()))),
+        Outcome::NotRendered => interrupted(render_refusal("why")),
+        Outcome::TimedOut => interrupted(Interruption::TimedOut),
+        Outcome::NeverHappened => observed(Observation::Waited(false)),
+        Outcome::FaultNeverFired => observed(Observation::FaultFired(false)),
+        Outcome::OwnMetricsUnsettled => after(|history| history.own_series_are_missing = true),
+        Outcome::TooManyRecords => {
+            checked("metric: { name: a }", |history| history.stored.overflowed = true)
+        }
+        Outcome::NotMeasured => unmet("performance: {}"),
+        Outcome::HarnessLimited => too_slow(true),
+        Outcome::NoBaseline => unmet("relative: { max_wire_bytes: 1 }"),
+        Outcome::BaselineFailed => {
+            let findings = one_item(ItemOutcome::Lost).into();
+            bench::judge_baseline(&CaseRecord { findings, ..CaseRecord::default() })
+        }
+        Outcome::TooNoisy => relative(&costing(0.5, 2.0)),
+        Outcome::CouldNotRun => interrupted(Interruption::Testbed("no socket".into())),
+        Outcome::HarnessCrashed => interrupted(Interruption::Panicked("a bug".into())),
+        Outcome::CouldNotKeep => kept_nowhere(),
+    }
+}
+
+#[test]
+fn a_healthy_history_has_no_finding() {
+    assert_eq!(unmet("delivered: {}"), []);
+}
+
+#[test]
+fn each_outcome_has_a_meaning_and_an_example_that_gives_only_it() {
+    for &outcome in Outcome::ALL {
+        let mut found: Vec<_> = example(outcome).iter().map(|finding| finding.outcome).collect();
+        found.dedup();
+        assert_eq!(found, [outcome]);
+        assert!(outcome.meaning().ends_with('.'), "{outcome}");
+    }
+}
