@@ -1,8 +1,7 @@
 //! Renders a record for people and for programs.
 //! Every format is drawn from one [`Document`].
 
-use byoo_probe::record::ProbeRecord;
-use byoo_probe::report as probe;
+use byoo_probe::{ProbeRecord, report as probe};
 use byoo_record::report::document::Document;
 use byoo_record::report::{html, junit, markdown, run, terminal};
 use byoo_record::{RunRecord, Verdict};

@@ -12,7 +12,7 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use serde_json::Value;
 
-use super::target::Protocol;
+use crate::target::Protocol;
 
 /// The most that the Collector reads of a reply.
 pub const LONGEST_REPLY: usize = 64 * 1024;
@@ -31,7 +31,7 @@ pub enum Answer {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Fate {
+pub enum Disposition {
     Accepted,
     /// The status is a success, but the body says that so many items were not kept.
     Partial(i64),
@@ -90,19 +90,24 @@ impl Answer {
         }
     }
 
-    pub fn fate(&self, provider: Provider, protocol: Protocol, signal: Signal) -> Fate {
+    pub fn disposition(
+        &self,
+        provider: Provider,
+        protocol: Protocol,
+        signal: Signal,
+    ) -> Disposition {
         match self {
-            Self::NotSent => Fate::Accepted,
-            Self::Broken(_) | Self::Late(_) => Fate::Failed,
-            Self::Grpc(Err(status)) if grpc::is_retryable(status) => Fate::Failed,
-            Self::Grpc(Err(_)) => Fate::Refused,
+            Self::NotSent => Disposition::Accepted,
+            Self::Broken(_) | Self::Late(_) => Disposition::Failed,
+            Self::Grpc(Err(status)) if grpc::is_retryable(status) => Disposition::Failed,
+            Self::Grpc(Err(_)) => Disposition::Refused,
             Self::Http(Response { status, .. }) if !status.is_success() => {
                 let is_final = status.is_client_error() && !is_retryable(provider, status.as_u16());
-                if is_final { Fate::Refused } else { Fate::Failed }
+                if is_final { Disposition::Refused } else { Disposition::Failed }
             }
             Self::Http(_) | Self::Grpc(Ok(_)) => match self.rejected(protocol, signal) {
-                0 => Fate::Accepted,
-                count => Fate::Partial(count),
+                0 => Disposition::Accepted,
+                count => Disposition::Partial(count),
             },
         }
     }
@@ -134,7 +139,7 @@ impl Answer {
             (Self::Grpc(Err(status)), _) => status.message().into(),
             (Self::Broken(why), _) => why.clone(),
             (Self::Http(it), _) if it.status.is_redirection() => (it.headers.get("location"))
-                .map_or(String::new(), |to| super::target::shown(to.to_str().unwrap_or_default())),
+                .map_or(String::new(), |to| crate::target::shown(to.to_str().unwrap_or_default())),
             (Self::Http(it), Some(Encoding::Protobuf)) if !it.status.is_success() => {
                 status().map_or_else(|| self.lossy(), |status| status.message)
             }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::error::Error;
 use std::time::Duration;
 
-use byoo_contract::{Provider, SecretValue};
-use byoo_sidecar::exporter::{Response, secret_header};
+use byoo_contract::SecretValue;
+use byoo_sidecar::exporter::Response;
 use byoo_wire::compression::Coding;
 use byoo_wire::grpc;
 use byoo_wire::transport::{Proxies, Tls, Transport, TransportError, describe};
@@ -14,11 +14,15 @@ use http::header::CONTENT_ENCODING;
 use http::{HeaderMap, HeaderValue};
 use url::{Position, Url};
 
-use super::answer::{Answer, LONGEST_REPLY};
-use super::credential::{self, STAND_IN_KEY};
-use super::parcel::Parcel;
+use crate::answer::{Answer, LONGEST_REPLY};
+use crate::credential::{self, STAND_IN_KEY};
+use crate::payload::Payload;
+use crate::target::Protocol;
 
-/// A way to the endpoint under one credential, or none.
+/// The most that one reading of stored items may give.
+pub const LONGEST_READBACK: usize = 64 << 20;
+
+/// A connection to the endpoint under one credential, or none.
 #[derive(Clone)]
 pub struct Client {
     connection: Connection,
@@ -34,10 +38,12 @@ enum Connection {
 }
 
 impl Client {
+    /// `headers` carry `secret`, unless it is a certificate or Azure's key.
     pub fn new(
-        provider: Provider,
+        protocol: Protocol,
         url: &Url,
         secret: Option<&SecretValue>,
+        headers: HeaderMap,
         roots_pem: Option<&str>,
         proxies: &Proxies,
     ) -> Result<Self, TransportError> {
@@ -47,55 +53,52 @@ impl Client {
             ..Tls::default()
         };
         let transport = Transport { proxies: proxies.clone(), tls };
-        let connection = match provider {
-            Provider::ServiceNow => {
-                Connection::Grpc(transport.grpc_channel(&url[..Position::AfterPort])?)
-            }
-            _ => Connection::Http(transport.http_client()?),
+        let connection = if protocol == Protocol::OtlpGrpc {
+            Connection::Grpc(transport.grpc_channel(&url[..Position::AfterPort])?)
+        } else {
+            Connection::Http(transport.http_client()?)
         };
-        let mut headers = HeaderMap::new();
-        if let Some((name, value)) = secret.and_then(|it| credential::header(provider, it)) {
-            headers.extend(
-                secret_header(name, &value)
-                    .map(|value| (http::HeaderName::from_static(name), value)),
-            );
-        }
-        let key = (provider == Provider::AzureMonitor).then(|| {
+        let key = (protocol == Protocol::Azure).then(|| {
             let key = secret.and_then(|it| credential::field(it, "instrumentationKey"));
             serde_json::Value::from(key.unwrap_or_default()).to_string()
         });
         Ok(Self { connection, headers, key })
     }
 
-    pub fn content_type<'a>(&self, parcel: &'a Parcel) -> &'a str {
+    pub fn content_type<'a>(&self, payload: &'a Payload) -> &'a str {
         match self.connection {
-            Connection::Http(_) => parcel.content_type(),
+            Connection::Http(_) => payload.content_type(),
             Connection::Grpc(_) => "application/grpc",
         }
     }
 
     /// The body as it goes on the wire.
-    pub fn seal(&self, parcel: &Parcel) -> Bytes {
-        let body: Cow<'_, [u8]> = match (&self.key, str::from_utf8(&parcel.body)) {
+    pub fn wire_body(&self, payload: &Payload) -> Bytes {
+        let body: Cow<'_, [u8]> = match (&self.key, str::from_utf8(&payload.body)) {
             (Some(key), Ok(text)) => {
                 text.replace(&format!("\"{STAND_IN_KEY}\""), key).into_bytes().into()
             }
-            _ => parcel.body.as_slice().into(),
+            _ => payload.body.as_slice().into(),
         };
+        let mut packed = payload.coding.compress(&body);
+        if payload.is_corrupt {
+            // The format's own header stays.
+            packed.iter_mut().skip(11).for_each(|byte| *byte = 0xff);
+        }
         match self.connection {
-            Connection::Http(_) => parcel.coding.compress(&body).into(),
-            Connection::Grpc(_) => grpc::frame(&body, parcel.coding),
+            Connection::Http(_) => packed.into(),
+            Connection::Grpc(_) => grpc::frame_compressed(&packed, payload.coding),
         }
     }
 
-    /// Sends `parcel` with the `sealed` body.
-    pub async fn send(&self, url: &Url, parcel: &Parcel, sealed: Bytes, limit: Duration) -> Answer {
-        let mut headers = parcel.headers.clone();
+    /// Sends `payload` with this `body`.
+    pub async fn send(&self, url: &Url, payload: &Payload, body: Bytes, limit: Duration) -> Answer {
+        let mut headers = payload.headers.clone();
         headers.extend(self.headers.clone());
         let exchange = async {
             match &self.connection {
                 Connection::Grpc(channel) => {
-                    match grpc::call(channel, url.path(), headers, parcel.coding, sealed).await {
+                    match grpc::call(channel, url.path(), headers, payload.coding, body).await {
                         // A status with a cause was made on this side.
                         Err(status) if status.source().is_some() => {
                             Answer::Broken(status.message().into())
@@ -104,14 +107,14 @@ impl Client {
                     }
                 }
                 Connection::Http(client) => {
-                    if parcel.coding != Coding::Identity {
+                    if payload.coding != Coding::Identity {
                         headers.insert(
                             CONTENT_ENCODING,
-                            HeaderValue::from_static(parcel.coding.as_str()),
+                            HeaderValue::from_static(payload.coding.as_str()),
                         );
                     }
-                    let request = client.request(parcel.method.clone(), url.clone());
-                    fetch(request.headers(headers).body(sealed), LONGEST_REPLY).await
+                    let request = client.request(payload.method.clone(), url.clone());
+                    fetch(request.headers(headers).body(body), LONGEST_REPLY).await
                 }
             }
         };

@@ -1,46 +1,16 @@
-//! Where each provider's credential goes, and credentials that must not work.
+//! The parts of a secret, and a secret that must not work.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use byoo_contract::SecretValue;
 use byoo_contract::screening::trim_token;
-use byoo_contract::{Provider, SecretValue};
 use byoo_mocks::pki::{Authority, PkiError};
-use byoo_wire::datadog::API_KEY_HEADER;
 use byoo_wire::transport::Identity;
 
 /// Stands for Azure's key in a body until the body is sent. No real key is all zeros.
 pub const STAND_IN_KEY: &str = "00000000-0000-0000-0000-000000000000";
 
-/// The headers that carry some provider's credential.
-pub const HEADERS: [&str; 5] =
-    ["authorization", "collector-id", API_KEY_HEADER, "lightstep-access-token", "otel-token"];
-
-/// Which credential a request carries.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Credential {
-    Good,
-    Missing,
-    Wrong,
-}
-
 pub fn field<'a>(secret: &'a SecretValue, key: &str) -> Option<&'a str> {
     secret.field(key).map(trim_token)
-}
-
-/// The header in which `provider` takes `secret`, if it takes it in one.
-pub fn header(provider: Provider, secret: &SecretValue) -> Option<(&'static str, String)> {
-    let token = secret.text().map(trim_token);
-    Some(match provider {
-        Provider::Datadog => (API_KEY_HEADER, token?.into()),
-        Provider::GrafanaCloud => {
-            ("authorization", basic(field(secret, "instanceId")?, field(secret, "apiKey")?))
-        }
-        Provider::Kratos => ("collector-id", field(secret, "collectorId")?.into()),
-        Provider::OtelCollector => ("authorization", format!("Bearer {}", token?)),
-        Provider::ServiceNow if token?.starts_with("otel_") => ("otel-token", token?.into()),
-        Provider::ServiceNow => ("lightstep-access-token", token?.into()),
-        Provider::Splunk => ("authorization", format!("Splunk {}", token?)),
-        Provider::AzureMonitor | Provider::KratosThanos | Provider::Prometheus => return None,
-    })
 }
 
 pub fn basic(user: &str, password: &str) -> String {
@@ -54,7 +24,7 @@ pub fn identity(secret: &SecretValue) -> Option<Identity> {
 
 /// A well-formed secret that proves nothing. It keeps the account's public names, and shares
 /// nothing else with `secret`.
-pub fn impostor(secret: &SecretValue) -> Result<SecretValue, PkiError> {
+pub fn wrong_secret(secret: &SecretValue) -> Result<SecretValue, PkiError> {
     // Datadog's exporter takes only hex, and a leading letter keeps YAML from seeing a number.
     let token = format!("a{:031x}", rand::random::<u128>() >> 4);
     let SecretValue::Fields(fields) = secret else {

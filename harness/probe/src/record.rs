@@ -19,7 +19,7 @@ named_enum! {
 
 named_enum! {
     /// Which of the two verdicts a rule bears on. A SHOULD decides neither.
-    pub enum Stake {
+    pub enum VerdictScope {
         /// Whether the endpoint works with BYOO.
         Works = "works",
         /// Whether it conforms to the protocol.
@@ -65,12 +65,13 @@ pub struct ProbeRecord {
     /// How long the probe took.
     pub seconds: f64,
     /// The results for each signal.
-    pub lanes: Vec<LaneRecord>,
+    #[serde(rename = "lanes")]
+    pub signals: Vec<SignalRecord>,
 }
 
 /// One signal, at the host that takes it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct LaneRecord {
+pub struct SignalRecord {
     /// The host that BYOO sends the signal to.
     pub host: String,
     /// The signal.
@@ -97,9 +98,11 @@ pub struct CheckRecord {
     /// How much it matters.
     pub level: Level,
     /// Which verdict it bears on.
-    pub bears_on: Stake,
+    pub bears_on: VerdictScope,
     /// How it ended.
     pub outcome: Outcome,
+    /// Whether an earlier failure kept it from running. Older records do not say.
+    pub blocked: Option<bool>,
     /// The rule.
     pub rule: String,
     /// Where the rule comes from.
@@ -127,8 +130,8 @@ pub struct Exchange {
     pub seconds: f64,
 }
 
-impl LaneRecord {
-    /// The lane's part in the probe's verdict.
+impl SignalRecord {
+    /// The signal's part in the probe's verdict.
     pub fn verdict(&self, fail_on: Level) -> Verdict {
         let counted = self.checks.iter().filter(|check| check.counts_under(fail_on));
         counted.map(|check| check.outcome.verdict()).fold(self.works, Verdict::max)
@@ -136,17 +139,14 @@ impl LaneRecord {
 }
 
 impl CheckRecord {
-    /// How the detail of a check that never ran starts.
-    pub(super) const BLOCKED: &str = "not run, as ";
-
     /// Whether its outcome is part of the probe's verdict.
     pub fn counts_under(&self, fail_on: Level) -> bool {
         self.level == Level::Must || fail_on != Level::Must
     }
 
     /// Whether an earlier failure kept it from running.
-    pub fn was_blocked(&self) -> bool {
-        self.outcome == Outcome::Inconclusive && self.detail.starts_with(Self::BLOCKED)
+    pub(crate) fn was_blocked(&self) -> bool {
+        self.outcome == Outcome::Inconclusive && self.blocked.unwrap_or(self.exchanges.is_empty())
     }
 }
 

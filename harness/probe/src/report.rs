@@ -4,7 +4,7 @@ use byoo_record::Verdict;
 use byoo_record::report::document::{Body, Cell, Document, Entry, Listing};
 use bytesize::ByteSize;
 
-use crate::record::{CheckRecord, LaneRecord, Level, Outcome, ProbeRecord};
+use crate::record::{CheckRecord, Level, Outcome, ProbeRecord, SignalRecord};
 
 /// A check shows this many of its last requests.
 const MOST_EXCHANGES: usize = 3;
@@ -22,11 +22,15 @@ pub fn document(probe: &ProbeRecord) -> Document {
         ],
         sections: Vec::new(),
     };
-    let checks =
-        || probe.lanes.iter().flat_map(|lane| lane.checks.iter().map(move |check| (lane, check)));
+    let checks = || {
+        probe
+            .signals
+            .iter()
+            .flat_map(|signal| signal.checks.iter().map(move |check| (signal, check)))
+    };
     let entries = |belongs: &dyn Fn(&CheckRecord) -> bool| {
         let chosen = checks().filter(|(_, check)| belongs(check));
-        Body::Entries(chosen.map(|(lane, check)| entry(probe, lane, check)).collect())
+        Body::Entries(chosen.map(|(signal, check)| entry(probe, signal, check)).collect())
     };
     let failed = |counts| {
         entries(&|check| {
@@ -40,51 +44,58 @@ pub fn document(probe: &ProbeRecord) -> Document {
         entries(&|check| check.outcome == Outcome::Inconclusive && !check.was_blocked()),
     );
     if probe.dry_run {
-        let requests = checks().flat_map(|(lane, check)| {
+        let requests = checks().flat_map(|(signal, check)| {
             check.exchanges.iter().map(|sent| {
-                format!("{:7}  {:23}{}", lane.signal.lowercase(), check.id, sent.request)
+                format!("{:7}  {:23}{}", signal.signal.lowercase(), check.id, sent.request)
             })
         });
         document.add("Requests", Body::List(requests.collect()));
     } else {
         let headings =
             vec!["Host", "Signal", "Works with BYOO", "Conforms", "Checks passed", "Storage"];
-        document.add("Verdicts", Body::Table(headings, probe.lanes.iter().map(row).collect()));
+        document.add("Verdicts", Body::Table(headings, probe.signals.iter().map(row).collect()));
     }
-    document.add("Works with BYOO", Body::Entries(probe.lanes.iter().map(overall).collect()));
+    document.add("Works with BYOO", Body::Entries(probe.signals.iter().map(overall).collect()));
     document.add("Planned", entries(&|it| it.outcome == Outcome::Planned));
     document.add("Not run", entries(&|it| it.outcome == Outcome::Skipped || it.was_blocked()));
     document.add("Passed", entries(&|it| it.outcome == Outcome::Pass));
     document
 }
 
-fn row(lane: &LaneRecord) -> Vec<Cell> {
+fn row(signal: &SignalRecord) -> Vec<Cell> {
     let answer = |verdict| Cell { text: word(verdict).into(), verdict: Some(verdict) };
-    let (host, signal) = (Cell::of(&lane.host), Cell::of(lane.signal.lowercase()));
-    let passed = lane.checks.iter().filter(|check| check.outcome == Outcome::Pass).count();
-    let passed = Cell::of(format!("{passed}/{}", lane.checks.len()));
-    vec![host, signal, answer(lane.works), answer(lane.conforms), passed, Cell::of(storage(lane))]
+    let passed = signal.checks.iter().filter(|check| check.outcome == Outcome::Pass).count();
+    let passed = Cell::of(format!("{passed}/{}", signal.checks.len()));
+    let (host, name) = (Cell::of(&signal.host), Cell::of(signal.signal.lowercase()));
+    vec![
+        host,
+        name,
+        answer(signal.works),
+        answer(signal.conforms),
+        passed,
+        Cell::of(storage(signal)),
+    ]
 }
 
-fn storage(lane: &LaneRecord) -> String {
-    lane.ledger.map_or("not checked: see --readback-cmd and --query-url".into(), |it| {
+fn storage(signal: &SignalRecord) -> String {
+    signal.ledger.map_or("not checked: see --readback-cmd and --query-url".into(), |it| {
         format!("{} of {} items read back", it.delivered, it.acknowledged)
     })
 }
 
-/// A lane can be in doubt with no check to show for it, so it is a test of its own.
-fn overall(lane: &LaneRecord) -> Entry {
+/// A signal can be in doubt with no check to show for it, so it is a test of its own.
+fn overall(signal: &SignalRecord) -> Entry {
     Entry {
-        name: format!("{}/works", lane.signal.lowercase()),
-        verdict: Some(lane.works),
-        summary: format!("{}: {}; storage: {}", lane.host, word(lane.works), storage(lane)),
+        name: format!("{}/works", signal.signal.lowercase()),
+        verdict: Some(signal.works),
+        summary: format!("{}: {}; storage: {}", signal.host, word(signal.works), storage(signal)),
         listing: Listing::Never,
         ..Entry::default()
     }
 }
 
 /// A shortfall that does not fail the run is a skipped test.
-fn entry(probe: &ProbeRecord, lane: &LaneRecord, check: &CheckRecord) -> Entry {
+fn entry(probe: &ProbeRecord, signal: &SignalRecord, check: &CheckRecord) -> Entry {
     let is_judged = match check.outcome {
         Outcome::Pass => true,
         Outcome::Fail | Outcome::Inconclusive => {
@@ -94,11 +105,11 @@ fn entry(probe: &ProbeRecord, lane: &LaneRecord, check: &CheckRecord) -> Entry {
     };
     // What went wrong in the same way for several signals is listed once.
     let is_same = |other: &CheckRecord| other.id == check.id && other.detail == check.detail;
-    let alike = probe.lanes.iter().filter(|other| other.checks.iter().any(is_same));
+    let alike = probe.signals.iter().filter(|other| other.checks.iter().any(is_same));
     let signals: Vec<_> = alike.map(|other| other.signal.lowercase()).collect();
     let is_listed = matches!(check.outcome, Outcome::Fail | Outcome::Inconclusive)
         && !check.was_blocked()
-        && signals.first() == Some(&lane.signal.lowercase());
+        && signals.first() == Some(&signal.signal.lowercase());
     let mut details = vec![(level_name(check.level), check.rule.clone())];
     details.extend((signals.len() > 1).then(|| ("signals", signals.join(", "))));
     for exchange in &check.exchanges[check.exchanges.len().saturating_sub(MOST_EXCHANGES)..] {
@@ -110,7 +121,7 @@ fn entry(probe: &ProbeRecord, lane: &LaneRecord, check: &CheckRecord) -> Entry {
     }
     details.push(("source", check.source.clone()));
     Entry {
-        name: format!("{}/{}", lane.signal.lowercase(), check.id),
+        name: format!("{}/{}", signal.signal.lowercase(), check.id),
         verdict: is_judged.then(|| check.outcome.verdict()),
         summary: if check.detail.is_empty() { &check.rule } else { &check.detail }.clone(),
         listing: if is_listed { Listing::Always } else { Listing::Never },
@@ -137,8 +148,8 @@ fn word(verdict: Verdict) -> &'static str {
 }
 
 fn totals(probe: &ProbeRecord) -> String {
-    let requests: u64 = probe.lanes.iter().map(|lane| lane.requests).sum();
-    let bytes = ByteSize(probe.lanes.iter().map(|lane| lane.bytes).sum());
+    let requests: u64 = probe.signals.iter().map(|signal| signal.requests).sum();
+    let bytes = ByteSize(probe.signals.iter().map(|signal| signal.bytes).sum());
     let totals = format!(
         "{requests} request{}, {}",
         if requests == 1 { "" } else { "s" },

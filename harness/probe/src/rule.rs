@@ -1,7 +1,7 @@
 //! What a check requires, and the ways in which it can fall short.
 
-use super::record::{Level, Stake};
-use super::target::Protocol;
+use crate::record::{Level, VerdictScope};
+use crate::target::Protocol;
 
 /// One requirement on an endpoint.
 #[derive(Debug)]
@@ -12,7 +12,7 @@ pub struct Rule {
     pub level: Level,
     /// What it requires.
     pub text: &'static str,
-    pub(super) stake: Stake,
+    pub(super) scope: VerdictScope,
     pub(super) consequence: &'static str,
     pub(super) fix: &'static str,
 }
@@ -26,27 +26,27 @@ impl Rule {
 
     pub(super) fn source(&self, protocol: Protocol) -> String {
         const BYOO: &str = "NVIDIA's BYOO guide, and the Collector configuration that BYOO renders";
-        match self.stake {
-            Stake::Works => BYOO.into(),
+        match self.scope {
+            VerdictScope::Works => BYOO.into(),
             // None of the protocols' own documents covers more than where the credential goes.
             _ if self.is_named("auth") => format!("{BYOO}; RFC 9110, 401 and 403"),
-            Stake::Conforms | Stake::Both => protocol.specification().into(),
+            VerdictScope::Conforms | VerdictScope::Both => protocol.specification().into(),
         }
     }
 }
 
 /// Why a check did not pass.
 #[derive(Debug, Clone)]
-pub enum Shortfall {
+pub enum NotPassed {
     Fail(String),
     Inconclusive(String),
     Skipped(String),
 }
 
-/// A pass, with any remark, or a shortfall.
-pub type Judgement = Result<String, Shortfall>;
+/// A pass, with any remark, or why there was none.
+pub type Judgement = Result<String, NotPassed>;
 
 /// A pass if `holds`, and otherwise a failure for the reason that `why` gives.
 pub fn require(holds: bool, why: impl FnOnce() -> String) -> Judgement {
-    if holds { Ok(String::new()) } else { Err(Shortfall::Fail(why())) }
+    if holds { Ok(String::new()) } else { Err(NotPassed::Fail(why())) }
 }

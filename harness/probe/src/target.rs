@@ -1,7 +1,6 @@
 //! An endpoint as a tenant registers it, and the URLs that BYOO derives from that.
 
 use std::str::FromStr;
-use std::time::Duration;
 
 use byoo_contract::screening::check_endpoint;
 use byoo_contract::{Provider, SecretValue, Signal};
@@ -10,7 +9,7 @@ use byoo_wire::datadog::{LOGS_PATH, SERIES_PATH, TRACES_PATH};
 use byoo_wire::otlp;
 use url::Url;
 
-use super::credential;
+use crate::credential;
 
 /// The values that registration takes, and how to reach a server that is not yet public.
 #[derive(Debug, Clone)]
@@ -74,16 +73,6 @@ impl Protocol {
             Self::Azure => "Application Insights' ingestion API, version 2.1",
         }
     }
-
-    /// How long BYOO's exporter waits for a reply.
-    pub fn timeout(self) -> Duration {
-        Duration::from_secs(match self {
-            Self::OtlpGrpc | Self::RemoteWrite => 5,
-            Self::Hec => 10,
-            Self::Datadog => 15,
-            Self::OtlpHttp | Self::Azure => 30,
-        })
-    }
 }
 
 impl Target {
@@ -101,7 +90,19 @@ impl Target {
         hosts
     }
 
-    pub(super) fn protocol(&self) -> Protocol {
+    /// The same provider at a host that does not exist.
+    pub(crate) fn stand_in(&self) -> Self {
+        let endpoint = match self.protocol() {
+            Protocol::Datadog => "stand-in.test",
+            Protocol::OtlpGrpc => "stand-in.test:443",
+            Protocol::OtlpHttp | Protocol::RemoteWrite | Protocol::Hec | Protocol::Azure => {
+                "https://stand-in.test/"
+            }
+        };
+        Self::new(self.provider, endpoint, self.secret.clone())
+    }
+
+    pub(crate) fn protocol(&self) -> Protocol {
         match self.provider {
             Provider::GrafanaCloud | Provider::Kratos | Provider::OtelCollector => {
                 Protocol::OtlpHttp
@@ -115,13 +116,13 @@ impl Target {
     }
 
     /// Whether the secret has a place for a private authority.
-    pub(super) fn secret_can_hold_ca(&self, signal: Signal) -> bool {
+    pub(crate) fn secret_can_hold_ca(&self, signal: Signal) -> bool {
         self.protocol() == Protocol::RemoteWrite
             || (self.provider, signal) == (Provider::Kratos, Signal::Traces)
     }
 
     /// Where BYOO sends `signal`, or why it could not send it anywhere.
-    pub(super) fn url(&self, signal: Signal) -> Result<Url, String> {
+    pub(crate) fn url(&self, signal: Signal) -> Result<Url, String> {
         let endpoint = &self.endpoint;
         check_endpoint(self.provider, endpoint).map_err(|refusal| refusal.to_string())?;
         let parse = |url: &str| {
@@ -157,7 +158,7 @@ impl Target {
     }
 
     /// Where the probe sends a request for `url`.
-    pub(super) fn route(&self, url: &Url) -> Url {
+    pub(crate) fn route(&self, url: &Url) -> Url {
         match self.connect_to.iter().find(|it| url.host_str() == Some(&it.host)) {
             Some(redirection) => {
                 let mut routed = below(redirection.to.clone(), url.path());
@@ -168,15 +169,19 @@ impl Target {
         }
     }
 
-    /// The likely slip in an endpoint at which nothing was found.
-    pub(super) fn slip(&self) -> Option<String> {
+    /// The likely mistake in an endpoint at which nothing was found.
+    pub(crate) fn likely_mistake(&self) -> Option<String> {
         let endpoint = self.endpoint.trim_end_matches('/');
         let added: &[&str] = match self.protocol() {
             Protocol::OtlpHttp if self.provider != Provider::Kratos => {
                 &["/v1/logs", "/v1/metrics", "/v1/traces", "/v1"]
             }
             Protocol::Azure => &["/v2.1/track", "/v2/track"],
-            _ => &[],
+            Protocol::OtlpHttp
+            | Protocol::OtlpGrpc
+            | Protocol::RemoteWrite
+            | Protocol::Hec
+            | Protocol::Datadog => &[],
         };
         let subdomains = ["api.", "app.", "http-intake.logs.", "trace.agent."];
         if let Some(path) = added.iter().find(|path| endpoint.ends_with(*path)) {

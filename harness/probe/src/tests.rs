@@ -15,8 +15,8 @@ use parking_lot::Mutex;
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Respond, ResponseTemplate};
 
-use super::record::{CheckRecord, Level, Outcome, ProbeRecord};
-use super::{Probe, RULES, Target};
+use crate::record::{CheckRecord, Level, Outcome, ProbeRecord};
+use crate::{Probe, RULES, Target};
 
 const TOKEN: &str = "a-token-for-tests";
 
@@ -32,14 +32,14 @@ impl Sink for Store {
 }
 
 /// One of the vendor mocks, behind a gateway.
-struct SignalLedger {
+struct MockVendor {
     gateway: Gateway,
     vendor: Vendor,
     signal: Signal,
     store: Arc<Store>,
 }
 
-impl SignalLedger {
+impl MockVendor {
     async fn open(provider: Provider, signal: Signal, variant: Variant) -> Self {
         let gateway = Gateway::start(Arc::new(Authority::new().unwrap())).await.unwrap();
         let options =
@@ -75,7 +75,12 @@ fn unhurried(target: Target) -> Probe {
 
 /// A probe of one signal at a plain server.
 fn probe_of(provider: Provider, signal: Signal, url: &str) -> Probe {
-    let target = Target::new(provider, url, SecretValue::Text(TOKEN.into()));
+    let secret = if provider == Provider::Prometheus {
+        SecretValue::Fields([("caFile".into(), Authority::new().unwrap().ca_pem())].into())
+    } else {
+        SecretValue::Text(TOKEN.into())
+    };
+    let target = Target::new(provider, url, secret);
     unhurried(Target { signals: vec![signal], ..target })
 }
 
@@ -101,7 +106,7 @@ fn otlp_success() -> ResponseTemplate {
 
 #[track_caller]
 fn check<'a>(record: &'a ProbeRecord, id: &str) -> &'a CheckRecord {
-    let found = record.lanes[0].checks.iter().find(|check| check.id == id);
+    let found = record.signals[0].checks.iter().find(|check| check.id == id);
     found.unwrap_or_else(|| panic!("{id} was not run:\n{}", report(record)))
 }
 
@@ -110,21 +115,21 @@ fn report(record: &ProbeRecord) -> String {
 }
 
 fn verdicts(record: &ProbeRecord) -> [Verdict; 3] {
-    [record.verdict, record.lanes[0].works, record.lanes[0].conforms]
+    [record.verdict, record.signals[0].works, record.signals[0].conforms]
 }
 
 #[tokio::test]
 async fn every_mock_passes_and_all_that_it_stores_is_marked() {
     let mut shortfalls = Vec::new();
     for (provider, signal) in Provider::cells() {
-        let account = SignalLedger::open(provider, signal, Variant::Usual).await;
-        let record = account.probe().run().await.unwrap();
+        let mock = MockVendor::open(provider, signal, Variant::Usual).await;
+        let record = mock.probe().run().await.unwrap();
         assert_eq!(record.verdict, Verdict::Pass, "{}", report(&record));
-        let failed = record.lanes[0].checks.iter().filter(|it| it.outcome == Outcome::Fail);
+        let failed = record.signals[0].checks.iter().filter(|it| it.outcome == Outcome::Fail);
         shortfalls.extend(failed.map(|check| format!("{provider} {signal} {}", check.id)));
 
-        assert_eq!(account.gateway.strays(), [""; 0]);
-        let stored = account.store.0.lock();
+        assert_eq!(mock.gateway.strays(), [""; 0]);
+        let stored = mock.store.0.lock();
         let is_marked = |it: &Record| it.attribute("byoo_probe").as_deref() == Some(&record.marker);
         assert!(stored.len() > 10 && stored.iter().all(is_marked), "{provider} {signal}");
     }
@@ -134,8 +139,8 @@ async fn every_mock_passes_and_all_that_it_stores_is_marked() {
 
 #[tokio::test]
 async fn a_tolerated_failure_counts_only_when_asked() {
-    let account = SignalLedger::open(Provider::GrafanaCloud, Signal::Logs, Variant::Usual).await;
-    let mut probe = only(&["reply.status"], account.probe());
+    let mock = MockVendor::open(Provider::GrafanaCloud, Signal::Logs, Variant::Usual).await;
+    let mut probe = only(&["reply.status"], mock.probe());
     probe.skip.push("tls".into());
     assert_eq!(
         verdicts(&probe.run().await.unwrap()),
@@ -168,13 +173,13 @@ async fn skipping_the_check_that_fails_does_not_make_a_pass() {
 
 #[tokio::test]
 async fn a_dry_run_lists_the_requests_of_a_real_one_and_sends_none() {
-    let account =
-        SignalLedger::open(Provider::Prometheus, Signal::Metrics, Variant::CertificateAndCa).await;
-    let plan = Probe { dry_run: true, ..account.probe() }.run().await.unwrap();
-    assert_eq!(account.vendor.exchanges().len(), 0);
-    let listed: usize = plan.lanes[0].checks.iter().map(|check| check.exchanges.len()).sum();
-    let real = account.probe().run().await.unwrap();
-    assert_eq!([plan.lanes[0].requests, listed as u64], [real.lanes[0].requests; 2]);
+    let mock =
+        MockVendor::open(Provider::Prometheus, Signal::Metrics, Variant::CertificateAndCa).await;
+    let plan = Probe { dry_run: true, ..mock.probe() }.run().await.unwrap();
+    assert_eq!(mock.vendor.exchanges().len(), 0);
+    let listed: usize = plan.signals[0].checks.iter().map(|check| check.exchanges.len()).sum();
+    let real = mock.probe().run().await.unwrap();
+    assert_eq!([plan.signals[0].requests, listed as u64], [real.signals[0].requests; 2]);
 }
 
 #[tokio::test]
@@ -216,12 +221,12 @@ async fn a_credential_that_is_echoed_or_in_the_url_is_not_reported() {
 
 #[tokio::test]
 async fn an_endpoint_that_asks_for_a_long_pause_gets_no_more_requests() {
-    let account = SignalLedger::open(Provider::Splunk, Signal::Logs, Variant::Usual).await;
+    let mock = MockVendor::open(Provider::Splunk, Signal::Logs, Variant::Usual).await;
     let busy = Effect::Status { status: 429, retry_after: Some(Duration::from_mins(1)) };
-    account.vendor.inject(Fault::new(busy));
-    let record = account.probe().run().await.unwrap();
+    mock.vendor.inject(Fault::new(busy));
+    let record = mock.probe().run().await.unwrap();
     assert_eq!(verdicts(&record), [Verdict::Inconclusive; 3]);
-    assert_eq!(account.vendor.exchanges().iter().filter(|it| it.items > 0).count(), 1);
+    assert_eq!(mock.vendor.exchanges().iter().filter(|it| it.items > 0).count(), 1);
 }
 
 #[test]

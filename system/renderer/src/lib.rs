@@ -20,10 +20,10 @@ mod variables;
 mod workload;
 
 use byoo_contract::launch::{Environment, Telemetries};
-
 pub use config::Config;
 pub use error::Error;
 pub use flags::{Flags, parse_input};
+pub use providers::{Exporter, inline_exporter};
 pub use secrets::Secrets;
 pub use settings::Settings;
 

@@ -10,7 +10,7 @@ mod service_now;
 mod splunk;
 
 use byoo_contract::launch::Destination;
-use byoo_contract::screening::{Refusal, check_endpoint, check_name, check_secret};
+use byoo_contract::screening::{Refusal, check_endpoint, check_name, check_secret, trim_token};
 use byoo_contract::{Provider, SecretError, SecretValue, Signal};
 use serde_json::{Value, json};
 
@@ -19,9 +19,12 @@ use crate::text::literal;
 use crate::{Error, Secrets, Settings};
 
 /// An exporter component, with the extension that authenticates it.
-pub(crate) struct Exporter {
+pub struct Exporter {
+    /// Its type, a slash and its name.
     pub id: String,
+    /// Its settings.
     pub settings: Value,
+    /// The extension's id and settings.
     pub authenticator: Option<(String, Value)>,
 }
 
@@ -32,25 +35,38 @@ pub(crate) fn exporter(
     settings: &Settings,
     secrets: &Secrets,
 ) -> Result<Exporter, Error> {
+    let secret = secrets.get(&destination.name);
+    build(&Route { signal, destination, secret, folder: Some(&settings.secrets_folder) })
+}
+
+/// The exporter that a sidecar would have, with `secret` in its settings rather than in files.
+pub fn inline_exporter(
+    signal: Signal,
+    destination: &Destination,
+    secret: &SecretValue,
+) -> Result<Exporter, Error> {
+    build(&Route { signal, destination, secret: Some(secret), folder: None })
+}
+
+fn build(route: &Route) -> Result<Exporter, Error> {
+    let Route { signal, destination, .. } = *route;
     let provider = destination.provider;
     if !provider.supports(signal) {
         return Err(Error::Unsupported { provider, signal });
     }
-    let secret = secrets.get(&destination.name);
-    let route = Route { signal, destination, secret, folder: &settings.secrets_folder };
     route.check().map_err(|problem| Error::Telemetry {
         name: destination.name.clone(),
         problem: problem.to_string(),
     })?;
     Ok(match provider {
-        Provider::AzureMonitor => azure_monitor::exporter(&route),
-        Provider::Datadog => datadog::exporter(&route),
-        Provider::GrafanaCloud => grafana_cloud::exporter(&route),
-        Provider::Kratos => kratos::exporter(&route),
-        Provider::KratosThanos | Provider::Prometheus => remote_write::exporter(&route),
-        Provider::OtelCollector => otel_collector::exporter(&route),
-        Provider::ServiceNow => service_now::exporter(&route),
-        Provider::Splunk => splunk::exporter(&route),
+        Provider::AzureMonitor => azure_monitor::exporter(route),
+        Provider::Datadog => datadog::exporter(route),
+        Provider::GrafanaCloud => grafana_cloud::exporter(route),
+        Provider::Kratos => kratos::exporter(route),
+        Provider::KratosThanos | Provider::Prometheus => remote_write::exporter(route),
+        Provider::OtelCollector => otel_collector::exporter(route),
+        Provider::ServiceNow => service_now::exporter(route),
+        Provider::Splunk => splunk::exporter(route),
     })
 }
 
@@ -70,7 +86,8 @@ struct Route<'a> {
     signal: Signal,
     destination: &'a Destination,
     secret: Option<&'a SecretValue>,
-    folder: &'a str,
+    /// Where the secret's files are. Without it, the secret is written into the settings.
+    folder: Option<&'a str>,
 }
 
 impl Route<'_> {
@@ -105,18 +122,22 @@ impl Route<'_> {
         literal(self.destination.endpoint.trim())
     }
 
-    /// A reference to the secret, when it is one token.
+    /// The secret or a reference to it, when it is one token.
     fn token(&self) -> String {
-        format!("${{file:{}/{}}}", self.folder, token_file(&self.destination.name))
+        self.refer(&token_file(&self.destination.name), self.secret.and_then(SecretValue::text))
     }
 
-    /// A reference to one field of the secret.
+    /// One field of the secret, or a reference to it.
     fn field(&self, key: &str) -> String {
-        format!("${{file:{}}}", self.path(key))
+        let value = self.secret.and_then(|secret| secret.field(key));
+        self.refer(&field_file(&self.destination.name, key), value)
     }
 
-    fn path(&self, key: &str) -> String {
-        format!("{}/{}", self.folder, field_file(&self.destination.name, key))
+    fn refer(&self, file: &str, value: Option<&str>) -> String {
+        match self.folder {
+            Some(folder) => format!("${{file:{folder}/{file}}}"),
+            None => literal(trim_token(value.unwrap_or_default())),
+        }
     }
 
     fn has(&self, key: &str) -> bool {
@@ -126,12 +147,19 @@ impl Route<'_> {
     /// The client identity and the authority, as far as the secret has them.
     fn tls(&self) -> Value {
         let mut tls = json!({});
+        let mut set = |setting: &str, key: &str| match self.folder {
+            Some(folder) => {
+                let file = field_file(&self.destination.name, key);
+                tls[format!("{setting}_file")] = format!("{folder}/{file}").into();
+            }
+            None => tls[format!("{setting}_pem")] = self.field(key).into(),
+        };
         if self.secret.is_none() || self.has("clientCert") {
-            tls["cert_file"] = self.path("clientCert").into();
-            tls["key_file"] = self.path("clientKey").into();
+            set("cert", "clientCert");
+            set("key", "clientKey");
         }
         if self.has("caFile") {
-            tls["ca_file"] = self.path("caFile").into();
+            set("ca", "caFile");
         }
         tls
     }

@@ -3,13 +3,13 @@
 mod options;
 
 use byoo_contract::launch::{Environment, SECRETS_FOLDER};
+pub(crate) use options::{Chunking, Options};
 
 use crate::Error;
 use crate::enrichment::Enrichment;
 use crate::overrides::Overrides;
 use crate::variables::Variables;
 use crate::workload::Workload;
-pub(crate) use options::{Chunking, Options};
 
 /// The variable that names the secrets folder as the collector sees it.
 pub(crate) const SECRETS_PATH: &str = "ESS_SECRETS_PATH";

@@ -6,6 +6,7 @@ pub mod config;
 pub mod exporter;
 pub mod exporters;
 mod extensions;
+mod offline;
 mod outputs;
 mod pipeline;
 pub mod processors;
@@ -17,3 +18,4 @@ pub mod supervisor;
 pub mod telemetry;
 
 pub use batch::Batch;
+pub use offline::OfflineExporter;

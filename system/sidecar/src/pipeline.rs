@@ -9,10 +9,10 @@ mod memory;
 
 use std::sync::Arc;
 
-use crate::Batch;
-
 pub use intake::Intake;
 pub use memory::{Held, Memory};
+
+use crate::Batch;
 
 /// Why a batch was not taken. All but the last are worth retrying.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

@@ -13,11 +13,10 @@ mod sampler;
 mod stage;
 
 use byoo_contract::Signal;
+pub use stage::{Processor, Stage};
 
 use crate::config::{ConfigError, Node};
 use crate::telemetry::Meter;
-
-pub use stage::{Processor, Stage};
 
 /// Builds a processor from its settings, for one signal.
 pub type Factory = fn(&Node, Signal, &Meter) -> Result<Stage, ConfigError>;

@@ -11,7 +11,11 @@ use std::time::SystemTime;
 use byoo_contract::Signal;
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedSender, unbounded};
+use link::Link;
+pub use link::Remote;
 use parking_lot::Mutex;
+pub use settings::Shared;
+use settings::Sizer;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
@@ -20,10 +24,6 @@ use crate::config::ConfigError;
 use crate::exporter::{Encoded, Encoder, Request};
 use crate::pipeline::{Consumer, Held, Memory, Refusal};
 use crate::telemetry::{Counter, Meter, Tracer, noun};
-use link::Link;
-pub use link::Remote;
-pub use settings::Shared;
-use settings::Sizer;
 
 /// An exporter with its shared settings, ready to be given a queue.
 pub struct Queued {

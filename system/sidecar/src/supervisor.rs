@@ -13,13 +13,12 @@ use std::time::Duration;
 
 use byoo_contract::launch::Environment;
 use byoo_renderer::Flags;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::{MissedTickBehavior, interval, sleep};
-use tokio_util::sync::CancellationToken;
-
 use child::{Backoff, Child, Program};
 use credentials::Credentials;
 use metrics::{Metrics, Operation};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{MissedTickBehavior, interval, sleep};
+use tokio_util::sync::CancellationToken;
 
 const SECRETS_POLL: Duration = Duration::from_millis(250);
 

@@ -9,12 +9,12 @@ use std::io;
 
 use byoo_contract::Signal;
 use indexmap::IndexMap;
+pub use meter::{Counter, Histogram, Meter};
 use tokio_util::sync::CancellationToken;
+pub use traces::Tracer;
 
 use crate::config::{ConfigError, Node, Pairs};
 use crate::server::serve;
-pub use meter::{Counter, Histogram, Meter};
-pub use traces::Tracer;
 
 /// How the names of `otelcol_*` metrics end for each signal.
 pub const fn noun(signal: Signal) -> &'static str {

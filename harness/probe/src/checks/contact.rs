@@ -3,15 +3,15 @@
 use byoo_wire::compression::Coding;
 use byoo_wire::grpc::Code;
 
-use super::accepted;
-use crate::answer::{Answer, Fate};
+use crate::answer::{Answer, Disposition};
+use crate::checks::expect::{accepted, send_valid};
 use crate::credential;
-use crate::lane::Lane;
-use crate::parcel::Parcel;
+use crate::payload::Payload;
 use crate::record::Exchange;
 use crate::record::Level::{Must, Should};
-use crate::record::Stake::{Both, Works};
-use crate::rule::{Judgement, Rule, Shortfall, require};
+use crate::record::VerdictScope::{Both, Works};
+use crate::rule::{NotPassed, Rule, require};
+use crate::signal_probe::SignalProbe;
 use crate::target::Protocol;
 
 const RETRIED_THEN_LOST: &str =
@@ -24,7 +24,7 @@ const fn must(
     consequence: &'static str,
     fix: &'static str,
 ) -> Rule {
-    Rule { id, level: Must, text, stake: Works, consequence, fix }
+    Rule { id, level: Must, text, scope: Works, consequence, fix }
 }
 
 const FORM: Rule = must(
@@ -82,7 +82,7 @@ const GOOD_CREDENTIAL: Rule = must(
     "Check the secret, and that it may write this signal.",
 );
 const COMPRESSED: Rule = Rule {
-    stake: Both,
+    scope: Both,
     ..must(
         "request.compressed",
         "A compressed request is accepted",
@@ -91,7 +91,7 @@ const COMPRESSED: Rule = Rule {
     )
 };
 const BASIC: Rule = Rule {
-    stake: Both,
+    scope: Both,
     ..must(
         "traffic.basic",
         "A request with one everyday item is accepted",
@@ -124,7 +124,7 @@ const ENCRYPTED: Rule = Rule {
     )
 };
 
-/// The steps of a request, in the order in which it would stumble on them.
+/// The steps of a request, in the order in which it can fail at them.
 const STEPS: &[&Rule] = RULES.split_at(RULES.len() - 3).0;
 
 /// The [`STEPS`], and then three rules about how the endpoint is secured.
@@ -147,102 +147,110 @@ pub const RULES: &[&Rule] = &[
 
 /// The first request, which was accepted.
 pub struct First {
-    pub parcel: Parcel,
+    pub payload: Payload,
     pub answer: Answer,
     pub exchanges: Vec<Exchange>,
 }
 
 /// The step at which the first request failed.
-struct Stumble(&'static Rule, Shortfall);
+struct ConnectFailure(&'static Rule, NotPassed);
 
-pub async fn run(lane: &mut Lane<'_>) -> Option<First> {
+pub async fn run(probe: &mut SignalProbe<'_>) -> Option<First> {
     let mut needs_authority = false;
-    let contact = make_contact(lane, &mut needs_authority).await;
-    let exchanges = std::mem::take(&mut lane.exchanges);
-    let url = lane.probe.target.url(lane.signal).ok();
+    let contact = make_contact(probe, &mut needs_authority).await;
+    let exchanges = std::mem::take(&mut probe.sender.exchanges);
+    let url = probe.options.target.url(probe.signal).ok();
     let is_encrypted = url.as_ref().is_none_or(|url| url.scheme() == "https");
-    let uses_tls = url.is_none_or(|url| lane.probe.target.route(&url).scheme() == "https");
-    lane.blocked = None;
+    let uses_tls = url.is_none_or(|url| probe.options.target.route(&url).scheme() == "https");
+    probe.sender.blocked = None;
     for step in STEPS.iter().filter(|step| uses_tls || !step.is_named("tls")) {
-        let stumble = contact.as_ref().err().filter(|it| it.0.id == step.id);
-        let block = stumble.map(|_| format!("{} did not pass", step.id));
-        lane.check(step, async |lane| {
-            lane.blocked.clone_from(&block);
-            // A dry run lists the one request once.
-            if step.id == BASIC.id || (step.id != FORM.id && !lane.probe.dry_run) {
-                lane.exchanges.clone_from(&exchanges);
-            }
-            stumble.map_or(Ok(String::new()), |it| Err(it.1.clone()))
-        })
-        .await;
-        lane.blocked = lane.blocked.take().or(block);
+        let failure = contact.as_ref().err().filter(|it| it.0.id == step.id);
+        let block = failure.map(|_| format!("{} did not pass", step.id));
+        probe
+            .check(step, async |probe| {
+                probe.sender.blocked.clone_from(&block);
+                // A dry run lists the one request once.
+                if step.id == BASIC.id || (step.id != FORM.id && !probe.options.dry_run) {
+                    probe.sender.exchanges.clone_from(&exchanges);
+                }
+                failure.map_or(Ok(String::new()), |it| Err(it.1.clone()))
+            })
+            .await;
+        probe.sender.blocked = probe.sender.blocked.take().or(block);
     }
     if uses_tls {
-        let can_hold = lane.probe.target.secret_can_hold_ca(lane.signal);
-        lane.check(if can_hold { &CA_IN_SECRET } else { &PUBLIC_CA }, async |lane| {
-            lane.exchanges.extend(exchanges.iter().filter(|_| needs_authority).cloned());
-            require(!needs_authority, || {
-                "it is trusted only with the authority that was given".into()
+        let can_hold = probe.options.target.secret_can_hold_ca(probe.signal);
+        probe
+            .check(if can_hold { &CA_IN_SECRET } else { &PUBLIC_CA }, async |probe| {
+                probe
+                    .sender
+                    .exchanges
+                    .extend(exchanges.iter().filter(|_| needs_authority).cloned());
+                require(!needs_authority, || {
+                    "it is trusted only with the authority that was given".into()
+                })
             })
-        })
-        .await;
+            .await;
     }
-    lane.check(&ENCRYPTED, async |_| require(is_encrypted, || "the scheme is http".into())).await;
-    contact.ok().map(|(parcel, answer)| First { parcel, answer, exchanges })
+    probe.check(&ENCRYPTED, async |_| require(is_encrypted, || "the scheme is http".into())).await;
+    contact.ok().map(|(payload, answer)| First { payload, answer, exchanges })
 }
 
 async fn make_contact(
-    lane: &mut Lane<'_>,
+    probe: &mut SignalProbe<'_>,
     needs_authority: &mut bool,
-) -> Result<(Parcel, Answer), Stumble> {
-    let fail = |rule, why: String| Stumble(rule, Shortfall::Fail(why));
-    let unclear = |shortfall| Stumble(&BASIC, shortfall);
-    lane.probe.target.url(lane.signal).map_err(|why| fail(&FORM, why))?;
-    let lot = lane.stock.one();
-    let parcel =
-        lane.as_subject_sends(lot.clone(), "one item").await.map_err(unclear)?.into_iter().next();
-    let parcel = parcel
-        .ok_or_else(|| unclear(Shortfall::Inconclusive("the subject sent nothing".into())))?;
-    let mut answer = lane.send(&parcel).await.map_err(unclear)?;
-    let is_untrusted = diagnose(lane, &answer).is_some_and(|(rule, _)| rule.id == CHAIN.id);
-    if let Some(authority) = lane.spare_authority().filter(|_| is_untrusted) {
-        lane.trust(Some(authority)).map_err(|error| fail(&CHAIN, error.to_string()))?;
+) -> Result<(Payload, Answer), ConnectFailure> {
+    let fail = |rule, why: String| ConnectFailure(rule, NotPassed::Fail(why));
+    let unclear = |not_passed| ConnectFailure(&BASIC, not_passed);
+    probe.options.target.url(probe.signal).map_err(|why| fail(&FORM, why))?;
+    let ids = probe.items.one();
+    let payload =
+        probe.as_subject_sends(ids.clone(), "one item").await.map_err(unclear)?.into_iter().next();
+    let payload = payload
+        .ok_or_else(|| unclear(NotPassed::Inconclusive("the subject sent nothing".into())))?;
+    let mut answer = probe.sender.send(&payload).await.map_err(unclear)?;
+    let is_untrusted = diagnose(probe, &answer).is_some_and(|(rule, _)| rule.id == CHAIN.id);
+    if let Some(authority) = probe.extra_authority().filter(|_| is_untrusted) {
+        probe.sender.trust(Some(authority)).map_err(|error| fail(&CHAIN, error.to_string()))?;
         *needs_authority = true;
-        answer = lane.send(&parcel).await.map_err(unclear)?;
+        answer = probe.sender.send(&payload).await.map_err(unclear)?;
     }
-    if let Some((rule, why)) = diagnose(lane, &answer) {
+    if let Some((rule, why)) = diagnose(probe, &answer) {
         // A server that is spoken to in the wrong protocol often just closes the connection.
-        if rule.id == REACHABLE.id && lane.speaks_other_protocol().await {
+        if rule.id == REACHABLE.id && probe.sender.speaks_other_protocol().await {
             let served =
-                if lane.protocol == Protocol::OtlpGrpc { "HTTP, but not gRPC" } else { "gRPC" };
+                if probe.protocol == Protocol::OtlpGrpc { "HTTP, but not gRPC" } else { "gRPC" };
             return Err(fail(&PORT, format!("the port serves {served}")));
         }
-        let slip = lane.probe.target.slip().map_or(String::new(), |slip| format!(". {slip}"));
-        return Err(fail(rule, format!("{why}{slip}")));
+        let likely_mistake = probe
+            .options
+            .target
+            .likely_mistake()
+            .map_or(String::new(), |likely_mistake| format!(". {likely_mistake}"));
+        return Err(fail(rule, format!("{why}{likely_mistake}")));
     }
-    if let Err(shortfall) = accepted(lane, &answer) {
-        return Err(match is_taken_uncompressed(lane, &parcel).await {
-            Ok(_) => fail(&COMPRESSED, format!("it got {answer}, yet was accepted uncompressed")),
-            Err(_) => Stumble(&BASIC, shortfall),
-        });
+    if let Err(not_passed) = accepted(probe, &answer) {
+        return Err(
+            match send_valid(probe, &Payload { coding: Coding::Identity, ..payload }).await {
+                Ok(_) => {
+                    fail(&COMPRESSED, format!("it got {answer}, yet was accepted uncompressed"))
+                }
+                Err(_) => ConnectFailure(&BASIC, not_passed),
+            },
+        );
     }
-    lane.acknowledged.extend(lot);
-    Ok((parcel, answer))
-}
-
-async fn is_taken_uncompressed(lane: &mut Lane<'_>, parcel: &Parcel) -> Judgement {
-    let answer = lane.send(&Parcel { coding: Coding::Identity, ..parcel.clone() }).await?;
-    accepted(lane, &answer)
+    probe.acknowledged.extend(ids);
+    Ok((payload, answer))
 }
 
 /// The step before the content at which a request failed, if it did.
-fn diagnose(lane: &Lane<'_>, answer: &Answer) -> Option<(&'static Rule, String)> {
-    let words = answer.in_full(lane.signal).to_ascii_lowercase();
+fn diagnose(probe: &SignalProbe<'_>, answer: &Answer) -> Option<(&'static Rule, String)> {
+    let words = answer.in_full(probe.signal).to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
     let found = |rule, why: &str| Some((rule, why.to_owned()));
     if let Answer::Broken(_) = answer {
         // Each library in between wraps the cause in a type of its own, but all keep its words.
-        let presents_certificate = credential::identity(&lane.probe.target.secret).is_some();
+        let presents_certificate = credential::identity(&probe.options.target.secret).is_some();
         return if says(&["not valid for name", "notvalidforname"]) {
             found(&NAME, "the certificate is for another name")
         } else if says(&["invalid peer certificate"]) {
@@ -259,7 +267,7 @@ fn diagnose(lane: &Lane<'_>, answer: &Answer) -> Option<(&'static Rule, String)>
         };
     }
     let is_page = answer.media_type().contains("html") || says(&["<!doctype html", "<html"]);
-    let is_bad_key = lane.protocol == Protocol::Azure && says(&["instrumentation key"]);
+    let is_bad_key = probe.protocol == Protocol::Azure && says(&["instrumentation key"]);
     match (answer.status(), answer.code()) {
         _ if matches!(answer, Answer::Late(_)) => found(&TIMELY, &format!("there was {answer}")),
         _ if answer.media_type().starts_with("application/grpc") => {
@@ -278,7 +286,7 @@ fn diagnose(lane: &Lane<'_>, answer: &Answer) -> Option<(&'static Rule, String)>
         (Some(401 | 403), _) | (_, Some(Code::Unauthenticated | Code::PermissionDenied)) => {
             found(&GOOD_CREDENTIAL, &format!("it got {answer}"))
         }
-        _ if is_bad_key && lane.fate(answer) != Fate::Accepted => {
+        _ if is_bad_key && probe.disposition(answer) != Disposition::Accepted => {
             found(&GOOD_CREDENTIAL, &format!("it got {answer}"))
         }
         (_, Some(_)) if says(&["http status"]) => {

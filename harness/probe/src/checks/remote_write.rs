@@ -5,13 +5,13 @@ use byoo_wire::remote_write::{VERSION_HEADER, WriteRequest};
 use http::HeaderValue;
 use prost::Message;
 
-use super::{accepted, settled};
-use crate::answer::Fate;
-use crate::lane::Lane;
-use crate::parcel::Parcel;
+use crate::answer::Disposition;
+use crate::checks::expect::{accepted, send_valid, settled};
+use crate::payload::Payload;
 use crate::record::Level::{Must, Should};
-use crate::record::Stake::{Both, Conforms};
+use crate::record::VerdictScope::{Both, Conforms};
 use crate::rule::{Judgement, Rule, require};
+use crate::signal_probe::SignalProbe;
 use crate::target::Protocol;
 
 const SAMPLES_WRITTEN: &str = "x-prometheus-remote-write-samples-written";
@@ -20,7 +20,7 @@ const OUT_OF_ORDER: Rule = Rule {
     id: "write.out-of-order",
     level: Must,
     text: "A sample that is older than its series' newest is taken, or refused for good",
-    stake: Both,
+    scope: Both,
     consequence: "The batch is retried for five minutes, and all later metrics wait behind it.",
     fix: "Reply 400, or store the sample.",
 };
@@ -33,7 +33,7 @@ const DUPLICATE: Rule = Rule {
     id: "write.duplicate",
     level: Should,
     text: "A sample that is sent twice is accepted both times",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "After a lost reply, the retry is refused and its batch counts as failed.",
     fix: "Treat the same value at the same time as already stored.",
 };
@@ -41,7 +41,7 @@ const STALE: Rule = Rule {
     id: "write.stale-marker",
     level: Must,
     text: "A stale marker is accepted",
-    stake: Both,
+    scope: Both,
     consequence: "A batch is lost whenever a pod or a GPU goes away.",
     fix: "Accept the NaN 0x7ff0000000000002, and end the series there.",
 };
@@ -49,62 +49,64 @@ const VERSION_2: Rule = Rule {
     id: "write.version-2",
     level: Should,
     text: "Version 2.0 is refused, or acknowledged with the count of samples that were written",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "None while BYOO sends 1.0. A 2.0 sender's data would be dropped under a success status.",
     fix: "Reply 415 to a Content-Type with an unknown `proto`.",
 };
 
 pub const RULES: &[&Rule] = &[&OUT_OF_ORDER, &CONFLICT, &DUPLICATE, &STALE, &VERSION_2];
 
-pub async fn run(lane: &mut Lane<'_>) {
-    if lane.protocol != Protocol::RemoteWrite {
+pub async fn run(probe: &mut SignalProbe<'_>) {
+    if probe.protocol != Protocol::RemoteWrite {
         return;
     }
-    lane.check(&OUT_OF_ORDER, async |lane| {
-        follow_up(lane, "an older sample", (-1000, 0.0), settled).await
-    })
-    .await;
-    lane.check(&CONFLICT, async |lane| follow_up(lane, "another value", (0, 1.0), settled).await)
+    probe
+        .check(&OUT_OF_ORDER, async |probe| {
+            follow_up(probe, "an older sample", (-1000, 0.0), settled).await
+        })
         .await;
-    lane.check(&DUPLICATE, async |lane| {
-        follow_up(lane, "the same sample", (0, 0.0), accepted).await
-    })
-    .await;
-    lane.check(&STALE, async |lane| {
-        let lot = lane.stock.of_kinds(&["stale-marker"]);
-        let parcel = lane.parcel(lot, "stale markers")?;
-        let answer = lane.send(&parcel).await?;
-        accepted(lane, &answer)
-    })
-    .await;
-    lane.check(&VERSION_2, version_2).await;
+    probe
+        .check(&CONFLICT, async |probe| follow_up(probe, "another value", (0, 1.0), settled).await)
+        .await;
+    probe
+        .check(&DUPLICATE, async |probe| {
+            follow_up(probe, "the same sample", (0, 0.0), accepted).await
+        })
+        .await;
+    probe
+        .check(&STALE, async |probe| {
+            let ids = probe.items.of_kinds(&["stale-marker"]);
+            let payload = probe.payload(ids, "stale markers")?;
+            send_valid(probe, &payload).await
+        })
+        .await;
+    probe.check(&VERSION_2, version_2).await;
 }
 
-fn read(parcel: &Parcel) -> WriteRequest {
-    WriteRequest::decode(&parcel.body[..]).unwrap_or_default()
+fn read(payload: &Payload) -> WriteRequest {
+    WriteRequest::decode(&payload.body[..]).unwrap_or_default()
 }
 
 /// Starts a series, then sends its sample again with its time and value moved by so much.
 async fn follow_up(
-    lane: &mut Lane<'_>,
+    probe: &mut SignalProbe<'_>,
     content: &str,
     (milliseconds, amount): (i64, f64),
-    judge: fn(&Lane<'_>, &crate::answer::Answer) -> Judgement,
+    judge: fn(&SignalProbe<'_>, &crate::answer::Answer) -> Judgement,
 ) -> Judgement {
-    let first = lane.sample()?;
-    let answer = lane.send(&first).await?;
-    accepted(lane, &answer)?;
+    let first = probe.sample()?;
+    send_valid(probe, &first).await?;
     let mut request = read(&first);
     for sample in request.timeseries.iter_mut().flat_map(|series| &mut series.samples) {
         sample.timestamp += milliseconds;
         sample.value += amount;
     }
-    let answer = lane.send(&first.holding(content, request.encode_to_vec())).await?;
-    judge(lane, &answer)
+    let answer = probe.sender.send(&first.with_body(content, request.encode_to_vec())).await?;
+    judge(probe, &answer)
 }
 
-async fn version_2(lane: &mut Lane<'_>) -> Judgement {
-    let sample = lane.sample()?;
+async fn version_2(probe: &mut SignalProbe<'_>) -> Judgement {
+    let sample = probe.sample()?;
     let series = read(&sample).timeseries.into_iter().next().unwrap_or_default();
     // Version 2.0 lists every string once, and its labels are indexes into that list.
     let mut body = Vec::new();
@@ -119,14 +121,15 @@ async fn version_2(lane: &mut Lane<'_>) -> Judgement {
             out.put_bytes(2, sample.encode_to_vec());
         }
     });
-    let mut parcel = (sample.holding("one sample, in version 2.0", body))
-        .typed("application/x-protobuf;proto=io.prometheus.write.v2.Request");
-    parcel.headers.insert(VERSION_HEADER, HeaderValue::from_static("2.0.0"));
-    let answer = lane.send(&parcel).await?;
+    let mut payload = (sample.with_body("one sample, in version 2.0", body))
+        .with_type("application/x-protobuf;proto=io.prometheus.write.v2.Request");
+    payload.headers.insert(VERSION_HEADER, HeaderValue::from_static("2.0.0"));
+    let answer = probe.sender.send(&payload).await?;
     let written = answer.http().and_then(|response| response.headers.get(SAMPLES_WRITTEN));
     require(
-        lane.fate(&answer) != Fate::Accepted || written.is_some_and(|count| count == "1"),
+        probe.disposition(&answer) != Disposition::Accepted
+            || written.is_some_and(|count| count == "1"),
         || format!("it got {answer}, with no word that the sample was written"),
     )?;
-    settled(lane, &answer)
+    settled(probe, &answer)
 }

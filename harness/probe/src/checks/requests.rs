@@ -5,16 +5,14 @@ use byoo_wire::compression::Coding;
 use byoo_wire::grpc::Code;
 use byoo_wire::otlp;
 use byoo_wire::protobuf::Writer;
-use bytes::Bytes;
 
-use super::{accepted, refused};
-use crate::answer::{Answer, Fate};
-use crate::credential::Credential;
-use crate::lane::Lane;
-use crate::parcel::{JSON, Parcel};
+use crate::answer::{Answer, Disposition};
+use crate::checks::expect::{refused, send_valid};
+use crate::payload::{JSON, Payload};
 use crate::record::Level::{Must, Should, Tolerated};
-use crate::record::Stake::Conforms;
-use crate::rule::{Judgement, Rule, Shortfall, require};
+use crate::record::VerdictScope::Conforms;
+use crate::rule::{Judgement, NotPassed, Rule, require};
+use crate::signal_probe::SignalProbe;
 use crate::target::Protocol::{Datadog, OtlpHttp, RemoteWrite};
 
 /// A field number that none of the protobuf formats has.
@@ -26,7 +24,7 @@ const EMPTY: Rule = Rule {
     id: "request.empty",
     level: Should,
     text: "An empty request is accepted",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "A sender that tests its connection, or has filtered a batch to nothing, logs errors.",
     fix: "Reply with success.",
 };
@@ -34,7 +32,7 @@ const UNKNOWN: Rule = Rule {
     id: "request.unknown-fields",
     level: Must,
     text: "Unknown fields are ignored",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "All data is lost once a Collector upgrade adds a field.",
     fix: "Have the decoder skip unknown fields.",
 };
@@ -42,7 +40,7 @@ const MALFORMED: Rule = Rule {
     id: "request.malformed",
     level: Must,
     text: "Malformed data is refused, with a status that is not retried",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "If it is acknowledged, data is lost unnoticed. A 5xx has most senders retry for five minutes.",
     fix: "Reply 400; for gRPC, INVALID_ARGUMENT.",
 };
@@ -50,7 +48,7 @@ const ERROR_BODY: Rule = Rule {
     id: "reply.error",
     level: Tolerated,
     text: "Malformed data gets 400, with a Status message in the request's encoding",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "The sidecar's log does not say why data was dropped.",
     fix: "Reply 400 with a google.rpc.Status that has a message.",
 };
@@ -64,7 +62,7 @@ const UNCOMPRESSED: Rule = Rule {
     id: "request.uncompressed",
     level: Tolerated,
     text: "An uncompressed request is accepted",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "None for BYOO, which always compresses. Most SDKs do not.",
     fix: "Accept a request with no Content-Encoding.",
 };
@@ -72,7 +70,7 @@ const AS_JSON: Rule = Rule {
     id: "request.json",
     level: Should,
     text: "OTLP/JSON is accepted on the same port",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "None for BYOO, which sends protobuf to this provider.",
     fix: "Accept application/json too.",
 };
@@ -80,7 +78,7 @@ const SIZE: Rule = Rule {
     id: "limit.size",
     level: Should,
     text: "A request past the size limit gets 413; for gRPC, RESOURCE_EXHAUSTED without RetryInfo",
-    stake: Conforms,
+    scope: Conforms,
     consequence: "The tenant cannot tell that smaller batches would help, or the batch is retried in vain.",
     fix: "Reply 413, whether the limit is on the body as sent or as decompressed.",
 };
@@ -88,114 +86,107 @@ const SIZE: Rule = Rule {
 pub const RULES: &[&Rule] =
     &[&EMPTY, &UNKNOWN, &MALFORMED, &ERROR_BODY, &CORRUPT, &UNCOMPRESSED, &AS_JSON, &SIZE];
 
-pub async fn run(lane: &mut Lane<'_>) {
-    let (protocol, is_otlp) = (lane.protocol, lane.protocol.is_otlp());
+pub async fn run(probe: &mut SignalProbe<'_>) {
+    let (protocol, is_otlp) = (probe.protocol, probe.protocol.is_otlp());
     if is_otlp || matches!(protocol, RemoteWrite | Datadog) {
-        lane.check(&EMPTY, empty).await;
+        probe.check(&EMPTY, empty).await;
     }
-    if is_otlp || protocol == RemoteWrite || (protocol == Datadog && lane.signal != Signal::Logs) {
-        lane.check(&UNKNOWN, unknown_fields).await;
+    if is_otlp || protocol == RemoteWrite || (protocol == Datadog && probe.signal != Signal::Logs) {
+        probe.check(&UNKNOWN, unknown_fields).await;
     }
-    lane.check(&MALFORMED, malformed).await;
+    probe.check(&MALFORMED, malformed).await;
     if protocol == OtlpHttp {
-        lane.check(&ERROR_BODY, error_body).await;
+        probe.check(&ERROR_BODY, error_body).await;
     }
-    lane.check(&CORRUPT, corrupt).await;
+    probe.check(&CORRUPT, corrupt).await;
     if is_otlp {
-        lane.check(&UNCOMPRESSED, async |lane| {
-            let parcel = Parcel { coding: Coding::Identity, ..lane.sample()? };
-            is_accepted(lane, &parcel).await
-        })
-        .await;
+        probe
+            .check(&UNCOMPRESSED, async |probe| {
+                let payload = Payload { coding: Coding::Identity, ..probe.sample()? };
+                send_valid(probe, &payload).await
+            })
+            .await;
     }
-    if protocol == OtlpHttp && lane.probe.target.provider != Provider::Kratos {
-        lane.check(&AS_JSON, async |lane| {
-            let sample = lane.sample()?;
-            let json = otlp::json::request_from_admitted(lane.signal, &sample.body);
-            is_accepted(lane, &sample.holding("one item", json).typed(JSON)).await
-        })
-        .await;
+    if protocol == OtlpHttp && probe.options.target.provider != Provider::Kratos {
+        probe
+            .check(&AS_JSON, async |probe| {
+                let sample = probe.sample()?;
+                let json = otlp::json::request_from_admitted(probe.signal, &sample.body);
+                send_valid(probe, &sample.with_body("one item", json).with_type(JSON)).await
+            })
+            .await;
     }
-    lane.check(&SIZE, size_limit).await;
+    probe.check(&SIZE, size_limit).await;
 }
 
-async fn is_accepted(lane: &mut Lane<'_>, parcel: &Parcel) -> Judgement {
-    let answer = lane.send(parcel).await?;
-    accepted(lane, &answer)
+async fn empty(probe: &mut SignalProbe<'_>) -> Judgement {
+    let sample = probe.sample()?;
+    send_valid(probe, &sample.with_body("nothing", if sample.is_json() { "{}" } else { "" })).await
 }
 
-async fn empty(lane: &mut Lane<'_>) -> Judgement {
-    let sample = lane.sample()?;
-    is_accepted(lane, &sample.holding("nothing", if sample.is_json() { "{}" } else { "" })).await
-}
-
-async fn unknown_fields(lane: &mut Lane<'_>) -> Judgement {
-    let sample = lane.sample()?;
+async fn unknown_fields(probe: &mut SignalProbe<'_>) -> Judgement {
+    let sample = probe.sample()?;
     let mut body = sample.body.clone();
     if sample.is_json() {
         body.splice(1..1, *br#""fromALaterVersion":{"a":1},"#);
     } else {
         body.put_bytes(UNKNOWN_FIELD, "from a later version");
     }
-    is_accepted(lane, &sample.holding("one item and an unknown field", body)).await
+    send_valid(probe, &sample.with_body("one item and an unknown field", body)).await
 }
 
-async fn send_malformed(lane: &mut Lane<'_>) -> Result<(Parcel, Answer), Shortfall> {
-    let sample = lane.sample()?;
+async fn send_malformed(probe: &mut SignalProbe<'_>) -> Result<(Payload, Answer), NotPassed> {
+    let sample = probe.sample()?;
     // Each ends in the middle of a value.
     let body: &[u8] = if sample.is_json() { br#"[{"byoo_probe":"# } else { b"\x0a\x7fbyoo_probe" };
-    let parcel = sample.holding("malformed data", body);
-    let answer = lane.send(&parcel).await?;
-    Ok((parcel, answer))
+    let payload = sample.with_body("malformed data", body);
+    let answer = probe.sender.send(&payload).await?;
+    Ok((payload, answer))
 }
 
-async fn malformed(lane: &mut Lane<'_>) -> Judgement {
-    let (_, answer) = send_malformed(lane).await?;
-    lane.accepts_anything = lane.fate(&answer) == Fate::Accepted;
-    refused(lane, &answer)
+async fn malformed(probe: &mut SignalProbe<'_>) -> Judgement {
+    let (_, answer) = send_malformed(probe).await?;
+    probe.accepts_anything = probe.disposition(&answer) == Disposition::Accepted;
+    refused(probe, &answer)
 }
 
-async fn error_body(lane: &mut Lane<'_>) -> Judgement {
-    let (parcel, answer) = send_malformed(lane).await?;
+async fn error_body(probe: &mut SignalProbe<'_>) -> Judgement {
+    let (payload, answer) = send_malformed(probe).await?;
     require(answer.status() == Some(400), || format!("it got {answer}"))?;
-    let encoding = answer.encoding().filter(|it| it.content_type() == parcel.content_type());
+    let encoding = answer.encoding().filter(|it| it.content_type() == payload.content_type());
     let status = encoding.and_then(|it| otlp::Status::from_body(it, answer.body()).ok());
     require(status.is_some_and(|it| !it.message.is_empty()), || {
         "the body is not such a message".into()
     })
 }
 
-async fn corrupt(lane: &mut Lane<'_>) -> Judgement {
-    // The length and the first bytes stay, so that a gRPC frame is still whole.
-    let scramble = |body: Bytes| {
-        let scrambled =
-            body.iter().enumerate().map(|(at, byte)| if at < 16 { *byte } else { 0xff });
-        scrambled.collect()
-    };
-    let parcel = Parcel { content: "corrupt compression".into(), ..lane.sample()? };
-    let answer = lane.send_as(Credential::Good, &parcel, scramble).await?;
-    refused(lane, &answer)
+async fn corrupt(probe: &mut SignalProbe<'_>) -> Judgement {
+    let payload =
+        Payload { content: "corrupt compression".into(), is_corrupt: true, ..probe.sample()? };
+    let answer = probe.sender.send(&payload).await?;
+    refused(probe, &answer)
 }
 
 /// Pads one item with what a decoder skips, so that next to nothing is stored.
-async fn size_limit(lane: &mut Lane<'_>) -> Judgement {
-    if !lane.probe.large {
-        return Err(Shortfall::Skipped("it sends more than 5 MB, so it needs --large".into()));
+async fn size_limit(probe: &mut SignalProbe<'_>) -> Judgement {
+    if !probe.options.large {
+        return Err(NotPassed::Skipped("it sends more than 5 MB, so it needs --large".into()));
     }
     for size in LARGE_SIZES {
-        let mut parcel =
-            Parcel { content: format!("one item, padded to {size} MiB"), ..lane.sample()? };
+        let mut payload =
+            Payload { content: format!("one item, padded to {size} MiB"), ..probe.sample()? };
         let padding = vec![b' '; size << 20];
-        if parcel.is_json() {
-            parcel.body.splice(1..1, padding);
+        if payload.is_json() {
+            payload.body.splice(1..1, padding);
         } else {
-            parcel.body.put_bytes(UNKNOWN_FIELD, padding);
+            payload.body.put_bytes(UNKNOWN_FIELD, padding);
         }
-        let answer = lane.send(&parcel).await?;
-        let fate = lane.fate(&answer);
-        if fate != Fate::Accepted {
+        let answer = probe.sender.send(&payload).await?;
+        let disposition = probe.disposition(&answer);
+        if disposition != Disposition::Accepted {
             let is_clear = answer.status() == Some(413)
-                || (answer.code() == Some(Code::ResourceExhausted) && fate == Fate::Refused);
+                || (answer.code() == Some(Code::ResourceExhausted)
+                    && disposition == Disposition::Refused);
             require(is_clear, || format!("a request of {size} MiB got {answer}"))?;
             return Ok(format!("the limit is below {size} MiB, decompressed"));
         }

@@ -10,17 +10,17 @@ use byoo_subject::Secrets;
 use byoo_wire::otlp::proto::number_data_point::Value::{AsDouble, AsInt};
 use byoo_wire::otlp::{Body, Item, Point};
 use byoo_wire::remote_write::NAME_LABEL;
-use byoo_wire::transport::{Tls, Transport};
+use byoo_wire::transport::{Proxies, Tls, Transport};
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use url::Url;
 
-use super::{Items, MOST_BYTES};
-use crate::stock::{MARKER_KEY, Stock};
-use crate::target::{below, hide_in, http_url, shown};
-use crate::{Probe, client, credential};
+use crate::client::LONGEST_READBACK;
+use crate::items::{Found, MARKER_KEY, TestItems};
+use crate::target::{Target, below, hide_in, http_url, shown};
+use crate::{client, credential};
 
 const PATH: &str = "/api/v1/query";
 
@@ -81,22 +81,27 @@ impl Query {
         format!("GET {}: {}", shown(self.url.as_str()), selector(marker))
     }
 
-    pub(super) async fn read(&self, probe: &Probe, stock: &Stock) -> Result<Items, String> {
+    pub(super) async fn read(
+        &self,
+        target: &Target,
+        proxies: &Proxies,
+        sent: &TestItems,
+    ) -> Result<Found, String> {
         let secret = self.secret.as_ref();
-        let roots = secret.and_then(|it| it.field("caFile")).or(probe.target.ca_pem.as_deref());
+        let roots = secret.and_then(|it| it.field("caFile")).or(target.ca_pem.as_deref());
         let identity = secret.and_then(credential::identity);
         let tls = Tls { roots_pem: roots.map(Vec::from), identity, ..Tls::default() };
-        let client = Transport { proxies: probe.proxies.clone(), tls }.http_client();
+        let client = Transport { proxies: proxies.clone(), tls }.http_client();
         let request = client.map_err(|error| error.to_string())?.get(self.url.clone());
-        let request = request.query(&[("query", selector(stock.marker()))]);
+        let request = request.query(&[("query", selector(sent.marker()))]);
         let headers = self.authorization.iter().map(|value| (AUTHORIZATION, value.clone()));
-        let answer = client::fetch(request.headers(headers.collect()), MOST_BYTES).await;
+        let answer = client::fetch(request.headers(headers.collect()), LONGEST_READBACK).await;
         let reply = serde_json::from_slice::<Reply>(answer.body())
             .ok()
             .filter(|_| answer.status() == Some(200));
-        let reply = reply
-            .ok_or_else(|| format!("no query result in {}", answer.in_full(stock.signal())))?;
-        Ok(points(&reply.data.result, stock))
+        let reply =
+            reply.ok_or_else(|| format!("no query result in {}", answer.in_full(sent.signal())))?;
+        Ok(points(&reply.data.result, sent))
     }
 }
 
@@ -117,7 +122,7 @@ fn selector(marker: &str) -> String {
 }
 
 /// A point can be many series, and their names are the store's own choice.
-fn points(result: &[Series], stock: &Stock) -> Items {
+fn points(result: &[Series], sent: &TestItems) -> Found {
     let mut points = BTreeMap::new();
     for series in result {
         let Some(number) = series.metric.get(SERIES_KEY).and_then(|it| it.parse().ok()) else {
@@ -126,8 +131,8 @@ fn points(result: &[Series], stock: &Stock) -> Items {
         let name = series.metric.get(NAME_LABEL).map_or("", String::as_str);
         let values = series.values.iter().map(|(time, value)| (*time, value.parse().ok()));
         for (time, value) in values.chain(series.histograms.iter().map(|(time, _)| (*time, None))) {
-            if let Some(id) = stock.point_at(number, time as u64) {
-                let item = points.entry(id).or_insert_with(|| stock.item(id));
+            if let Some(id) = sent.point_at(number, time as u64) {
+                let item = points.entry(id).or_insert_with(|| sent.item(id));
                 if let Some(value) = value {
                     show(item, name, value);
                 }

@@ -57,10 +57,10 @@ async fn otlp_fails(id: &str, words: &str, responder: impl Respond + 'static) {
     fails(id, words, Probe { large: true, ..probe_of(OtelCollector, Logs, &server.uri()) }).await;
 }
 
-async fn with_fault(provider: Provider, signal: Signal, effect: Effect) -> SignalLedger {
-    let account = SignalLedger::open(provider, signal, Variant::Usual).await;
-    account.vendor.inject(Fault::new(effect));
-    account
+async fn with_fault(provider: Provider, signal: Signal, effect: Effect) -> MockVendor {
+    let mock = MockVendor::open(provider, signal, Variant::Usual).await;
+    mock.vendor.inject(Fault::new(effect));
+    mock
 }
 
 fn at(endpoint: &str, mut probe: Probe) -> Probe {
@@ -74,9 +74,9 @@ async fn mistakes_in_the_url() {
     fails("url.form", "host:port", probe_of(ServiceNow, Traces, "ingest.test")).await;
     fails("url.form", "https://", probe_of(Splunk, Logs, "hec.test:8088")).await;
 
-    let account = SignalLedger::open(OtelCollector, Logs, Variant::Usual).await;
-    let doubled = format!("{}/v1/logs", account.vendor.endpoint());
-    fails("url.path", "leave out `/v1/logs`", at(&doubled, account.probe())).await;
+    let mock = MockVendor::open(OtelCollector, Logs, Variant::Usual).await;
+    let doubled = format!("{}/v1/logs", mock.vendor.endpoint());
+    fails("url.path", "leave out `/v1/logs`", at(&doubled, mock.probe())).await;
     let page = ResponseTemplate::new(200).set_body_raw("<!DOCTYPE html><p>Welcome", "text/html");
     otlp_fails("url.path", "a web page", page).await;
     otlp_fails("url.port", "gRPC", ResponseTemplate::new(415).set_body_raw([], "application/grpc"))
@@ -97,11 +97,11 @@ async fn servers_that_do_not_answer() {
     let probe = probe_of(OtelCollector, Logs, &hanging.uri());
     fails("net.timely", "50ms", Probe { timeout: Some(Duration::from_millis(50)), ..probe }).await;
 
-    let account = SignalLedger::open(OtelCollector, Logs, Variant::Usual).await;
+    let mock = MockVendor::open(OtelCollector, Logs, Variant::Usual).await;
     let endless =
         async || Body::from_stream(futures::stream::repeat(Ok::<_, String>(&[0_u8; 4096][..])));
-    account.gateway.route("endless.test", 443, Router::new().fallback(endless));
-    fails("reply.body", "never ends", at("https://endless.test", account.probe())).await;
+    mock.gateway.route("endless.test", 443, Router::new().fallback(endless));
+    fails("reply.body", "never ends", at("https://endless.test", mock.probe())).await;
 }
 
 #[tokio::test]
@@ -114,13 +114,13 @@ async fn flawed_tls() {
         )
         .await;
     }
-    let splunk = SignalLedger::open(Splunk, Logs, Variant::Usual).await;
+    let splunk = MockVendor::open(Splunk, Logs, Variant::Usual).await;
     fails("tls.public-ca", "", splunk.probe()).await;
 
-    let prometheus = SignalLedger::open(Prometheus, Metrics, Variant::Usual).await;
+    let prometheus = MockVendor::open(Prometheus, Metrics, Variant::Usual).await;
     fails("tls.ca-in-secret", "", prometheus.probe()).await;
     let mut stranger = prometheus.probe();
-    stranger.target.secret = super::super::credential::impostor(&stranger.target.secret).unwrap();
+    stranger.target.secret = crate::credential::wrong_secret(&stranger.target.secret).unwrap();
     fails("tls.client", "", stranger).await;
 
     let (authority, address) =
@@ -275,7 +275,7 @@ async fn sound_storage_passes_as_otlp_or_as_ids_and_a_broken_command_is_inconclu
         let (probe, _kept) = storing(signal, store).await;
         let record = only(&["storage"], probe).run().await.unwrap();
         assert_eq!(check(&record, "storage.delivered").outcome, expected, "{}", report(&record));
-        assert_eq!(record.lanes[0].works, expected.verdict());
+        assert_eq!(record.signals[0].works, expected.verdict());
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use Kind::{Count, Duration, Number, Object, OneOf, Switch, Text, Texts};
 use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::text::literal;
-use Kind::{Count, Duration, Number, Object, OneOf, Switch, Text, Texts};
 
 /// What a key holds.
 #[derive(Clone, Copy)]

@@ -13,12 +13,12 @@ use http::HeaderMap;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use parking_lot::Mutex;
 use serde::Deserialize;
+use store::Store;
 
 use super::Sink;
 use crate::Batch;
 use crate::config::{ConfigError, Node};
 use crate::queue::Shared;
-use store::Store;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,6 +5,7 @@ mod parse;
 
 use byoo_contract::Signal;
 use byoo_wire::protobuf::child;
+use condition::{Condition, Surroundings};
 use serde::Deserialize;
 
 use super::matching::{MatchType, Names};
@@ -13,7 +14,6 @@ use crate::Batch;
 use crate::config::{ConfigError, Node};
 use crate::splice::{self, Editor, Item, Level, Packer};
 use crate::telemetry::{Counter, Meter};
-use condition::{Condition, Surroundings};
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]

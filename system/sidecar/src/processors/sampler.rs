@@ -8,7 +8,10 @@ mod trace_state;
 use byoo_contract::Signal;
 use byoo_wire::otlp::value::{self, Value};
 use byoo_wire::protobuf::{Writer, child, fields, find};
+use decision::{Decision, Evidence, Marks, Mode, Rule};
 use serde::Deserialize;
+use threshold::{Randomness, Threshold};
+use trace_state::TraceState;
 
 use super::actions::{attribute, edit_attributes};
 use super::{Processor, Stage};
@@ -16,9 +19,6 @@ use crate::Batch;
 use crate::config::{ConfigError, Node};
 use crate::splice::{self, EachItem, Item, Packer};
 use crate::telemetry::Meter;
-use decision::{Decision, Evidence, Marks, Mode, Rule};
-use threshold::{Randomness, Threshold};
-use trace_state::TraceState;
 
 const THRESHOLD_KEY: &str = "sampling.threshold";
 const RANDOMNESS_KEY: &str = "sampling.randomness";

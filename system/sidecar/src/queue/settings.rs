@@ -21,13 +21,13 @@ const UNLIMITED: Duration = Duration::from_hours(24 * 365);
 
 /// The shared settings, with the exporter's defaults filled in.
 pub struct Shared {
-    pub(super) timeout: Duration,
+    pub(crate) timeout: Duration,
     pub(super) retry: retry::Policy,
     pub(super) capacity: usize,
     pub(super) sizer: Sizer,
-    pub(super) consumers: usize,
+    pub(crate) consumers: usize,
     pub(super) block: bool,
-    pub(super) headers: HeaderMap,
+    pub(crate) headers: HeaderMap,
     /// How to gather and cut batches in front of the queue.
     pub batch: Option<Policy>,
     /// Whether the settings ask that whoever feeds the exporter wait for each result.

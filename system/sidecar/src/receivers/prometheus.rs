@@ -22,11 +22,11 @@ use std::time::Duration;
 use byoo_contract::Signal;
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
+use job::{Job, read_each};
 use tokio_util::sync::CancellationToken;
 
 use super::{Intake, Receiver};
 use crate::config::{ConfigError, Node};
-use job::{Job, read_each};
 
 /// How long Prometheus lets discovery settle before its first scrape.
 const DISCOVERY_DELAY: Duration = Duration::from_secs(5);

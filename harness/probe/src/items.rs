@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use byoo_contract::EnrichmentKey::{self, TaskId, ZoneName};
 use byoo_contract::Signal;
 use byoo_mocks::workloads::{
     Generated, ID_KEY, Kinds, SERIES_KEY, Traffic, UnknownKind, kind_names,
@@ -24,18 +25,11 @@ pub const BATCH: u32 = 8192;
 const CHUNK_BYTES: usize = 262_144;
 const CHUNKS: i64 = 3;
 
-const ENRICHED: [&str; 7] = [
-    "nca_id",
-    "cloud_provider",
-    "instance_id",
-    "host.id",
-    "function_id",
-    "function_version_id",
-    "cloud_region",
-];
-
 /// The ids of the items that go out together.
-pub type Lot = Range<u32>;
+pub type IdRange = Range<u32>;
+
+/// Stored items, each with its id.
+pub type Found = Vec<(u32, Item)>;
 
 #[derive(Clone)]
 struct Entry {
@@ -45,10 +39,10 @@ struct Entry {
 
 /// One signal's items.
 #[derive(Clone)]
-pub struct Stock {
+pub struct TestItems {
     signal: Signal,
     marker: String,
-    /// It is random, so that the ids of another signal or another run cannot pass for these.
+    /// Random, so that the ids of another signal or another run cannot pass for these.
     first_id: u32,
     kinds: Vec<&'static str>,
     generated: Arc<Generated>,
@@ -57,7 +51,7 @@ pub struct Stock {
     points: HashMap<(u32, u64), u32>,
 }
 
-impl Stock {
+impl TestItems {
     pub fn new(signal: Signal, marker: &str) -> Result<Self, UnknownKind> {
         let (kinds, now) = (kind_names(signal), jiff::Timestamp::now().as_second() as u64);
         // With four points for each kind, each kind is one series.
@@ -88,33 +82,33 @@ impl Stock {
         &self.kinds
     }
 
-    pub fn items(&self, lot: Lot) -> impl Iterator<Item = Item> {
-        lot.map(|id| self.item(id))
+    pub fn get(&self, ids: IdRange) -> impl Iterator<Item = Item> {
+        ids.map(|id| self.item(id))
     }
 
     /// One everyday item.
-    pub fn one(&mut self) -> Lot {
-        self.lot(|stock| stock.add_kind(0, 1))
+    pub fn one(&mut self) -> IdRange {
+        self.adding(|items| items.add_kind(0, 1))
     }
 
     /// An item of each of these kinds. A series gets two points, so that it has a difference.
-    pub fn of_kinds(&mut self, names: &[&str]) -> Lot {
+    pub fn of_kinds(&mut self, names: &[&str]) -> IdRange {
         let count = if self.signal == Signal::Metrics { 2 } else { 1 };
         let kinds: Vec<_> =
             (0..self.kinds.len()).filter(|&it| names.contains(&self.kinds[it])).collect();
-        self.lot(|stock| kinds.into_iter().for_each(|kind| stock.add_kind(kind, count)))
+        self.adding(|items| kinds.into_iter().for_each(|kind| items.add_kind(kind, count)))
     }
 
     /// BYOO's largest batch, of everyday items. Points are spread over so many `series`.
-    pub fn batch(&mut self, series: u32) -> Lot {
+    pub fn batch(&mut self, series: u32) -> IdRange {
         if self.signal != Signal::Metrics {
-            return self.lot(|stock| stock.add_kind(0, BATCH));
+            return self.adding(|items| items.add_kind(0, BATCH));
         }
-        self.lot(|stock| {
+        self.adding(|items| {
             for _ in 0..series {
-                let first = stock.count();
+                let first = items.count();
                 for seconds_back in (0..u64::from(BATCH / series)).rev() {
-                    let mut item = stock.generate(0, 0);
+                    let mut item = items.generate(0, 0);
                     if let Body::Point(it) = &mut item.body
                         && let Point::Gauge(point) = &mut it.point
                     {
@@ -122,20 +116,20 @@ impl Stock {
                         point.start_time_unix_nano = 0;
                         point.value = Some(AsDouble(f64::from(rand::random::<u16>()) / 8.0));
                     }
-                    stock.add(item, "batch", first);
+                    items.add(item, "batch", first);
                 }
             }
         })
     }
 
     /// The chunks of one long log record.
-    pub fn chunks(&mut self) -> Lot {
+    pub fn chunks(&mut self) -> IdRange {
         let id = format!("{:032x}", rand::random::<u128>());
         let body: String =
             "a long line from byoo probe ".chars().cycle().take(CHUNK_BYTES).collect();
-        self.lot(|stock| {
+        self.adding(|items| {
             for index in 0..CHUNKS {
-                let mut item = stock.generate(0, 0);
+                let mut item = items.generate(0, 0);
                 let facts = [
                     ("id", text(&id)),
                     ("index", Value::IntValue(index)),
@@ -149,12 +143,12 @@ impl Stock {
                     log.attributes
                         .extend(facts.map(|(key, it)| attribute(format!("log.chunk.{key}"), it)));
                 }
-                stock.add(item, "chunk", 0);
+                items.add(item, "chunk", 0);
             }
         })
     }
 
-    fn lot(&mut self, fill: impl FnOnce(&mut Self)) -> Lot {
+    fn adding(&mut self, fill: impl FnOnce(&mut Self)) -> IdRange {
         let first = self.count();
         fill(self);
         first..self.count()
@@ -193,9 +187,11 @@ impl Stock {
         item.origin = self.origin.clone();
         let attributes = item.attributes_mut();
         attributes.retain(|it| it.key != key);
-        let marks =
-            [(key, &*number.to_string()), (MARKER_KEY, &self.marker), ("origin", "nvcf-byoo")];
-        let added = marks.into_iter().chain(ENRICHED.map(|key| (key, NAME)));
+        let marks = [(key, &*number.to_string()), (MARKER_KEY, &self.marker)];
+        // As for a function on Kubernetes.
+        let enriched = EnrichmentKey::ALL.iter().filter(|key| !matches!(key, TaskId | ZoneName));
+        let value = |key| if key == EnrichmentKey::Origin { "nvcf-byoo" } else { NAME };
+        let added = marks.into_iter().chain(enriched.map(|&key| (key.as_str(), value(key))));
         attributes.extend(added.map(|(key, value)| attribute(key, text(value))));
         self.entries.push(Entry { item, kind });
     }
@@ -217,7 +213,7 @@ impl Stock {
     }
 }
 
-impl Traffic for Stock {
+impl Traffic for TestItems {
     fn signal(&self) -> Signal {
         self.signal
     }
