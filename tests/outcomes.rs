@@ -38,7 +38,7 @@ fn healthy() -> History {
     let mut history = History::default();
     let counts = &mut history.ledger.counts;
     (counts.attempted, counts.acknowledged, counts.delivered) = (10, 10, 10);
-    history.ledger.accounts.insert(Signal::Logs, history.ledger.counts);
+    history.ledger.by_signal.insert(Signal::Logs, history.ledger.counts);
     let points = stream_sessions(1, 1).unwrap().into_iter();
     history.stored.records.extend(points.map(|point| (destination(), Record::Otlp(point))));
     history.secrets.add(&SecretValue::Text(SECRET.into()));

@@ -9,7 +9,7 @@ use crate::history::History;
 
 pub fn judge(history: &History) -> Vec<Finding> {
     match &history.own_metrics {
-        _ if history.ledger.accounts.is_empty() => {
+        _ if history.ledger.by_signal.is_empty() => {
             vec![Finding::matched_nothing("nothing was sent")]
         }
         Some(page) => disagreements(page, &history.ledger),
@@ -31,7 +31,7 @@ pub fn disagreements(page: &str, summary: &LedgerSummary) -> Vec<Finding> {
         }
     };
     let mut findings = Vec::new();
-    for (&signal, counts) in &summary.accounts {
+    for (&signal, counts) in &summary.by_signal {
         let unit = match signal {
             Signal::Logs => "log_records",
             Signal::Metrics => "metric_points",

@@ -38,8 +38,8 @@ impl SeriesTracker for ContainerLogs {
 
     fn close(&self, summary: &mut LedgerSummary) {
         // The subject's counters cover forwarded lines and OTLP logs together.
-        let over_otlp = summary.accounts.remove(&Signal::Logs).unwrap_or_default();
+        let over_otlp = summary.by_signal.remove(&Signal::Logs).unwrap_or_default();
         self.0.close(summary);
-        *summary.accounts.entry(Signal::Logs).or_default() += over_otlp;
+        *summary.by_signal.entry(Signal::Logs).or_default() += over_otlp;
     }
 }

@@ -62,7 +62,7 @@ impl ExposedTracker {
             state.served += series;
             (state.served - series, previous)
         };
-        if let Some(latency) = self.progress.stopwatch() {
+        if let Some(latency) = self.progress.latency() {
             latency.due(Signal::Metrics, first, now);
             // The scraper sets the pace, so a page takes as long as its interval.
             latency.answered(now + previous.map_or(Duration::ZERO, |at| now - at));
@@ -112,7 +112,7 @@ impl SeriesTracker for ExposedTracker {
         }
         if state.arrived.insert(id) {
             self.progress.add(0, 1);
-            let latency = self.progress.stopwatch();
+            let latency = self.progress.latency();
             latency.inspect(|latency| latency.arrived(Signal::Metrics, id, Instant::now()));
         } else {
             state.duplicated.insert(id);

@@ -67,7 +67,7 @@ impl LatencyRecorder {
     }
 
     /// The percentiles so far.
-    pub fn latency(&self) -> Latency {
+    pub fn percentiles(&self) -> Latency {
         let state = self.0.lock();
         let Some(histogram) = &state.microseconds else { return Latency::default() };
         let at = |quantile| histogram.value_at_quantile(quantile) as f64 / 1000.0;
@@ -89,7 +89,7 @@ mod tests {
         for id in 0..100 {
             recorder.arrived(Signal::Logs, id, began + Duration::from_secs(1));
         }
-        let Latency { p50, p90, max, .. } = recorder.latency();
+        let Latency { p50, p90, max, .. } = recorder.percentiles();
         assert_eq!([p50, p90, max].map(f64::floor), [500.0, 900.0, 1000.0]);
     }
 }

@@ -68,20 +68,20 @@ impl Ledger {
     }
 
     /// The ledger of each signal that is followed.
-    pub fn accounts(&self) -> impl Iterator<Item = &Arc<SignalLedger>> {
+    fn signals(&self) -> impl Iterator<Item = &Arc<SignalLedger>> {
         self.signals.iter().filter_map(OnceLock::get)
     }
 
     /// Whether every acknowledged item is accounted for.
     pub fn is_settled(&self) -> bool {
-        self.accounts().all(|ledger| ledger.is_settled())
+        self.signals().all(|ledger| ledger.is_settled())
             && self.trackers.read().iter().all(|tracker| tracker.is_settled())
     }
 
     /// What became of everything. Whatever is still on its way counts as lost.
     pub fn close(&self) -> LedgerSummary {
         let mut summary = LedgerSummary::default();
-        self.accounts().for_each(|ledger| ledger.close(&mut summary));
+        self.signals().for_each(|ledger| ledger.close(&mut summary));
         self.chunks.get().inspect(|chunks| chunks.close(&mut summary));
         self.unexpected.lock().values().for_each(|group| summary.add(group.clone()));
         self.trackers.read().iter().for_each(|tracker| tracker.close(&mut summary));
@@ -152,7 +152,7 @@ struct EndpointSink {
 
 impl Sink for EndpointSink {
     fn stored(&self, records: Vec<Record>) {
-        if let Some(latency) = self.ledger.progress.stopwatch() {
+        if let Some(latency) = self.ledger.progress.latency() {
             let now = std::time::Instant::now();
             // The items of a request share their times, so a sample says as much as all of them.
             let sample =

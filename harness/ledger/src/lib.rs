@@ -17,8 +17,6 @@ mod tests;
 mod tracker;
 pub mod translation;
 
-pub use byoo_mocks::workloads::Lines;
-
 pub use self::changes::Changes;
 pub use self::container_logs::ContainerLogs;
 pub use self::exposed::ExposedTracker;

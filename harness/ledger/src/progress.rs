@@ -51,12 +51,12 @@ impl Progress {
     }
 
     /// Times each item from now on.
-    pub fn start_stopwatch(&self) {
+    pub fn record_latency(&self) {
         self.latency.get_or_init(LatencyRecorder::default);
     }
 
     /// The latency of the items, if the case is measured.
-    pub fn stopwatch(&self) -> Option<&LatencyRecorder> {
+    pub fn latency(&self) -> Option<&LatencyRecorder> {
         self.latency.get()
     }
 

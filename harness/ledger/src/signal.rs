@@ -186,7 +186,7 @@ impl SignalLedger {
                 summary.add(Group { kind: kind.into(), count: ids.len(), ids, ..group.clone() });
             }
         }
-        summary.accounts.insert(self.signal(), counts);
+        summary.by_signal.insert(self.signal(), counts);
         summary.not_carried.extend(state.not_carried.iter().map(|(limitation, &items)| {
             let Limitation { name, reason } = *limitation;
             NotCarried { provider, name: name.into(), reason: reason.into(), items }

@@ -30,7 +30,7 @@ named_enum! {
 #[derive(Debug, Clone, Default)]
 pub struct LedgerSummary {
     /// The totals of the workload's items, by signal.
-    pub accounts: BTreeMap<Signal, Counts>,
+    pub by_signal: BTreeMap<Signal, Counts>,
     /// The totals of all items, scraped and forwarded ones too.
     pub counts: Counts,
     /// The items that were not simply delivered.

@@ -29,7 +29,7 @@ fn read(pod: Option<&Pod>) -> Option<[Usage; 2]> {
 impl ResourceMeter {
     /// Starts once the pod is ready.
     pub fn start(pod: Option<&Pod>, progress: &Arc<Progress>, workload: &Workload) -> Option<Self> {
-        progress.start_stopwatch();
+        progress.record_latency();
         let is_paced = workload.send.rate.is_some() || workload.exposes.is_some();
         Some(Self { progress: progress.clone(), is_paced, before: read(pod)? })
     }
@@ -43,8 +43,8 @@ impl ResourceMeter {
     ) -> Option<Measurement> {
         let after = read(pod)?;
         let [subject, harness] = [0, 1].map(|index| after[index].since(self.before[index]));
-        let (items, stopwatch) = (delivered(), self.progress.stopwatch()?);
-        let (planned, took) = stopwatch.sending();
+        let (items, latency) = (delivered(), self.progress.latency()?);
+        let (planned, took) = latency.sending();
         if items == 0 || subject.running.is_zero() || took.is_zero() {
             return None;
         }
@@ -56,7 +56,7 @@ impl ResourceMeter {
             items_per_second: (items as f64 / took.as_secs_f64()).round(),
             cpu_seconds: subject.running.as_secs_f64(),
             items_per_cpu_second: (items as f64 / subject.running.as_secs_f64()).round(),
-            latency_ms: stopwatch.latency(),
+            latency_ms: latency.percentiles(),
             peak_memory_bytes: subject.peak_memory,
             wire_bytes_per_item: wire_bytes as f64 / items as f64,
             start_up_ms: pod.map_or(Duration::ZERO, Pod::start_up).as_millis() as f64,

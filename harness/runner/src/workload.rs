@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use byoo_ledger::{LatencyRecorder, Progress, SignalLedger};
 use byoo_mocks::workloads::Sender;
+use byoo_scenario::{Amounts, Sending};
 use byoo_wire::otlp::encode_items;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
-
-use byoo_scenario::{Amounts, Sending};
 
 const DEFAULT_BATCH: u32 = 500;
 /// A paced workload sends at least this many requests a second.
@@ -98,8 +97,8 @@ impl SignalSender {
             if due > Instant::now() {
                 tokio::time::sleep_until(due).await;
             }
-            if let Some(stopwatch) = self.progress.stopwatch() {
-                stopwatch.due(signal, first, due.into_std());
+            if let Some(latency) = self.progress.latency() {
+                latency.due(signal, first, due.into_std());
                 self.let_vendors_catch_up().await;
             }
             let request =
@@ -108,8 +107,8 @@ impl SignalSender {
             let reply = self.sender.send(signal, request).await;
             self.ledger.answer(ids.clone(), &reply);
             self.progress.add(ids.len() as u64, 0);
-            if let Some(stopwatch) = self.progress.stopwatch() {
-                stopwatch.answered(due_at(ids.end).into_std());
+            if let Some(latency) = self.progress.latency() {
+                latency.answered(due_at(ids.end).into_std());
             }
         }
     }
@@ -118,10 +117,10 @@ impl SignalSender {
     /// queue with the harness's own backlog, and that would be measured as the subject's memory.
     /// A subject that has stalled is not waited for.
     async fn let_vendors_catch_up(&self) {
-        let is_moving = |stopwatch: &LatencyRecorder| stopwatch.had_an_arrival_within(STALL);
+        let is_moving = |latency: &LatencyRecorder| latency.had_an_arrival_within(STALL);
         while let now = self.progress.now()
             && now.sent > now.stored + MOST_AHEAD
-            && self.progress.stopwatch().is_some_and(is_moving)
+            && self.progress.latency().is_some_and(is_moving)
         {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use byoo_agent::forwarder::ForwardError;
 use byoo_contract::Signal;
-use byoo_ledger::{ContainerLogs, Lines};
-use byoo_mocks::workloads::Reply;
+use byoo_ledger::ContainerLogs;
+use byoo_mocks::workloads::{Lines, Reply};
 use byoo_scenario::step::Print;
 
 use crate::enrichment::expected_changes;
