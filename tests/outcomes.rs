@@ -6,7 +6,7 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
-use byoo::internal::{bench, default_options};
+use byoo::internal::{default_options, judge_baseline, judge_cost, judge_relative};
 use byoo_checks::{EndpointLog, History, Interruption, Observation, Reply, judge};
 use byoo_contract::platform_metrics::Source;
 use byoo_contract::{Provider, SecretValue, Signal};
@@ -16,10 +16,13 @@ use byoo_ledger::{Destination, Group, ItemOutcome};
 use byoo_mocks::pki::BadCertificate;
 use byoo_mocks::vendors::{Effect, Exchange, Record, Refusal};
 use byoo_mocks::workloads::stream_sessions;
-use byoo_record::{CaseRecord, Comparison, Finding, Measurement, Outcome};
+use byoo_record::{CaseRecord, Comparison, Finding, Interval, Measurement, Outcome, Ratios};
 use byoo_runner::Runner;
 use byoo_scenario::{Case, Plan, RunOptions, from_source};
 use byoo_subject::{Config, Exit, PodError, PodHistory, RenderError, WrittenFile};
+use byoo_wire::otlp::proto::NumberDataPoint;
+use byoo_wire::otlp::value::{attribute, text};
+use byoo_wire::otlp::{Body, Item, MetricKind, MetricPoint, Point};
 use serde_json::json;
 
 const SECRET: &str = "a-token-of-the-tenant";
@@ -149,7 +152,7 @@ fn costing(low: f64, high: f64) -> Comparison {
 
 fn relative(comparison: &Comparison) -> Vec<Finding> {
     let limits = serde_json::from_value(json!({ "min_items_per_cpu_second": 1 })).unwrap();
-    bench::judge_relative(&limits, comparison.ratios.as_ref())
+    judge_relative(&limits, comparison.ratios.as_ref())
 }
 
 fn kept_nowhere() -> Vec<Finding> {
@@ -247,7 +250,7 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         }
         Outcome::Performance => too_slow(false),
         Outcome::Relative => relative(&costing(2.0, 2.1)),
-        Outcome::CostsMore => bench::judge_cost(&costing(1.2, 1.21)).into_iter().collect(),
+        Outcome::CostsMore => judge_cost(&costing(1.2, 1.21)).into_iter().collect(),
         Outcome::DidNotStart => {
             interrupted(Interruption::Pod(PodError::NeverHealthy(Duration::ZERO)))
         }
@@ -265,7 +268,7 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         Outcome::NoBaseline => unmet("relative: { max_wire_bytes: 1 }"),
         Outcome::BaselineFailed => {
             let findings = one_item(ItemOutcome::Lost).into();
-            bench::judge_baseline(&CaseRecord { findings, ..CaseRecord::default() })
+            judge_baseline(&CaseRecord { findings, ..CaseRecord::default() })
         }
         Outcome::TooNoisy => relative(&costing(0.5, 2.0)),
         Outcome::CouldNotRun => interrupted(Interruption::Testbed("no socket".into())),
@@ -287,4 +290,86 @@ fn each_outcome_has_a_meaning_and_an_example_that_gives_only_it() {
         assert_eq!(found, [outcome]);
         assert!(outcome.meaning().ends_with('.'), "{outcome}");
     }
+}
+
+fn outcomes(findings: &[Finding]) -> Vec<&'static str> {
+    findings.iter().map(|finding| finding.outcome.as_str()).collect()
+}
+
+#[test]
+fn a_source_may_be_missing_only_for_the_stated_cause_and_up_must_agree() {
+    let found = |check, cause, up| outcomes(&source(&format!("platform: {check}"), 9, cause, up));
+    let not_scraped = "{ missing: { nvidia-dcgm-exporter: not-scraped } }";
+    assert!(found("{}", None, 1).is_empty());
+    assert!(found(not_scraped, Some(Cause::NotScraped), 1).is_empty());
+    assert_eq!(found(not_scraped, Some(Cause::OldStack), 1), ["source-missing"]);
+    assert_eq!(found(not_scraped, None, 1), ["source-present"]);
+    assert_eq!(found("{ missing: { nvca: not-scraped } }", None, 1), ["matched-nothing"]);
+    assert_eq!(found("{ all_missing: unreachable }", Some(Cause::Unreachable), 1), ["up"]);
+    assert!(found("{ all_missing: unreachable }", Some(Cause::Unreachable), 0).is_empty());
+}
+
+#[test]
+fn a_slow_harness_excuses_a_rate_but_not_a_cost() {
+    let found = |rate, harness_was_the_limit| {
+        let measured = Measurement {
+            items_per_second: rate,
+            items_per_cpu_second: rate,
+            harness_was_the_limit,
+            ..Measurement::default()
+        };
+        let floors = "performance: { min_items_per_second: 10, min_items_per_cpu_second: 10 }";
+        outcomes(&checked(floors, |history| history.measured = Some(measured)))
+    };
+    assert!(found(10.0, true).is_empty());
+    assert_eq!(found(9.0, false), ["performance", "performance"]);
+    assert_eq!(found(9.0, true), ["harness-limited", "performance"]);
+}
+
+#[test]
+fn a_ratio_is_judged_by_its_whole_interval() {
+    let same = Interval { estimate: 1.0, low: 0.9, high: 1.1 };
+    let ratios = Ratios { items_per_cpu_second: same, peak_memory: same, wire_bytes: same };
+    let limits =
+        json!({ "min_items_per_cpu_second": 4, "max_peak_memory": 1.05, "max_wire_bytes": 1.2 });
+    let found = |ratios| judge_relative(&serde_json::from_value(limits.clone()).unwrap(), ratios);
+    assert_eq!(outcomes(&found(Some(&ratios))), ["relative", "too-noisy"]);
+    assert_eq!(outcomes(&found(None)), ["no-baseline"]);
+}
+
+/// What `preserved` says when these gauges arrive, and the subject's page has `otelcol_size`.
+fn policy_violations(arrived: &[(&str, &[(&str, &str)])]) -> Vec<String> {
+    let gauge = |&(name, labels): &(&str, &[(&str, &str)])| {
+        let attributes = labels.iter().map(|&(key, value)| attribute(key, text(value))).collect();
+        let metric = Arc::new(MetricKind { name: name.into(), ..MetricKind::default() });
+        let point = Point::Gauge(NumberDataPoint { attributes, ..NumberDataPoint::default() });
+        let body = Body::Point(MetricPoint { metric, point });
+        (destination(), Record::Otlp(Item { origin: Arc::default(), body }))
+    };
+    let findings = checked("preserved: {}", |history| {
+        history.own_metrics = Some("otelcol_size{kind=\"a\"} 1\nhttp_requests 1\n".into());
+        history.stored.records = arrived.iter().map(gauge).collect();
+    });
+    findings.into_iter().map(|finding| finding.message).collect()
+}
+
+#[test]
+fn only_documented_transformations_are_preserved() {
+    let labels: &[_] = &[("kind", "a"), ("origin", "nvcf-byoo")];
+    let (whole, found) = (("otelcol_size", labels), policy_violations);
+    assert_eq!(found(&[whole, ("up", &[])]), [""; 0]);
+    assert_eq!(found(&[]), ["otelcol_size: removed"]);
+    assert_eq!(found(&[whole, ("otelcol_old_size", labels)]), ["otelcol_old_size: added"]);
+    assert_eq!(
+        found(&[("otelcol_size_total", labels)]),
+        ["otelcol_size: renamed to otelcol_size_total"]
+    );
+    assert_eq!(
+        found(&[(whole.0, &[("kind", "a"), ("x", "y")])]),
+        ["otelcol_size: gained the label x"]
+    );
+    assert_eq!(
+        found(&[(whole.0, &[("kind", "b")])]),
+        ["otelcol_size: lost kind=\"a\" and gained kind=\"b\""]
+    );
 }

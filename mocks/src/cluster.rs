@@ -33,11 +33,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use byoo_contract::platform_metrics::Source;
-use parking_lot::RwLock;
-
 pub use demand::{Demand, Request, Session};
 pub use exporters::Target;
 pub use gpu::GpuModel;
+use parking_lot::RwLock;
 pub use saved::SavedPageError;
 pub use scope::OwnSeries;
 pub use servers::{KUBERNETES_HOST, serve_directly};

@@ -10,11 +10,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
+pub(crate) use connection::{Admission, Listener, Peer, Site};
 use parking_lot::{Mutex, RwLock};
 use rustls::ServerConfig;
 use tokio::net::TcpListener;
-
-pub(crate) use connection::{Admission, Listener, Peer, Site};
 
 use crate::pki::Authority;
 

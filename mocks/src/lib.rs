@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod federation;
 pub mod gateway;
+pub mod node;
 pub mod pki;
 pub mod vendors;
 pub mod workloads;

@@ -7,6 +7,7 @@ mod lines;
 mod portal;
 mod recorded;
 mod recorder;
+mod replay;
 mod sender;
 mod vocabulary;
 
@@ -21,6 +22,7 @@ pub use lines::Lines;
 pub use opentelemetry_sdk::error::OTelSdkError as SdkError;
 pub use portal::stream_sessions;
 pub use recorded::Recorded;
+pub use replay::shift_to;
 pub use sender::{Encoding, Reply, Sender, SenderError};
 
 /// The attribute that holds a log record's or span's id. No provider rewrites this spelling.

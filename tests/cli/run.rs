@@ -132,3 +132,17 @@ fn two_runs_at_once_by_a_user_who_is_not_root_both_pass() {
         Outcome::from(run.wait_with_output().unwrap()).exits(0);
     }
 }
+
+#[test]
+fn the_default_suite_checks_every_rule_and_names_no_other() {
+    let list =
+        |flags: &[&str]| Folder::new().byoo(&[&["list", "--format", "json"], flags].concat());
+    let (cases, rules) = (list(&[]).exits(0).json(), list(&["--coverage"]).exits(0).json());
+    let rules = rules["rules"].as_array().unwrap();
+    let unchecked: Vec<_> = rules.iter().filter(|rule| rule["cases"][0].is_null()).collect();
+    assert!(unchecked.is_empty(), "{unchecked:?}");
+    let cases = cases["cases"].as_array().unwrap();
+    for id in cases.iter().flat_map(|case| case["covers"].as_array().unwrap()) {
+        assert!(rules.iter().any(|rule| rule["id"] == *id), "{id}");
+    }
+}

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use byoo_compat::policy::Policy;
 use byoo_input::Diagnostics;
-use byoo_scenario::{Case, RunOptions, load_embedded, matches};
+use byoo_scenario::{Case, DEFAULT_SEED, RunOptions, load_embedded, matches};
 
 #[derive(rust_embed::Embed)]
 #[folder = "scenarios"]
@@ -23,5 +23,5 @@ pub fn policy() -> Result<Policy, Diagnostics> {
 
 /// The settings of a run that is given no flags.
 pub fn options() -> Result<RunOptions, Diagnostics> {
-    policy().map(RunOptions::new)
+    Ok(RunOptions { seed: DEFAULT_SEED, policy: policy()?, ..RunOptions::default() })
 }

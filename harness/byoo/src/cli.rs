@@ -14,6 +14,7 @@ mod render;
 mod report;
 mod run;
 mod runner_args;
+mod runtime;
 mod setup;
 mod sidecar;
 mod task;
@@ -25,11 +26,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use byoo_subject::{container, reaper};
-use clap::{Parser, Subcommand};
-use tokio::runtime::Runtime;
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::exit::Failure;
 pub use self::runner_args::RunnerArgs;
+pub use self::runtime::runtime;
 
 /// Proves that a workload's telemetry reaches the tenant's backend, unchanged and alone.
 #[derive(Parser)]
@@ -69,13 +70,13 @@ enum Command {
     /// Keeps the whole system running, with mock vendors
     Up(up::Args),
     /// Registers and manages telemetry endpoints
-    Telemetry(telemetry::Args),
+    Telemetry(tenant::Args<telemetry::Command>),
     /// Creates, deploys and shows functions
-    Function(function::Args),
+    Function(tenant::Args<function::Command>),
     /// Creates and shows tasks
-    Task(task::Args),
+    Task(tenant::Args<task::Command>),
     /// Generates API keys
-    ApiKey(api_key::Args),
+    ApiKey(tenant::Args<api_key::Command>),
     /// Grades a live endpoint: whether BYOO works with it, and what to fix
     Probe(Box<probe::Args>),
     /// Runs the embedded pipeline on a Collector config
@@ -119,22 +120,11 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(&args),
         Command::Init(args) => setup::init(&args),
         Command::Schema(args) => setup::schema(&args),
-        Command::Completions(args) => setup::completions(&args),
+        Command::Completions(args) => setup::completions(&args, Cli::command()),
         Command::Reaper { folder } => {
             reaper::serve(&folder).map(|()| ExitCode::SUCCESS).map_err(Failure::from)
         }
     };
     reaper::dismiss();
     outcome.unwrap_or_else(Failure::report)
-}
-
-/// The runtime that the harness and its mocks run on.
-pub fn runtime() -> Result<Runtime, Failure> {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    byoo_wire::transport::install_crypto_provider();
-    // Each case holds a few dozen sockets, and the usual soft limit is 1,024.
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = current.map(|now| now.max(maximum.unwrap_or(u64::MAX).min(10_240)));
-    setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum }).ok();
-    Ok(Runtime::new()?)
 }

@@ -1,10 +1,9 @@
 //! Which cases check which rule of the specification.
 
 use byoo_input::{Diagnostics, Source};
+use byoo_scenario::Case;
 use indexmap::IndexMap;
 use serde::Serialize;
-
-use byoo_scenario::Case;
 
 /// One rule, and the cases that check it.
 #[derive(Debug, Serialize)]
@@ -36,22 +35,4 @@ pub fn coverage(cases: &[Case]) -> Result<Vec<Rule<'_>>, Diagnostics> {
         }
     }
     Ok(all)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::selection::select;
-
-    #[test]
-    fn the_default_suite_checks_every_rule_and_names_no_other() {
-        let cases = select(&[]).unwrap();
-        let rules = coverage(&cases).unwrap();
-        let unchecked: Vec<_> =
-            rules.iter().filter(|rule| rule.cases.is_empty()).map(|rule| &rule.id).collect();
-        let named = cases.iter().flat_map(|case| &case.scenario.covers);
-        let unlisted: Vec<_> =
-            named.filter(|id| !rules.iter().any(|rule| rule.id == **id)).collect();
-        assert_eq!((unchecked, unlisted), (vec![], vec![]));
-    }
 }

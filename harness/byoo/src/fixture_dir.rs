@@ -23,7 +23,6 @@ struct BuiltIn;
 pub struct FixtureDir {
     /// The folder with every release's. Without one, the files that are built into `byoo`.
     pub root: Option<PathBuf>,
-    /// The release's name.
     pub release: String,
 }
 

@@ -26,9 +26,7 @@ pub use testing::{act_as_command, test_scenarios};
 /// What the executable and this project's own tests call. It is no stable interface.
 #[doc(hidden)]
 pub mod internal {
-    pub mod bench {
-        pub use crate::bench::{judge_baseline, judge_cost, judge_relative};
-    }
+    pub use crate::bench::{judge_baseline, judge_cost, judge_relative};
     pub use crate::built_in::{cases as built_in_cases, options as default_options};
     pub use crate::cli::{main, runtime};
 }

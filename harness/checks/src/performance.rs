@@ -46,33 +46,3 @@ pub fn judge(check: &Performance, measured: Option<&Measurement>) -> Vec<Finding
     };
     too_low.chain(too_high).map(finding).collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use byoo_record::Verdict::{self, Fail, Inconclusive};
-
-    use super::*;
-
-    fn verdicts(findings: &[Finding]) -> Vec<Verdict> {
-        findings.iter().map(|finding| finding.verdict).collect()
-    }
-
-    #[test]
-    fn a_slow_harness_excuses_a_rate_but_not_a_cost() {
-        let floors = Performance {
-            min_items_per_second: Some(10),
-            min_items_per_cpu_second: Some(10),
-            ..Performance::default()
-        };
-        let measured = |rate, harness_was_the_limit| Measurement {
-            items_per_second: rate,
-            items_per_cpu_second: rate,
-            harness_was_the_limit,
-            ..Measurement::default()
-        };
-        assert_eq!(verdicts(&judge(&floors, Some(&measured(10.0, true)))), []);
-        assert_eq!(verdicts(&judge(&floors, Some(&measured(9.0, false)))), [Fail, Fail]);
-        assert_eq!(verdicts(&judge(&floors, Some(&measured(9.0, true)))), [Inconclusive, Fail]);
-        assert_eq!(verdicts(&judge(&floors, None)), [Inconclusive]);
-    }
-}

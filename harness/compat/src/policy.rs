@@ -15,7 +15,7 @@ use super::snapshot::bound_text;
 pub const FILE: &str = "golden/transformations.yaml";
 
 /// The documented transformations.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(transparent)]
 pub struct Policy(pub Vec<Transformation>);
 

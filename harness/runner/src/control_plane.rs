@@ -9,6 +9,7 @@ use byoo_api::model::{
 use byoo_api::{Client, ClientError, Server};
 use byoo_contract::launch::WorkloadKind;
 use byoo_mocks::gateway::Gateway;
+use byoo_mocks::node::pull_failure;
 use byoo_scenario::{Callee, Scenario, Variables};
 use byoo_wire::transport::Transport;
 use http::Method;
@@ -17,7 +18,6 @@ use uuid::Uuid;
 
 use crate::endpoint::Endpoint;
 use crate::error::CaseError;
-use crate::images;
 
 const REJECTION_POLL: Duration = Duration::from_millis(100);
 
@@ -43,7 +43,6 @@ pub struct Deployment {
 
 /// What identifies a workload.
 pub struct Identity {
-    /// The tenant's account.
     pub account: String,
     /// The function's id and version, if it is a function.
     pub function: Option<(String, String)>,
@@ -76,12 +75,10 @@ impl ControlPlane {
         Ok(Self { agent, launches, cluster, client: api.client(), api })
     }
 
-    /// The tenant's client.
     pub fn client(&self) -> &Client {
         &self.client
     }
 
-    /// The API.
     pub fn api(&self) -> &Server {
         &self.api
     }
@@ -144,7 +141,7 @@ impl ControlPlane {
             reason = rejection(&self.client, created) => return Err(CaseError::NotDeployed(reason?)),
         };
         if let Some(reason) =
-            scenario.registries.as_ref().and_then(|it| images::pull_failure(&launch.manifest, it))
+            scenario.registries.as_ref().and_then(|it| pull_failure(&launch.manifest, it))
         {
             launch.failed(&reason).await?;
             return Err(CaseError::NotDeployed(reason));

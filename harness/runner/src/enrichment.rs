@@ -4,9 +4,9 @@
 use byoo_contract::Signal;
 use byoo_contract::launch::Backend;
 use byoo_ledger::Changes;
+use byoo_scenario::Scenario;
 
 use crate::control_plane::Deployment;
-use byoo_scenario::Scenario;
 
 /// The changes that the sidecar of `deployment` should make to items of `signal`.
 pub fn expected_changes(scenario: &Scenario, deployment: &Deployment, signal: Signal) -> Changes {

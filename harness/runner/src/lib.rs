@@ -9,9 +9,7 @@ mod enrichment;
 mod error;
 mod evidence;
 mod execute;
-mod images;
 mod meter;
-mod node_logs;
 mod own_series;
 mod platform;
 mod runner;
@@ -25,5 +23,4 @@ mod wait;
 mod workload;
 
 pub use self::error::CaseError;
-pub use self::node_logs::NodeLogs;
 pub use self::runner::{CaseResult, Runner};

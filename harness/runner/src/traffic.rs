@@ -4,17 +4,18 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use byoo_input::Span;
-use byoo_mocks::workloads::{Generated, Recorded, Traffic, serve_requests, stream_sessions};
+use byoo_mocks::workloads::{
+    Generated, Recorded, Traffic, serve_requests, shift_to, stream_sessions,
+};
 use byoo_scenario::step::{ClusterEvent, Step};
 use byoo_scenario::{Case, recording};
+use byoo_wire::otlp::Item;
 use byoo_wire::otlp::value::{attribute, text};
-use byoo_wire::otlp::{Body, Item, Point};
 
 use crate::error::CaseError;
 
 /// The items of one signal.
 pub struct SignalTraffic {
-    /// All of them.
     pub items: Arc<dyn Traffic>,
     /// How many the workload sends by itself. Steps send the rest.
     pub initial: u32,
@@ -43,7 +44,7 @@ pub fn of_case(case: &Case, seed: u64) -> Result<Vec<SignalTraffic>, CaseError> 
     }
     let file = case.file(sending.file.as_ref());
     let mut items = match (file, &sending.sessions) {
-        (Some(file), _) => brought_up_to(now, recording(file)?),
+        (Some(file), _) => shift_to(now, recording(file)?),
         (_, Some(sessions)) => stream_sessions(sessions.value, seed)?,
         _ => serve_requests(sending.requests_served().unwrap_or(0), seed)?,
     };
@@ -77,42 +78,4 @@ pub fn burst(requests: u32, seed: u64) -> Result<Vec<Item>, CaseError> {
         item.attributes_mut().push(attribute("burst", text(format!("{seed:x}"))));
     }
     Ok(items)
-}
-
-/// Vendors refuse old data, so every time moves on by the same whole number of seconds.
-fn brought_up_to(now_seconds: u64, mut items: Vec<Item>) -> Vec<Item> {
-    const SECOND: u64 = 1_000_000_000;
-    let latest = |item: &Item| match &item.body {
-        Body::Log(log) => log.time_unix_nano.max(log.observed_time_unix_nano),
-        _ => item.time_unix_nano(),
-    };
-    let newest = items.iter().map(latest).max().unwrap_or(0) / SECOND;
-    let lag = now_seconds.saturating_sub(newest + 1) * SECOND;
-    for item in &mut items {
-        let times = match &mut item.body {
-            Body::Log(log) => vec![&mut log.time_unix_nano, &mut log.observed_time_unix_nano],
-            Body::Span(span) => {
-                let events = span.events.iter_mut().map(|event| &mut event.time_unix_nano);
-                events
-                    .chain([&mut span.start_time_unix_nano, &mut span.end_time_unix_nano])
-                    .collect()
-            }
-            Body::Point(it) => match &mut it.point {
-                Point::Gauge(it) | Point::Sum(it) => {
-                    vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano]
-                }
-                Point::Histogram(it) => vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano],
-                Point::ExponentialHistogram(it) => {
-                    vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano]
-                }
-                Point::Summary(it) => vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano],
-            },
-        };
-        // Zero means that the time is not known.
-        times
-            .into_iter()
-            .filter(|time| **time != 0)
-            .for_each(|time| *time = time.saturating_add(lag));
-    }
-    items
 }

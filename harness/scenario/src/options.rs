@@ -12,7 +12,7 @@ use crate::known::Known;
 pub const DEFAULT_SEED: u64 = 1;
 
 /// The settings of a run. They do not change while it lasts.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct RunOptions {
     /// The collector under test.
     pub subject: Subject,
@@ -39,25 +39,6 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// The default settings.
-    pub fn new(policy: Policy) -> Self {
-        let (subject, renderer, federation, known, jobs, keep, replay_flags) = Default::default();
-        let (seed, observe_everything, validates) = (DEFAULT_SEED, false, false);
-        Self {
-            subject,
-            renderer,
-            federation,
-            seed,
-            known,
-            policy,
-            jobs,
-            keep,
-            observe_everything,
-            validates,
-            replay_flags,
-        }
-    }
-
     /// How many cases run at once. They mostly wait, so it is many more than there are cores,
     /// but a real Collector needs far more memory and time to start.
     pub fn jobs(&self) -> usize {

@@ -8,12 +8,11 @@ mod worker;
 
 use byoo_contract::launch::Backend;
 use byoo_contract::platform_metrics::Source;
+pub(super) use cadvisor::{is_host_interface, is_pod_filesystem};
 
 use super::objects::PodId;
 use super::page::Page;
 use super::{Cluster, OWN_TENANT};
-
-pub(super) use cadvisor::{is_host_interface, is_pod_filesystem};
 
 /// One `/metrics` page.
 #[derive(Debug, Clone, PartialEq, Eq)]

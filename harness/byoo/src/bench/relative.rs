@@ -27,23 +27,3 @@ pub fn judge(check: &Relative, ratios: Option<&Ratios>) -> Vec<Finding> {
     ];
     findings.into_iter().flatten().collect()
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_ratio_is_judged_by_its_whole_interval() {
-        let same = Interval { estimate: 1.0, low: 0.9, high: 1.1 };
-        let ratios = Ratios { items_per_cpu_second: same, peak_memory: same, wire_bytes: same };
-        let limits = Relative {
-            min_items_per_cpu_second: Some(4.0),
-            max_peak_memory: Some(1.05),
-            max_wire_bytes: Some(1.2),
-        };
-        let outcomes =
-            |ratios| judge(&limits, ratios).iter().map(|found| found.outcome).collect::<Vec<_>>();
-        assert_eq!(outcomes(Some(&ratios)), [Outcome::Relative, Outcome::TooNoisy]);
-        assert_eq!(outcomes(None), [Outcome::NoBaseline]);
-    }
-}

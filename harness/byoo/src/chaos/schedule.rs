@@ -78,7 +78,6 @@ impl Schedule {
         all
     }
 
-    /// The scenario file.
     pub fn yaml(&self) -> String {
         let mut steps = Vec::new();
         for Episode { fault, items, restarts } in &self.episodes {

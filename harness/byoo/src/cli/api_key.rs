@@ -6,23 +6,15 @@ use byoo_api::model::KeyRequest;
 use byoo_api::scope::{FUNCTION_KEY_DEFAULTS, TASK_KEY_DEFAULTS};
 use byoo_contract::launch::WorkloadKind;
 
-use super::Failure;
-use super::tenant::{self, Output, table};
+use super::exit::Failure;
+use super::tenant::{self, Args, table};
 
 const EXAMPLE: &str =
     "Example:\n  byoo api-key generate --for function --scopes manage_telemetries,update_secrets";
 
-#[derive(clap::Args)]
-#[command(after_help = format!("{}\n\n{EXAMPLE}", tenant::VARIABLES))]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    output: Output,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+#[command(after_help = format!("{}\n\n{EXAMPLE}", tenant::VARIABLES))]
+pub enum Command {
     /// Generates a key with NVCF_TOKEN, and saves it in place of the last one of its kind
     #[command(after_help = EXAMPLE)]
     Generate {
@@ -36,7 +28,7 @@ enum Command {
 }
 
 pub fn run(
-    Args { command: Command::Generate { kind, scopes }, output }: Args,
+    Args { command: Command::Generate { kind, scopes }, output }: Args<Command>,
 ) -> Result<ExitCode, Failure> {
     let scopes: Vec<_> = match (&scopes[..], kind) {
         ([], WorkloadKind::Function) => FUNCTION_KEY_DEFAULTS.into(),

@@ -10,9 +10,10 @@ use byoo_runner::Runner;
 use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
 use byoo_subject::{Subject, UnknownSubject};
 
-use super::Failure;
+use super::exit::Failure;
 use super::output::progress;
 use super::report::Reports;
+use super::runtime::runtime;
 use crate::bench::{self, Load, Rate};
 use crate::report::Record;
 
@@ -85,7 +86,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let candidate = runner(args.subject.clone().unwrap_or_default())?;
     let baseline = args.baseline.clone().map(runner).transpose()?;
 
-    let (began, bar, runtime) = (Instant::now(), progress(cases.len()), super::runtime()?);
+    let (began, bar, runtime) = (Instant::now(), progress(cases.len()), runtime()?);
     let measure = async |case: &Case| match (&args.subject, &baseline) {
         (None, _) => candidate.run_without_subject(case).await,
         (_, None) => with_harness_limit(candidate.run_case(case).await.record),

@@ -13,23 +13,16 @@ use byoo_contract::launch::WorkloadKind;
 use byoo_record::Verdict;
 use uuid::Uuid;
 
-use super::Failure;
-use super::tenant::{self, DefinitionArgs, Output, spelled, table};
+use super::exit::Failure;
+use super::runtime::runtime;
+use super::tenant::{self, Args, DefinitionArgs, spelled, table};
 
 const FIRST_POLL: Duration = Duration::from_millis(20);
 const SLOWEST_POLL: Duration = Duration::from_secs(2);
 
-#[derive(clap::Args)]
-#[command(after_help = format!("{}\n\nExample:\n  byoo function create --input-file function.json", tenant::VARIABLES))]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    output: Output,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+#[command(after_help = format!("{}\n\nExample:\n  byoo function create --input-file function.json", tenant::VARIABLES))]
+pub enum Command {
     /// Creates a function, and prints its IDs
     #[command(
         after_help = "Example:\n  byoo function create --input-file function.json --logs-telemetry-id \"$ID\""
@@ -62,7 +55,7 @@ enum Command {
 }
 
 #[derive(Clone, Copy, clap::Args)]
-struct Version {
+pub struct Version {
     /// The function's ID
     #[arg(long, value_name = "ID")]
     function_id: Uuid,
@@ -78,7 +71,7 @@ impl From<Version> for FunctionVersion {
 }
 
 #[derive(clap::Args)]
-struct Deploy {
+pub struct Deploy {
     #[command(flatten)]
     version: Version,
     /// The GPU model
@@ -98,7 +91,7 @@ struct Deploy {
     timeout: Period,
 }
 
-pub fn run(Args { command, output }: Args) -> Result<ExitCode, Failure> {
+pub fn run(Args { command, output }: Args<Command>) -> Result<ExitCode, Failure> {
     let client = tenant::client(WorkloadKind::Function)?;
     let show = |function: Function| output.print("function", &function, &describe(&function));
     match command {
@@ -122,7 +115,7 @@ pub fn run(Args { command, output }: Args) -> Result<ExitCode, Failure> {
             )
         }),
         Command::Deploy(deploy) => {
-            let deployment = super::runtime()?.block_on(deploy.carry_out(&client))?;
+            let deployment = runtime()?.block_on(deploy.carry_out(&client))?;
             let mut rows = vec![("Status", spelled(deployment.function_status))];
             rows.extend(deployment.health_info.iter().map(|it| ("Error", it.error.clone())));
             output.print("deployment", &deployment, &table(&rows))?;

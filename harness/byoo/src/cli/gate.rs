@@ -12,9 +12,10 @@ use byoo_runner::Runner;
 use byoo_scenario::{Case, DEFAULT_SEED, RunOptions};
 use byoo_subject::{Renderer, Subject, container};
 
-use super::Failure;
+use super::exit::Failure;
 use super::output::{progress, write_file};
 use super::report::Reports;
+use super::runtime::runtime;
 use crate::gate::accept::{self, Accepted};
 use crate::gate::record::Part;
 use crate::gate::{DELIVERY_CASES, Gate, POLICY_CASES, Side};
@@ -168,7 +169,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             "{path} exists, and may hold reasons; draft a new file"
         )));
     }
-    let record = super::runtime()?.block_on(gate.run(&progress(0)));
+    let record = runtime()?.block_on(gate.run(&progress(0)));
     if let Some(path) = &args.write_accept {
         write_file(path, accept::draft(&record.changes).map_err(Failure::could_not_run)?)?;
     }

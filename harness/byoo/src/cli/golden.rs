@@ -12,9 +12,10 @@ use byoo_scenario::RunOptions;
 use byoo_subject::Subject;
 use serde_json::json;
 
-use super::exit::exit_code;
+use super::exit::{Failure, exit_code};
 use super::output::{Format, progress, write_file};
-use super::{Failure, RunnerArgs};
+use super::runner_args::RunnerArgs;
+use super::runtime::runtime;
 use crate::fixture_dir::{FixtureDir, USUAL_FOLDER};
 use crate::gate::POLICY_CASES;
 
@@ -83,7 +84,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
 
     let (bar, mut snapshot) = (progress(cases.len()), Snapshot::default());
-    let run = super::runtime()?.block_on(runner.run(&cases, |case, done| {
+    let run = runtime()?.block_on(runner.run(&cases, |case, done| {
         snapshot.add(case.scenario.workload.backend, &done.history.stored);
         bar.inc(1);
     }));

@@ -7,7 +7,7 @@ use byoo_record::report::terminal::{FAINT, HEADING, inert};
 use byoo_scenario::Case;
 use serde_json::json;
 
-use super::Failure;
+use super::exit::Failure;
 use super::output::Format;
 
 #[derive(clap::Args)]

@@ -15,7 +15,8 @@ use byoo_mocks::vendors::{
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::Failure;
+use super::exit::Failure;
+use super::runtime::runtime;
 use crate::secret_file;
 
 #[derive(clap::Args)]
@@ -72,7 +73,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         secret: args.secret.secret_file.as_deref().map(secret_file::read).transpose()?,
         ..VendorOptions::default()
     };
-    super::runtime()?.block_on(serve(args, options, faults))
+    runtime()?.block_on(serve(args, options, faults))
 }
 
 async fn serve(

@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use byoo_record::report::terminal::inert;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::Failure;
+use super::exit::Failure;
 
 /// The form of a command's standard output.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -59,4 +60,15 @@ pub fn progress(steps: usize) -> ProgressBar {
         ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(std::time::Duration::from_millis(250));
     bar
+}
+
+/// A word as a shell reads it.
+pub fn quoted(word: impl Display) -> String {
+    shlex::try_quote(&word.to_string()).unwrap_or_default().into_owned()
+}
+
+/// Prints one line of news. The system runs on even if nothing reads it.
+pub fn announce(subject: impl Display, news: impl Display) {
+    let line = inert(&format!("{:.0} {subject}: {news}", jiff::Timestamp::now()));
+    print(line + "\n").ok();
 }

@@ -11,8 +11,9 @@ use byoo_record::Verdict;
 use byoo_subject::Subject;
 use byoo_wire::transport::Proxies;
 
-use super::Failure;
+use super::exit::Failure;
 use super::report::Reports;
+use super::runtime::runtime;
 use crate::report::Record;
 use crate::secret_file;
 
@@ -105,7 +106,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         proxies: Proxies::from_env(),
         ..Probe::new(target(args)?)
     };
-    let record = super::runtime()?.block_on(probe.run()).map_err(|error| match error {
+    let record = runtime()?.block_on(probe.run()).map_err(|error| match error {
         ProbeError::Tls(_) => Failure::bad_input(error),
         ProbeError::Local(_) => Failure::could_not_run(error),
     })?;

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use byoo_input::Source;
 use byoo_renderer::{Secrets, Settings, parse_input, process_environment, render};
 
-use super::Failure;
+use super::exit::Failure;
 
 /// The flags of `byoo render`.
 #[derive(Debug, clap::Args)]

@@ -7,8 +7,7 @@ use byoo_input::Source;
 use bytesize::ByteSize;
 use serde::Deserialize;
 
-use super::Failure;
-use super::exit::exit_code;
+use super::exit::{Failure, exit_code};
 use super::output::{Format, json, write_file};
 use crate::report::{FORMAT, Report};
 

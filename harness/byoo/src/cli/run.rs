@@ -8,10 +8,12 @@ use byoo_record::{RunRecord, Verdict};
 use byoo_runner::Runner;
 use byoo_scenario::{Case, Known};
 
+use super::exit::Failure;
 use super::list::Selection;
 use super::output::{progress, write_file};
 use super::report::Reports;
-use super::{Failure, RunnerArgs};
+use super::runner_args::RunnerArgs;
+use super::runtime::runtime;
 use crate::chaos::{self, Schedule};
 use crate::report::Record;
 
@@ -41,7 +43,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let runner = Runner::new(args.runner.into_options()?);
-    let record = super::runtime()?.block_on(async {
+    let record = runtime()?.block_on(async {
         match args.chaos {
             Some(count) => run_chaos(&runner, count.get(), &args.selection).await,
             None => Ok(run_cases(&runner, &args.selection.cases()?).await),

@@ -3,12 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use byoo_subject::{Renderer, Subject, container};
+use byoo_scenario::{DEFAULT_SEED, Known, RunOptions};
+use byoo_subject::{Renderer, StoreKind, Subject, container};
 
-use super::Failure;
-use byoo_scenario::Known;
-use byoo_scenario::{DEFAULT_SEED, RunOptions};
-use byoo_subject::StoreKind;
+use super::exit::Failure;
 
 /// How scenarios are run.
 #[derive(Debug, Clone, clap::Args)]

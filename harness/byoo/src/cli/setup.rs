@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::CommandFactory;
+use byoo_scenario::Scenario;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::Failure;
-use super::output::{self, print, write_file};
+use super::exit::Failure;
+use super::output::{self, print, quoted, write_file};
 use crate::report::Report;
-use byoo_scenario::Scenario;
 
 const STARTER: &str = include_str!("starter.yaml");
 /// The starter's first line names this file.
@@ -54,10 +53,12 @@ pub fn init(Init { folder }: &Init) -> Result<ExitCode, Failure> {
     }
     write_file(&path, STARTER)?;
     write_file(&folder.join(SCHEMA_FILE), output::json(&Described::Scenario.schema())?)?;
-    let path = path.display().to_string();
     print(format!(
-        "Wrote {path}. Try:\n  byoo run {}\n",
-        shlex::try_quote(&path).unwrap_or_default()
+        "Wrote {}. Try:
+  byoo run {}
+",
+        path.display(),
+        quoted(path.display())
     ))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -66,9 +67,9 @@ pub fn schema(args: &Schema) -> Result<ExitCode, Failure> {
     print(output::json(&args.of.schema())?).map(|()| ExitCode::SUCCESS)
 }
 
-pub fn completions(args: &Completions) -> Result<ExitCode, Failure> {
+pub fn completions(args: &Completions, mut command: clap::Command) -> Result<ExitCode, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut super::Cli::command(), "byoo", &mut script);
+    clap_complete::generate(args.shell, &mut command, "byoo", &mut script);
     print(String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
 }
 

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use byoo_sidecar::supervisor::{self, Error};
 
-use super::Failure;
+use super::exit::Failure;
 
 /// The flags of `byoo sidecar`.
 #[derive(Debug, clap::Args)]

@@ -6,20 +6,12 @@ use byoo_api::model::{Task, TaskRequest};
 use byoo_contract::launch::WorkloadKind;
 use uuid::Uuid;
 
-use super::Failure;
-use super::tenant::{self, DefinitionArgs, Output, spelled, table};
-
-#[derive(clap::Args)]
-#[command(after_help = format!("{}\n\nExample:\n  byoo task create --input-file task.json", tenant::VARIABLES))]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    output: Output,
-}
+use super::exit::Failure;
+use super::tenant::{self, Args, DefinitionArgs, spelled, table};
 
 #[derive(clap::Subcommand)]
-enum Command {
+#[command(after_help = format!("{}\n\nExample:\n  byoo task create --input-file task.json", tenant::VARIABLES))]
+pub enum Command {
     /// Creates and queues a task, and prints its ID
     #[command(
         after_help = "Example:\n  byoo task create --input-file task.json --logs-telemetry-id \"$ID\""
@@ -34,7 +26,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Create {
+pub struct Create {
     #[command(flatten)]
     definition: DefinitionArgs,
     /// The GPU model
@@ -48,7 +40,7 @@ struct Create {
     result_strategy: Option<String>,
 }
 
-pub fn run(Args { command, output }: Args) -> Result<ExitCode, Failure> {
+pub fn run(Args { command, output }: Args<Command>) -> Result<ExitCode, Failure> {
     let client = tenant::client(WorkloadKind::Task)?;
     tenant::complete(async {
         let task = match command {

@@ -10,20 +10,12 @@ use byoo_contract::{Protocol, Provider, Signal};
 use byoo_input::Source;
 use uuid::Uuid;
 
-use super::Failure;
-use super::tenant::{self, Output, table};
-
-#[derive(clap::Args)]
-#[command(after_help = format!("{}\n\nExample:\n  byoo telemetry list", tenant::VARIABLES))]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-    #[command(flatten)]
-    output: Output,
-}
+use super::exit::Failure;
+use super::tenant::{self, Args, table};
 
 #[derive(clap::Subcommand)]
-enum Command {
+#[command(after_help = format!("{}\n\nExample:\n  byoo telemetry list", tenant::VARIABLES))]
+pub enum Command {
     /// Registers an endpoint, and prints its ID
     #[command(after_help = "\
 Example:
@@ -61,7 +53,7 @@ Example:
 }
 
 #[derive(clap::Args)]
-struct Create {
+pub struct Create {
     /// The name of the endpoint and of its secret
     #[arg(long)]
     name: String,
@@ -82,7 +74,7 @@ struct Create {
 
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-struct SecretArgs {
+pub struct SecretArgs {
     /// A file with a token, or a JSON object if it starts with `{`; `-` is standard input
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
@@ -105,7 +97,7 @@ impl SecretArgs {
     }
 }
 
-pub fn run(Args { command, output }: Args) -> Result<ExitCode, Failure> {
+pub fn run(Args { command, output }: Args<Command>) -> Result<ExitCode, Failure> {
     let client = || tenant::client(WorkloadKind::Function);
     let show = |telemetry: Telemetry| output.print("telemetry", &telemetry, &describe(&telemetry));
     tenant::complete(async {

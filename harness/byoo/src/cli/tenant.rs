@@ -15,8 +15,9 @@ use serde::Serialize;
 
 pub use self::definition::DefinitionArgs;
 pub use self::saved_keys::save_key;
-use super::Failure;
+use super::exit::Failure;
 use super::output::Format;
+use super::runtime::runtime;
 
 const BASE_URL: &str = "NVCF_BASE_HTTP_URL";
 const TOKEN: &str = "NVCF_TOKEN";
@@ -78,7 +79,7 @@ pub fn key_client() -> Result<Client, Failure> {
 
 /// Runs a command that has no verdict of its own.
 pub fn complete(command: impl Future<Output = Result<(), Failure>>) -> Result<ExitCode, Failure> {
-    super::runtime()?.block_on(command).map(|()| ExitCode::SUCCESS)
+    runtime()?.block_on(command).map(|()| ExitCode::SUCCESS)
 }
 
 impl From<ClientError> for Failure {
@@ -97,6 +98,15 @@ impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
         Self::bad_input(problem)
     }
+}
+
+/// The arguments of a tenant command.
+#[derive(clap::Args)]
+pub struct Args<Command: clap::Subcommand> {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 /// The flag that every tenant command takes.

@@ -16,7 +16,6 @@ use byoo_api::{Server, StartError};
 use byoo_input::Source;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
-use byoo_record::report::terminal::inert;
 use byoo_subject::reaper;
 use byoo_wire::transport::Transport;
 use tokio::signal::unix::{SignalKind, signal};
@@ -24,8 +23,9 @@ use tokio::task::JoinSet;
 
 use self::kubelet::Kubelet;
 use self::mocks::Mocks;
-use super::Failure;
-use super::output::print;
+use super::exit::Failure;
+use super::output::{print, quoted};
+use super::runtime::runtime;
 use crate::secret_file;
 
 const REPORT_EVERY: Duration = Duration::from_millis(500);
@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         (_, Some(path)) => read_values(path, Values::from_operator_yaml)?,
         _ => Values::default(),
     };
-    super::runtime()?.block_on(serve(args, &values))?;
+    runtime()?.block_on(serve(args, &values))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -158,14 +158,4 @@ fn welcome(api: &Server, agent: &Agent, mocks: &Mocks, folder: &Path) -> Result<
         quoted(script.display()),
         mocks.example(),
     ))
-}
-
-fn quoted(word: impl Display) -> String {
-    shlex::try_quote(&word.to_string()).unwrap_or_default().into_owned()
-}
-
-/// Prints one line of news. The system runs on even if nothing reads it.
-fn announce(subject: impl Display, news: impl Display) {
-    let line = inert(&format!("{:.0} {subject}: {news}", jiff::Timestamp::now()));
-    print(line + "\n").ok();
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use byoo_agent::forwarder::ForwardError;
 use byoo_contract::Signal;
 use byoo_ledger::ContainerLogs;
+use byoo_mocks::node::NodeLogs;
 use byoo_mocks::workloads::{Lines, Reply};
 use byoo_scenario::step::Print;
+use byoo_subject::reaper::scratch_folder;
 
 use crate::enrichment::expected_changes;
 use crate::error::CaseError;
-use crate::node_logs::NodeLogs;
 use crate::testbed::Testbed;
 
 /// The forwarder catches up after so many lines, which is enough for several rotations.
@@ -19,8 +20,10 @@ const LINES_PER_FLUSH: u32 = 150;
 pub async fn execute(print: &Print, testbed: &mut Testbed<'_>) -> Result<(), CaseError> {
     let host = testbed.pod()?.ip();
     let deployment = testbed.deployment.as_ref().ok_or(CaseError::NoWorkload)?;
-    let (mut node, lines) =
-        (NodeLogs::new(&deployment.launch.manifest, host)?, Lines::new(print.lines));
+    let (mut node, lines) = (
+        NodeLogs::new(&deployment.launch.manifest, host, scratch_folder()?)?,
+        Lines::new(print.lines),
+    );
     // With no tracker to claim them, lines that arrive count as unexpected.
     let tracker = testbed.plan.case.cells().find(|it| print.forwarded && it.1 == Signal::Logs).map(
         |(provider, signal)| {

@@ -4,7 +4,7 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use futures::StreamExt;
 use testcontainers::bollard::query_parameters::KillContainerOptions;
@@ -15,8 +15,19 @@ use testcontainers::{ContainerAsync, GenericImage, ImageExt, TestcontainersError
 use tokio::io::{AsyncReadExt, copy_buf, stderr, stdout};
 use tokio::net::unix::pipe;
 
-use super::{Args, ENGINE_VARIABLES, Image};
+use super::image::{ENGINE_VARIABLES, Image};
 use crate::command::ROLE_VARIABLE;
+
+/// The arguments of the stand-in and the keeper.
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[arg(long)]
+    pub(super) keeper: bool,
+    image: Image,
+    folder: PathBuf,
+    #[arg(last = true)]
+    words: Vec<String>,
+}
 
 /// Why an image did not run.
 #[derive(Debug, thiserror::Error)]

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use uuid::Uuid;
 
-use super::Failure;
+use crate::cli::exit::Failure;
 
 const TELEMETRIES: &str = "telemetries";
 const SLOTS: [&str; 3] = ["logsTelemetryId", "metricsTelemetryId", "tracesTelemetryId"];

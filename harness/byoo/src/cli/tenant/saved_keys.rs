@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use byoo_contract::launch::WorkloadKind;
 
-use super::{Failure, variable};
+use crate::cli::exit::Failure;
 
 type Keys = BTreeMap<String, BTreeMap<WorkloadKind, String>>;
 
 fn folder() -> Option<PathBuf> {
+    let set = std::env::var_os("XDG_STATE_HOME").filter(|path| !path.is_empty());
     let usual = || Some(std::env::home_dir()?.join(".local/state"));
-    Some(variable("XDG_STATE_HOME").map(PathBuf::from).or_else(usual)?.join("byoo"))
+    Some(set.map(PathBuf::from).or_else(usual)?.join("byoo"))
 }
 
 fn read(folder: &Path) -> Result<Keys, Failure> {

@@ -7,14 +7,16 @@ use byoo_agent::Launch;
 use byoo_contract::launch::WorkloadKind;
 use byoo_contract::ports;
 use byoo_mocks::gateway::Gateway;
+use byoo_mocks::node::NodeLogs;
 use byoo_mocks::workloads::{Encoding, Reply, Sender, serve_requests};
-use byoo_runner::{CaseError, NodeLogs};
+use byoo_runner::CaseError;
+use byoo_subject::reaper::scratch_folder;
 use byoo_subject::{Pod, PodSpec};
 use byoo_wire::otlp::encode_items;
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
 
-use super::announce;
+use crate::cli::output::announce;
 
 /// Each is two processes.
 const MOST_SIDECARS: usize = 32;
@@ -129,7 +131,11 @@ impl Tenant {
             )));
         }
         let sender = Sender::from_env(pod.workload_env(), Encoding::default(), false)?;
-        Ok(Self { sender, node: NodeLogs::new(&launch.manifest, pod.ip())?, rounds: 0 })
+        Ok(Self {
+            sender,
+            node: NodeLogs::new(&launch.manifest, pod.ip(), scratch_folder()?)?,
+            rounds: 0,
+        })
     }
 
     async fn serve(&mut self, launch: &Launch, label: &str) -> Result<(), CaseError> {

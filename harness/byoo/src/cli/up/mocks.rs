@@ -9,7 +9,8 @@ use byoo_mocks::gateway::Gateway;
 use byoo_mocks::vendors::{Exchange, Record, Refusal, Sink, Vendor, VendorOptions};
 use parking_lot::Mutex;
 
-use super::{Failure, announce, quoted};
+use crate::cli::exit::Failure;
+use crate::cli::output::{announce, quoted};
 use crate::secret_file;
 
 /// The guide's own example, so that its commands deliver as they are printed.

@@ -8,11 +8,8 @@ use std::path::PathBuf;
 use byoo_agent::forwarder::{ForwardError, Forwarder};
 use byoo_agent::pod::{COLLECTOR, FORWARDER, Manifest};
 use byoo_contract::ports;
-use byoo_subject::reaper;
 use jiff::Timestamp;
 use tempfile::TempDir;
-
-use crate::error::CaseError;
 
 /// Where containerd splits a line.
 const LONGEST_ENTRY: usize = 16 * 1024;
@@ -35,9 +32,8 @@ struct LogFile {
 }
 
 impl NodeLogs {
-    /// The node of `manifest`, whose collector listens on `host`.
-    pub fn new(manifest: &Manifest, host: std::net::IpAddr) -> Result<Self, CaseError> {
-        let folder = reaper::scratch_folder()?;
+    /// The node of `manifest`, whose collector listens on `host`. Its files go in `folder`.
+    pub fn new(manifest: &Manifest, host: std::net::IpAddr, folder: TempDir) -> io::Result<Self> {
         let links = folder.path().join("containers");
         fs::create_dir(&links)?;
         let create = |names: Vec<String>| -> io::Result<Vec<LogFile>> {
@@ -57,7 +53,12 @@ impl NodeLogs {
         let url = format!("http://{host}:{}/v1/logs", ports::OTLP_HTTP);
         let forwarder =
             manifest.container_logs.clone().map(|selection| Forwarder::new(links, selection, url));
-        Ok(Self { tenants, others, forwarder: forwarder.transpose()?, _folder: folder })
+        Ok(Self {
+            tenants,
+            others,
+            forwarder: forwarder.transpose().map_err(io::Error::other)?,
+            _folder: folder,
+        })
     }
 
     /// Has one of the tenant's containers, in turn by `number`, print a line.
