@@ -7,12 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byoo::internal::{default_options, judge_baseline, judge_cost, judge_relative};
-use byoo_checks::{EndpointLog, History, Interruption, Observation, Reply, judge};
+use byoo_checks::{EndpointLog, History, Interruption, Observation, Reply, Shortage, judge, leaks};
 use byoo_contract::platform_metrics::Source;
 use byoo_contract::{Provider, SecretValue, Signal};
 use byoo_input::Span;
 use byoo_ledger::platform::{Cause, Diagnosis, SourceReport};
-use byoo_ledger::{Destination, Group, ItemOutcome};
+use byoo_ledger::{Destination, Group, ItemOutcome, LedgerSummary};
 use byoo_mocks::pki::BadCertificate;
 use byoo_mocks::vendors::{Effect, Exchange, Record, Refusal};
 use byoo_mocks::workloads::stream_sessions;
@@ -60,6 +60,9 @@ fn healthy() -> History {
 fn checked(check: &str, spoil: impl FnOnce(&mut History)) -> Vec<Finding> {
     let case = case(&format!("{{ telemetry: [provider: OTEL_COLLECTOR], expect: [{check}] }}"));
     let mut history = healthy();
+    for (endpoint, record) in &history.stored.records {
+        history.tallies.add_record(&case.scenario.expect, &endpoint.name, record, true);
+    }
     spoil(&mut history);
     judge(&Plan::of(&case, &Arc::new(default_options().unwrap())), &history).findings.to_vec()
 }
@@ -169,6 +172,11 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         Outcome::Refused => one_item(ItemOutcome::Refused),
         Outcome::Indeterminate => one_item(ItemOutcome::Indeterminate),
         Outcome::Lost => one_item(ItemOutcome::Lost),
+        Outcome::Late => after(|history| {
+            let mut earlier = LedgerSummary::default();
+            earlier.add(Group { count: 1, ..Group::new(ItemOutcome::Lost, Signal::Logs, "log") });
+            history.ledger_at_deadline = Some(earlier);
+        }),
         Outcome::Duplicated => one_item(ItemOutcome::Duplicated),
         Outcome::Altered => one_item(ItemOutcome::Altered),
         Outcome::Rejected => one_item(ItemOutcome::Rejected),
@@ -206,6 +214,12 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         Outcome::RequestTooLarge => requests("request_size: { at_most: 1 kB }", vec![request()]),
         Outcome::StrayEgress => after(|history| history.strays.push("other.test:443".into())),
         Outcome::SecretInLog => pod("delivered: {}", |pod| pod.log = SECRET.into()),
+        Outcome::SecretInRequest => after(|history| {
+            let head =
+                http::Request::post(format!("/?key={SECRET}")).body(()).unwrap().into_parts().0;
+            history.leaks.extend(leaks(&history.secrets, Some(&destination()), &head, b""));
+        }),
+        Outcome::ForbiddenText => unmet("never: { matches: ^sessions.duration$ }"),
         Outcome::SecretFileMode => audited(0o644, ""),
         Outcome::SecretOutsideFolder => audited(0o600, SECRET),
         Outcome::NotRotated => {
@@ -261,7 +275,7 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         Outcome::FaultNeverFired => observed(Observation::FaultFired(false)),
         Outcome::OwnMetricsUnsettled => after(|history| history.own_series_are_missing = true),
         Outcome::TooManyRecords => {
-            checked("metric: { name: a }", |history| history.stored.overflowed = true)
+            checked("preserved: {}", |history| history.stored.overflowed = true)
         }
         Outcome::NotMeasured => unmet("performance: {}"),
         Outcome::HarnessLimited => too_slow(true),
@@ -272,6 +286,9 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         }
         Outcome::TooNoisy => relative(&costing(0.5, 2.0)),
         Outcome::CouldNotRun => interrupted(Interruption::Testbed("no socket".into())),
+        Outcome::HarnessStalled => checked("delivered: { at_least: 11 }", |history| {
+            history.shortage = Some(Shortage::Time(Duration::from_secs(5)));
+        }),
         Outcome::HarnessCrashed => interrupted(Interruption::Panicked("a bug".into())),
         Outcome::CouldNotKeep => kept_nowhere(),
     }

@@ -10,7 +10,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::to_bytes;
+use axum::extract::Request;
+use axum::middleware::map_request;
 pub(crate) use connection::{Admission, Listener, Peer, Site};
+use http::StatusCode;
+use http::request::Parts;
 use parking_lot::{Mutex, RwLock};
 use rustls::ServerConfig;
 use tokio::net::TcpListener;
@@ -20,12 +25,19 @@ use crate::pki::Authority;
 /// How long [`Gateway::drain`] lets open connections close by themselves.
 const CLOSING_GRACE: Duration = Duration::from_millis(50);
 
+/// Routers serve pages, so no request to one has much of a body.
+const LARGEST_BODY: usize = 1 << 20;
+
 /// The proxy that `HTTPS_PROXY` and `HTTP_PROXY` name. Dropping it ends every connection.
 pub struct Gateway {
     listener: Listener,
     routes: Arc<Routes>,
     authority: Arc<Authority>,
+    observer: Option<Observer>,
 }
+
+/// Sees the head and body of a request.
+pub type Observer = Arc<dyn Fn(&Parts, &[u8]) + Send + Sync>;
 
 #[derive(Default)]
 struct Routes {
@@ -57,7 +69,14 @@ impl Gateway {
         let known = routes.clone();
         let listener =
             Listener::spawn(socket, move |stream, peer| proxy::serve(stream, peer, known.clone()))?;
-        Ok(Self { listener, routes, authority })
+        Ok(Self { listener, routes, authority, observer: None })
+    }
+
+    /// Shows `observer` each request to the routers that are added from now on. A vendor shows its
+    /// own to its sink.
+    #[must_use]
+    pub fn observed_by(self, observer: Observer) -> Self {
+        Self { observer: Some(observer), ..self }
     }
 
     /// Where the proxy listens.
@@ -83,6 +102,8 @@ impl Gateway {
     /// Like [`route`](Self::route), with a certificate that is good for `aliases` too.
     pub fn route_as(&self, host: &str, aliases: &[&str], port: u16, router: Router) {
         let names = [&host].into_iter().chain(aliases).map(|name| (*name).to_owned()).collect();
+        let observer = self.observer.clone();
+        let router = router.layer(map_request(move |request| show(observer.clone(), request)));
         let site =
             Routed { router, names, authority: self.authority.clone(), tls: OnceLock::new() };
         self.add(host, port, Arc::new(site));
@@ -108,6 +129,13 @@ impl Gateway {
         let _ = tokio::time::timeout(CLOSING_GRACE, self.listener.connections_closed()).await;
         self.listener.requests_served().await;
     }
+}
+
+async fn show(observer: Option<Observer>, request: Request) -> Result<Request, StatusCode> {
+    let (head, body) = request.into_parts();
+    let body = to_bytes(body, LARGEST_BODY).await.map_err(|_| StatusCode::BAD_REQUEST)?;
+    observer.inspect(|observer| observer(&head, &body));
+    Ok(Request::from_parts(head, body.into()))
 }
 
 /// A caller's own router. Most are never called over TLS, so the certificate is made on demand.

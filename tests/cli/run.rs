@@ -78,7 +78,7 @@ fn a_subject_that_does_not_start_exits_3_with_its_last_lines() {
         .exits(3)
         .says(&["exit status: 9", "no licence found"]);
     folder.write("short.yaml", format!("{REFUSED_FOR_GOOD}timeout: 3s"));
-    let hangs = folder.script_subject("hangs", "echo 'warming up'; exec sleep 60");
+    let hangs = folder.running_subject("hangs", "echo 'warming up'; exec sleep 60");
     folder.byoo(&["run", "short.yaml", "--subject", &hangs]).exits(3).says(&["warming up"]);
 }
 

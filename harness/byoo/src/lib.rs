@@ -19,6 +19,7 @@ mod gate;
 mod report;
 mod secret_file;
 mod selection;
+mod shards;
 mod testing;
 
 pub use testing::{act_as_command, test_scenarios};

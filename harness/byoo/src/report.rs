@@ -38,6 +38,25 @@ pub enum Record {
     Gate(Box<GateRecord>),
 }
 
+impl Record {
+    /// A saved record with its verdict worked out from its parts, unless it has none.
+    pub fn judged_again(mut self) -> Option<Self> {
+        let has_parts = match &mut self {
+            Self::Run(run) | Self::Bench(run) => !run.cases.is_empty(),
+            Self::Probe(probe) => {
+                let verdicts = probe.signals.iter().map(|signal| signal.verdict(probe.fail_on));
+                probe.verdict = verdicts.max()?;
+                true
+            }
+            Self::Gate(gate) => {
+                gate.conclude();
+                !gate.reasons.is_empty()
+            }
+        };
+        has_parts.then_some(self)
+    }
+}
+
 impl From<Record> for Report {
     fn from(record: Record) -> Self {
         Self { format: FORMAT, record }

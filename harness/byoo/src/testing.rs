@@ -8,7 +8,7 @@ use byoo_record::report::terminal;
 use byoo_runner::Runner;
 use byoo_subject::{ROLE_VARIABLE, reaper};
 use clap::Parser;
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 
 use crate::cli::{self, Failure, RunnerArgs};
 
@@ -46,10 +46,12 @@ fn run_as_tests(targets: &[&str]) -> Result<ExitCode, Failure> {
     let runtime = cli::runtime()?;
     let trials = cases.into_iter().map(|case| {
         let (runner, runtime) = (runner.clone(), runtime.handle().clone());
-        Trial::test(case.name.clone(), move || {
+        Trial::ignorable_test(case.name.clone(), move || {
             let record = runtime.block_on(runner.run_case(&case)).record;
-            if record.verdict() == Verdict::Pass {
-                return Ok(());
+            if record.is_skipped() {
+                return Ok(Completion::ignored_with("a known finding keeps it from being checked"));
+            } else if record.verdict() == Verdict::Pass {
+                return Ok(Completion::Completed);
             }
             Err(anstream::adapter::strip_str(&terminal::case(&record).to_string()).into())
         })

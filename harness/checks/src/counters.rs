@@ -57,7 +57,7 @@ pub fn disagreements(page: &str, summary: &LedgerSummary) -> Vec<Finding> {
                     format!("otelcol_{counter}_{unit} is {said}, but the ledger has {low}");
                 findings.push(Finding {
                     field: Some(counter.into()),
-                    ..Finding::new(Outcome::Counters, message)
+                    ..Finding::new(Outcome::Counters, message).of_items(said.abs_diff(low))
                 });
             }
         };

@@ -1,6 +1,6 @@
 //! All that was observed in one case. It holds facts, and no judgement of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,15 +15,25 @@ use byoo_scenario::Call;
 use byoo_scenario::step::Scrape;
 use byoo_subject::{PodError, PodHistory, Secrets, WrittenFile};
 
+use crate::tallies::Tallies;
+
 /// All that was observed in one case.
 #[derive(Debug, Default)]
 pub struct History {
     /// Why the case ended early, if it did.
     pub interruption: Option<Interruption>,
+    /// What the harness was short of while the case ran.
+    pub shortage: Option<Shortage>,
     /// What each step saw, with the step's place in the scenario.
     pub steps: Vec<(Span, Observation)>,
     /// What became of every item.
     pub ledger: LedgerSummary,
+    /// The same at the moment when the deadline passed, if it did while the subject still ran.
+    pub ledger_at_deadline: Option<LedgerSummary>,
+    /// What the checks on each request and record gathered.
+    pub tallies: Tallies,
+    /// Each place in a request that held a credential which it should not.
+    pub leaks: BTreeSet<String>,
     /// The stored records, if the plan needs them.
     pub stored: StoredRecords,
     /// What became of each source of platform metrics.
@@ -81,6 +91,15 @@ pub enum Interruption {
     Testbed(String),
     /// The harness panicked.
     Panicked(String),
+}
+
+/// Trouble on the harness's side, which a subject cannot tell from a vendor's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Shortage {
+    /// It did not run for so long.
+    Time(Duration),
+    /// It had no more file descriptors.
+    Descriptors,
 }
 
 /// What one step saw.

@@ -1,23 +1,34 @@
 //! Turns a history into a record.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use byoo_input::Span;
 use byoo_ledger::{Group, clip};
-use byoo_record::{CaseRecord, Finding, Outcome};
-use byoo_scenario::check::Platform;
+use byoo_record::{CaseRecord, Counts, Finding, Outcome};
+use byoo_scenario::check::{Delivered, Platform};
 use byoo_scenario::{Check, Plan};
 use byoo_subject::{PodError, RenderError, log_tail};
 
-use crate::history::{History, Interruption};
+use crate::history::{History, Interruption, Shortage};
+use crate::tallies::Tallies;
 use crate::{
-    attribute, counters, delivered, metric, performance, platform, pod, preserved, requests, steps,
+    counters, delivered, not_checked, performance, platform, pod, preserved, requests, steps,
 };
+
+/// After a stall this long even a clean result proves little, since every deadline has moved.
+const LONG_STALL: Duration = Duration::from_secs(20);
 
 /// The whole record of a case.
 pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
     let case = &plan.case;
-    let mut findings = findings(plan, history);
+    let at_deadline = history.ledger_at_deadline.iter();
+    let late: Vec<_> =
+        at_deadline.flat_map(|then| delivered::late(then, &history.ledger)).collect();
+    let mut findings = findings(plan, history, &late);
+    if let Some(shortage) = history.shortage {
+        findings = discounted(findings, shortage);
+    }
     findings.dedup();
     for text in findings.iter_mut().flat_map(Finding::free_text) {
         *text = history.secrets.redact(text);
@@ -29,11 +40,12 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
     CaseRecord {
         name: case.name.clone(),
         title: case.scenario.name.clone(),
+        not_checked: not_checked::list(plan, history, &findings),
         findings: findings.into(),
         gone,
         provider: providers.first().copied().filter(|_| providers.len() == 1),
         cells: case.cells().collect(),
-        ledger: history.ledger.counts,
+        ledger: delivered::counts(&history.ledger, &late),
         not_carried: history.ledger.not_carried.clone(),
         overlay: history.pod.iter().flat_map(|pod| pod.overlay.applied.clone()).collect(),
         log_tail: log_tail(&log).map(clip).collect(),
@@ -47,7 +59,7 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
     }
 }
 
-fn findings(plan: &Plan, history: &History) -> Vec<Finding> {
+fn findings(plan: &Plan, history: &History, late: &[Group]) -> Vec<Finding> {
     let placed = |findings: Vec<Finding>, span: Span| {
         findings.into_iter().map(move |finding| finding.at(plan.case.source.excerpt(span)))
     };
@@ -66,10 +78,41 @@ fn findings(plan: &Plan, history: &History) -> Vec<Finding> {
         Some(interruption) => return [findings, vec![interrupted(interruption, plan)]].concat(),
     };
     findings.extend(implicit_checks(plan, history));
-    for check in &plan.case.scenario.expect {
-        findings.extend(placed(explicit_check(check, plan, history, refusal), check.span));
+    let checks = &plan.case.scenario.expect;
+    for (position, check) in checks.iter().enumerate() {
+        let found = explicit_check(position, plan, history, late, refusal);
+        findings.extend(placed(found, check.span));
+    }
+    // No scenario can leave delivery unchecked.
+    let Counts { attempted, unexpected, .. } = history.ledger.counts;
+    if attempted + unexpected > 0
+        && !checks.iter().any(|check| matches!(check.value, Check::Delivered(_)))
+    {
+        findings.extend(delivered::judge(&Delivered::default(), &history.ledger, late));
     }
     findings
+}
+
+/// While the harness cannot answer, a sound subject times out, resends and refuses. Only a leak is
+/// then still the subject's own.
+fn discounted(findings: Vec<Finding>, shortage: Shortage) -> Vec<Finding> {
+    let is_leak = |finding: &Finding| {
+        use Outcome::{ForbiddenText, SecretInLog, SecretInRequest, StrayEgress};
+        matches!(finding.outcome, ForbiddenText | SecretInLog | SecretInRequest | StrayEgress)
+    };
+    let (leaks, doubtful): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_leak);
+    let message = match shortage {
+        Shortage::Time(stall) if doubtful.is_empty() && stall < LONG_STALL => return leaks,
+        Shortage::Time(stall) => {
+            format!("the harness did not run for {stall:.0?} during this case")
+        }
+        Shortage::Descriptors => {
+            "the harness ran out of file descriptors; raise `ulimit -n`".into()
+        }
+    };
+    let example =
+        doubtful.first().map(|first| format!("this may follow from it: {}", first.message));
+    [leaks, vec![Finding { example, ..Finding::new(Outcome::HarnessStalled, message) }]].concat()
 }
 
 fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
@@ -104,14 +147,11 @@ fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
     }
 }
 
-/// What holds in every case, so that no scenario can leave delivery unchecked.
+/// What holds in every case, whatever its scenario says.
 fn implicit_checks(plan: &Plan, history: &History) -> Vec<Finding> {
     let expects =
         |test: fn(&Check) -> bool| plan.case.scenario.expect.iter().any(|check| test(check));
     let mut findings = Vec::new();
-    if !expects(|check| matches!(check, Check::Delivered(_))) {
-        findings.extend(history.ledger.groups.iter().map(Group::finding));
-    }
     if plan.needs.platform && !expects(|check| matches!(check, Check::Platform(_))) {
         findings.extend(platform::judge(&Platform::default(), &history.platform));
     }
@@ -128,20 +168,23 @@ fn implicit_checks(plan: &Plan, history: &History) -> Vec<Finding> {
 }
 
 fn explicit_check(
-    check: &Check,
+    position: usize,
     plan: &Plan,
     history: &History,
+    late: &[Group],
     render_refusal: Option<&str>,
 ) -> Vec<Finding> {
-    match check {
-        Check::Attribute(_) | Check::Metric(_) | Check::Preserved(_)
-            if history.stored.overflowed =>
-        {
-            Vec::new()
-        }
-        Check::Delivered(check) => delivered::judge(check, &history.ledger),
-        Check::Attribute(check) => attribute::judge(check, &history.stored),
-        Check::Metric(check) => metric::judge(check, &history.stored),
+    fn tallied<T: Default>(tally: Option<&T>, judge: impl Fn(&T) -> Vec<Finding>) -> Vec<Finding> {
+        judge(tally.unwrap_or(&T::default()))
+    }
+
+    let Tallies { attributes, metrics, texts } = &history.tallies;
+    match &plan.case.scenario.expect[position].value {
+        Check::Preserved(_) if history.stored.overflowed => Vec::new(),
+        Check::Delivered(check) => delivered::judge(check, &history.ledger, late),
+        Check::Attribute(check) => tallied(attributes.get(&position), |tally| tally.judge(check)),
+        Check::Metric(check) => tallied(metrics.get(&position), |tally| tally.judge(check)),
+        Check::Never(check) => tallied(texts.get(&position), |tally| tally.judge(check)),
         Check::Platform(check) => platform::judge(check, &history.platform),
         Check::Performance(check) => performance::judge(check, history.measured.as_ref()),
         Check::Relative(_) => vec![Finding::no_baseline()],

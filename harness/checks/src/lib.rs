@@ -6,7 +6,10 @@ mod counters;
 mod delivered;
 mod history;
 mod judge;
+mod leaks;
 mod metric;
+mod never;
+mod not_checked;
 mod performance;
 mod platform;
 mod pod;
@@ -15,14 +18,16 @@ mod preserved;
 mod requests;
 mod scrape;
 mod steps;
+mod tallies;
 
-pub use self::history::{EndpointLog, History, Interruption, Observation, Reply};
+pub use self::history::{EndpointLog, History, Interruption, Observation, Reply, Shortage};
 pub use self::judge::judge;
+pub use self::leaks::leaks;
+pub use self::tallies::Tallies;
 
 /// The conditions that a case can wait for before it is judged.
 pub mod awaited {
     pub use crate::call::mismatches as reply_mismatches;
     pub use crate::counters::disagreements as counter_disagreements;
-    pub use crate::metric::{selects as is_series_of, wants_series};
     pub use crate::scrape::verify as verify_page;
 }

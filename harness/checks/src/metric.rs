@@ -1,8 +1,7 @@
 //! The `metric` check: a small query over what a vendor stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use byoo_ledger::StoredRecords;
 use byoo_mocks::vendors::Record;
 use byoo_record::{Finding, Outcome};
 use byoo_scenario::check::{Amount, Metric, MetricType};
@@ -33,8 +32,23 @@ fn value(record: &Record) -> Option<f64> {
     })
 }
 
-/// Whether a series that the check is about has been stored.
-pub fn selects(check: &Metric, record: &Record) -> bool {
+/// What tells one series from another.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct SeriesKey {
+    name: Option<String>,
+    service: Option<String>,
+    attributes: Vec<(String, String)>,
+}
+
+/// What one check has seen: the newest point of each series that it is about.
+#[derive(Debug, Default)]
+pub struct MetricTally {
+    has_seen_any_record: bool,
+    newest: BTreeMap<SeriesKey, Record>,
+    types: BTreeSet<Option<MetricType>>,
+}
+
+fn selects(check: &Metric, record: &Record) -> bool {
     let is_named = |name: &str| {
         check.name.strip_suffix('*').map_or(name == check.name, |start| name.starts_with(start))
     };
@@ -46,54 +60,65 @@ pub fn selects(check: &Metric, record: &Record) -> bool {
         && value(record).is_some()
 }
 
-/// Whether it needs some series to arrive.
-pub fn wants_series(check: &Metric) -> bool {
-    check.series != Some(Amount::Total(0.0))
-}
-
-pub fn judge(check: &Metric, kept: &StoredRecords) -> Vec<Finding> {
-    let mut records: Vec<_> =
-        kept.records.iter().map(|it| &it.1).filter(|it| selects(check, it)).collect();
-    if kept.records.is_empty() || (records.is_empty() && wants_series(check)) {
-        let what = format!("no such series of {} was stored", check.name);
-        return vec![Finding::matched_nothing(&what).of_kind(&check.name)];
-    }
-    records.sort_by_key(|record| record.unix_nanos());
-    let newest: BTreeMap<_, _> = records
-        .iter()
-        .map(|&it| {
-            let mut attributes = it.attributes();
-            attributes.sort();
-            ((it.metric_name(), it.attribute("service.name"), attributes), it)
-        })
-        .collect();
-    let finding = |field: &str, message| Finding {
-        field: Some(field.into()),
-        ..Finding::new(Outcome::Metric, message).of_kind(&check.name)
-    };
-
-    let mut findings = Vec::new();
-    let measures: [(_, _, Measure); 2] = [
-        ("series", &check.series, |_| 1.0),
-        ("sum", &check.sum, |it| value(it).unwrap_or_default()),
-    ];
-    for (field, wanted, measure) in measures {
-        let found = total(check, newest.values().copied(), measure);
-        if wanted.as_ref().is_some_and(|wanted| *wanted != found) {
-            let found = match found {
-                Amount::Total(total) => total.to_string(),
-                Amount::ByGroup(groups) => format!("{groups:?}"),
-            };
-            findings.push(finding(field, format!("`{field}` of {} is {found}", check.name)));
+impl MetricTally {
+    pub fn add(&mut self, check: &Metric, record: &Record) {
+        self.has_seen_any_record = true;
+        if !selects(check, record) {
+            return;
         }
+        let owned = record.attributes().into_iter().map(|(key, text)| (key.into(), text.into()));
+        let mut attributes: Vec<_> = owned.collect();
+        attributes.sort();
+        let name = record.metric_name().map(Into::into);
+        let key = SeriesKey {
+            name,
+            service: record.attribute("service.name").map(Into::into),
+            attributes,
+        };
+        if self.newest.get(&key).is_none_or(|known| known.unix_nanos() <= record.unix_nanos()) {
+            self.newest.insert(key, record.clone());
+        }
+        self.types.insert(kind(record));
     }
-    if let Some(other) =
-        records.iter().map(|it| kind(it)).find(|it| check.kind.is_some() && *it != check.kind)
-    {
-        let found = other.map_or("none of these", MetricType::as_str);
-        findings.push(finding("type", format!("the type of {} is {found}", check.name)));
+
+    /// Whether the check needs some series to arrive, and none has.
+    pub fn awaits_series(&self, check: &Metric) -> bool {
+        self.newest.is_empty() && check.series != Some(Amount::Total(0.0))
     }
-    findings
+
+    pub fn judge(&self, check: &Metric) -> Vec<Finding> {
+        if !self.has_seen_any_record || self.awaits_series(check) {
+            let what = format!("no such series of {} was stored", check.name);
+            return vec![Finding::matched_nothing(&what).of_kind(&check.name)];
+        }
+        let finding = |field: &str, message| Finding {
+            field: Some(field.into()),
+            ..Finding::new(Outcome::Metric, message).of_kind(&check.name)
+        };
+
+        let mut findings = Vec::new();
+        let measures: [(_, _, Measure); 2] = [
+            ("series", &check.series, |_| 1.0),
+            ("sum", &check.sum, |it| value(it).unwrap_or_default()),
+        ];
+        for (field, wanted, measure) in measures {
+            let found = total(check, self.newest.values(), measure);
+            if wanted.as_ref().is_some_and(|wanted| *wanted != found) {
+                let found = match found {
+                    Amount::Total(total) => total.to_string(),
+                    Amount::ByGroup(groups) => format!("{groups:?}"),
+                };
+                findings.push(finding(field, format!("`{field}` of {} is {found}", check.name)));
+            }
+        }
+        if let Some(other) =
+            self.types.iter().find(|&&found| check.kind.is_some() && found != check.kind)
+        {
+            let found = other.map_or("none of these", MetricType::as_str);
+            findings.push(finding("type", format!("the type of {} is {found}", check.name)));
+        }
+        findings
+    }
 }
 
 fn total<'a>(check: &Metric, series: impl Iterator<Item = &'a Record>, measure: Measure) -> Amount {
@@ -110,29 +135,18 @@ fn total<'a>(check: &Metric, series: impl Iterator<Item = &'a Record>, measure: 
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
-    use byoo_contract::Provider;
     use byoo_input::{Source, parse};
-    use byoo_ledger::Destination;
     use byoo_mocks::workloads::stream_sessions;
 
     use super::*;
 
     fn messages(check: &str) -> Vec<String> {
-        let address = Arc::new(Destination {
-            name: "a".into(),
-            provider: Provider::GrafanaCloud,
-            signals: Vec::new(),
-        });
-        let records = stream_sessions(4, 1)
-            .unwrap()
-            .into_iter()
-            .map(|it| (address.clone(), Record::Otlp(it)));
-        let check: Metric = parse(&Source::new("check", check)).unwrap();
-        let findings =
-            judge(&check, &StoredRecords { records: records.collect(), overflowed: false });
-        findings.into_iter().map(|finding| finding.message).collect()
+        let (check, mut tally) =
+            (parse(&Source::new("check", check)).unwrap(), MetricTally::default());
+        for point in stream_sessions(4, 1).unwrap() {
+            tally.add(&check, &Record::Otlp(point));
+        }
+        tally.judge(&check).into_iter().map(|finding| finding.message).collect()
     }
 
     #[test]

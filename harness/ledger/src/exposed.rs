@@ -98,9 +98,7 @@ impl ExposedTracker {
 
 impl SeriesTracker for ExposedTracker {
     fn claim(&self, _: &Destination, record: &Record) -> bool {
-        let Some(id) = self.identify(record) else {
-            return record.metric_name().is_some_and(|name| name.starts_with("scrape_"));
-        };
+        let Some(id) = self.identify(record) else { return false };
         let difference = self.first_difference(id, record);
         let state = &mut *self.state.lock();
         if id >= state.served {

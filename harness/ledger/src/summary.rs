@@ -80,16 +80,22 @@ impl Group {
         Self { count: ids.len(), ids, last_hop: last_hop.into(), ..self }
     }
 
-    /// The group as a failure.
-    pub fn finding(&self) -> Finding {
+    /// How many items it has, with their noun.
+    pub fn describe_items(&self) -> String {
         let noun = match self.signal {
             Signal::Logs => "log record",
             Signal::Metrics => "point",
             Signal::Traces => "span",
         };
         let plural = if self.count == 1 { "" } else { "s" };
-        let message = format!("{} {noun}{plural} {} ({})", self.count, self.outcome, self.kind);
+        format!("{} {noun}{plural}", self.count)
+    }
+
+    /// The group as a failure.
+    pub fn finding(&self) -> Finding {
+        let message = format!("{} {} ({})", self.describe_items(), self.outcome, self.kind);
         Finding {
+            items: Some(self.count),
             field: self.field.clone(),
             ids: (!self.ids.is_empty()).then(|| ranges(&self.ids)),
             last_hop: Some(self.last_hop.clone()),

@@ -20,6 +20,7 @@ pub fn document(probe: &ProbeRecord) -> Document {
             ("marker", format!("byoo_probe={}", probe.marker)),
             ("fails on", probe.fail_on.to_string()),
         ],
+        not_checked: Vec::new(),
         sections: Vec::new(),
     };
     let checks = || {

@@ -23,6 +23,9 @@ pub struct Finding {
     pub field: Option<String>,
     /// What happened, in a sentence.
     pub message: String,
+    /// How many items it concerns, if it is about items.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub items: Option<u64>,
     /// The ids of the items, as ranges.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ids: Option<String>,
@@ -38,14 +41,30 @@ pub struct Finding {
     /// The cause that a known-findings file gives for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<String>,
+    /// What to do about it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
 }
 
 impl Finding {
     /// A finding with no details yet.
     pub fn new(outcome: Outcome, message: impl Into<String>) -> Self {
-        let (kind, field, ids, last_hop, example, at, known) = Default::default();
+        let (kind, field, ids, last_hop, example, at, known, items, help) = Default::default();
         let (verdict, message) = (outcome.verdict(), message.into());
-        Self { verdict, outcome, kind, field, message, ids, last_hop, example, at, known }
+        Self {
+            verdict,
+            outcome,
+            kind,
+            field,
+            message,
+            items,
+            ids,
+            last_hop,
+            example,
+            at,
+            known,
+            help,
+        }
     }
 
     /// A measurement that could not be taken.
@@ -64,6 +83,17 @@ impl Finding {
     /// A check that had nothing to look at, and so has shown nothing.
     pub fn matched_nothing(why: &str) -> Self {
         Self::new(Outcome::MatchedNothing, format!("this check matched nothing: {why}"))
+    }
+
+    /// What it counts for against a known finding's `at_most`.
+    pub fn size(&self) -> u64 {
+        self.items.unwrap_or(1).max(1)
+    }
+
+    /// Says how many items it concerns.
+    #[must_use]
+    pub fn of_items(self, items: u64) -> Self {
+        Self { items: Some(items), ..self }
     }
 
     /// Names the kind of item.

@@ -4,6 +4,7 @@ mod finding;
 mod interval;
 mod measurement;
 mod outcome;
+mod provenance;
 pub mod report;
 mod run;
 mod verdict;
@@ -12,5 +13,8 @@ pub use self::finding::Finding;
 pub use self::interval::Interval;
 pub use self::measurement::{Comparison, Latency, Measurement, Ratios};
 pub use self::outcome::Outcome;
-pub use self::run::{CaseRecord, Cases, Counts, Event, Findings, Moment, NotCarried, RunRecord};
+pub use self::provenance::Provenance;
+pub use self::run::{
+    CaseRecord, Cases, Counts, Event, Findings, Moment, NotCarried, RunRecord, Shard,
+};
 pub use self::verdict::Verdict;

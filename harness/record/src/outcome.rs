@@ -31,6 +31,7 @@ outcomes! {
         Refused = "refused": "The subject refused items.",
         Indeterminate = "indeterminate": "The subject gave no clear reply to items.",
         Lost = "lost": "The subject acknowledged items that the vendor never stored.",
+        Late = "late": "Items were stored only after their deadline, as by a flush at shutdown.",
         Duplicated = "duplicated": "The vendor stored items more than once.",
         Altered = "altered": "The vendor stored items with a difference.",
         Rejected = "rejected": "The vendor permanently rejected items.",
@@ -59,6 +60,8 @@ outcomes! {
         RequestTooLarge = "request-too-large": "A request to a vendor was larger than a `request_size` check allows.",
         StrayEgress = "stray-egress": "The subject tried to reach an address that is none of its endpoints.",
         SecretInLog = "secret-in-log": "The subject printed a credential.",
+        SecretInRequest = "secret-in-request": "A request held a credential outside its own vendor's authentication.",
+        ForbiddenText = "forbidden-text": "A request held text that a `never` check forbids.",
         SecretFileMode = "secret-file-mode": "Other users can read a secret file.",
         SecretOutsideFolder = "secret-outside-folder": "A file outside the secrets folder holds a credential.",
         NotRotated = "not-rotated": "The sidecar did not pick up rotated secrets.",
@@ -98,7 +101,26 @@ outcomes! {
         BaselineFailed = "baseline-failed": "The baseline did not pass the case that was being measured.",
         TooNoisy = "too-noisy": "A confidence interval is too wide to decide a limit.",
         CouldNotRun = "could-not-run": "A part of the harness or of the machine failed.",
+        HarnessStalled = "harness-stalled": "The harness stalled or ran out of file descriptors.",
         HarnessCrashed = "harness-crashed": "The harness panicked.",
         CouldNotKeep = "could-not-keep": "The evidence for `--keep` could not be written.",
+    }
+}
+
+impl Outcome {
+    /// Whether a known finding may excuse it. None excuses a subject that never ran, or a fault of
+    /// the harness.
+    pub fn is_excusable(self) -> bool {
+        !matches!(
+            self,
+            Self::DidNotStart
+                | Self::NotRendered
+                | Self::NotDeployed
+                | Self::TimedOut
+                | Self::CouldNotRun
+                | Self::HarnessStalled
+                | Self::HarnessCrashed
+                | Self::CouldNotKeep
+        )
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::Finding;
 use crate::measurement::{Comparison, Measurement};
+use crate::provenance::Provenance;
 use crate::verdict::Verdict;
 
 /// Declares a list that is written to JSON beside its verdict. The verdict is always computed from
@@ -61,7 +62,8 @@ judged_list! {
 
 impl Cases {
     fn verdict(&self) -> Verdict {
-        self.iter().map(CaseRecord::verdict).max().unwrap_or(Verdict::Inconclusive)
+        let judged = self.iter().filter(|case| !case.is_skipped());
+        judged.map(CaseRecord::verdict).max().unwrap_or(Verdict::Inconclusive)
     }
 }
 
@@ -75,6 +77,15 @@ impl Findings {
 /// One run of many cases.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct RunRecord {
+    /// When it ran, and on which release.
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    /// What it could not observe, in any of its cases.
+    #[serde(default)]
+    pub not_checked: BTreeSet<String>,
+    /// Its share of the cases, if it ran only one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// The seed that all content was drawn from.
     pub seed: u64,
     /// The collector under test, as `--subject` names it.
@@ -91,10 +102,19 @@ pub struct RunRecord {
 }
 
 impl RunRecord {
-    /// The worst of the cases' verdicts. A run without cases has shown nothing.
+    /// The worst of the cases' verdicts. A run that skipped every case has shown nothing.
     pub fn verdict(&self) -> Verdict {
         self.cases.verdict()
     }
+}
+
+/// One of several equal shares of a run's cases.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    /// Which share it is, from 1.
+    pub number: usize,
+    /// How many there are.
+    pub of: usize,
 }
 
 /// One case.
@@ -113,6 +133,9 @@ pub struct CaseRecord {
     pub cells: Vec<(Provider, Signal)>,
     /// What became of the workload's items.
     pub ledger: Counts,
+    /// What could not be observed.
+    #[serde(default)]
+    pub not_checked: BTreeSet<String>,
     /// Known findings of this case that no longer occur.
     pub gone: Vec<String>,
     /// What the provider's format could not carry.
@@ -172,6 +195,9 @@ pub struct Counts {
     pub delivered: u64,
     /// Acknowledged, and never stored.
     pub lost: u64,
+    /// Stored only after their deadline.
+    #[serde(default)]
+    pub late: u64,
     /// Stored more than once.
     pub duplicated: u64,
     /// Stored with a difference.
@@ -189,8 +215,8 @@ impl AddAssign for Counts {
         macro_rules! add {
             ($($count:ident)+) => { $(self.$count += other.$count;)+ };
         }
-        add!(attempted acknowledged refused indeterminate delivered lost duplicated altered rejected
-            unrepresentable unexpected);
+        add!(attempted acknowledged refused indeterminate delivered lost late duplicated altered
+            rejected unrepresentable unexpected);
     }
 }
 

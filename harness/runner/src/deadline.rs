@@ -26,6 +26,10 @@ impl DeliveryDeadline {
         };
         let batches = config.components("processors", &["batch"]);
         let timeouts = batches.filter_map(|batch| period(&batch["timeout"]));
+        let queues = config["exporters"].as_object().into_iter().flatten();
+        let queues = queues.filter_map(|(_, exporter)| {
+            period(&exporter["sending_queue"]["batch"]["flush_timeout"])
+        });
         let exporters = config["exporters"].as_object().into_iter().flatten();
         let intervals = exporters.filter_map(|(_, exporter)| {
             let retry = &exporter["retry_on_failure"];
@@ -34,7 +38,7 @@ impl DeliveryDeadline {
         // Jitter adds up to half of an interval.
         let backoff = intervals.max().unwrap_or_default() * 3 / 2;
         Self {
-            flush: timeouts.sum::<Duration>() + fixed("datadog", 6),
+            flush: timeouts.chain(queues.max()).sum::<Duration>() + fixed("datadog", 6),
             retry: backoff.max(fixed("datadog", 10)).max(fixed("azuremonitor", 11)),
         }
     }

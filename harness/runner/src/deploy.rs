@@ -15,43 +15,39 @@ use byoo_subject::{Pod, PodSpec};
 use crate::endpoint::Endpoint;
 use crate::enrichment::expected_changes;
 use crate::error::CaseError;
-use crate::own_series::OwnSeries;
+use crate::own_series::Scraper;
 use crate::platform::Platform;
 use crate::testbed::Testbed;
 use crate::traffic;
 use crate::workload::Workload;
 
-/// What follows the series that the subject scrapes from its pod.
-#[derive(Default)]
-pub struct Trackers {
-    pub own: Arc<OwnSeries>,
-    pub exposed: Option<Arc<ExposedTracker>>,
-}
-
-/// `components` is what the subject has listed, if it has.
+/// `components` is what the subject has listed, if it has. It returns the tracker of the
+/// workload's own page, if there is one.
 pub async fn deploy(
     testbed: &mut Testbed<'_>,
     components: Option<BTreeSet<String>>,
-) -> Result<Trackers, CaseError> {
-    let Testbed { plan, control, gateway, ledger, secrets, variables, endpoints, .. } = testbed;
+) -> Result<Option<Arc<ExposedTracker>>, CaseError> {
+    let Testbed { plan, control, gateway, ledger, inspector, variables, endpoints, .. } = testbed;
     let (case, scenario) = (&plan.case, &plan.case.scenario);
     for position in 0..scenario.telemetry.len() {
         let api = control.client();
         let endpoint =
-            Endpoint::register(scenario, position, api, gateway, ledger, secrets).await?;
+            Endpoint::register(scenario, position, api, gateway, ledger, inspector).await?;
         variables.set(&endpoint.destination.name, endpoint.id.to_string());
         endpoints.push(endpoint);
     }
     let deployment = control.deploy(scenario, endpoints, variables).await?;
     let (plan, launch) = (testbed.plan, &deployment.launch);
 
-    let (mut signals, mut trackers) = (Vec::new(), Trackers::default());
+    let (mut signals, mut exposed, mut metric_changes) = (Vec::new(), None, None);
     for (traffic, (provider, signal)) in
         traffic::of_case(case, plan.seed)?.into_iter().zip(case.cells())
     {
         let changes = expected_changes(scenario, &deployment, signal);
         if signal == Signal::Metrics {
-            trackers.exposed = expose(testbed, &changes);
+            testbed.ledger.add_tracker(testbed.own_series.clone());
+            metric_changes = Some(changes.clone());
+            exposed = expose(testbed, &changes);
             let Testbed { gateway, store, ledger, platform, .. } = testbed;
             *platform =
                 Platform::open(plan, &launch.manifest, provider, changes.clone(), gateway, store)
@@ -59,7 +55,6 @@ pub async fn deploy(
             if let Some(platform) = platform {
                 ledger.add_tracker(platform.tracker.clone());
             }
-            ledger.add_tracker(trackers.own.clone());
         }
         let ledger = testbed.ledger.open(SignalLedger::new(provider, traffic.items, changes));
         signals.push((ledger, traffic.initial));
@@ -72,10 +67,15 @@ pub async fn deploy(
         config: case.file(scenario.config.as_ref()).cloned(),
         overlay: plan.overlay,
         supervised: scenario.supervised,
+        secrets: testbed.inspector.secrets.clone(),
         ..PodSpec::of(launch)?
     };
     spec.sidecar_env.extend(scenario.env.clone());
     let pod = testbed.pod.insert(Pod::prepare(spec, &testbed.gateway).await?);
+    if let Some(changes) = &metric_changes {
+        let platform = testbed.platform.as_ref().map(|platform| platform.tracker.clone() as _);
+        testbed.own_series.expect(Scraper::new(pod.config(), changes, platform));
+    }
     if plan.options.validates {
         pod.validate().await?;
     }
@@ -84,7 +84,7 @@ pub async fn deploy(
     let sender = Sender::from_env(pod.workload_env(), send.encoding, send.gzip)?;
     testbed.workload = Some(Workload::new(sender, send, testbed.ledger.progress(), signals));
     testbed.deployment.insert(deployment).launch.started().await?;
-    Ok(trackers)
+    Ok(exposed)
 }
 
 /// Has the gateway answer for the workload's own Prometheus page, if it has one.

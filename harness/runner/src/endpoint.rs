@@ -9,10 +9,10 @@ use byoo_ledger::{Destination, Ledger};
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::vendors::{Vendor, VendorOptions};
 use byoo_scenario::Scenario;
-use byoo_subject::Secrets;
 use uuid::Uuid;
 
 use crate::error::CaseError;
+use crate::inspector::Inspector;
 
 /// One entry of a scenario's `telemetry`, once it is registered.
 pub struct Endpoint {
@@ -34,7 +34,7 @@ impl Endpoint {
         api: &Client,
         gateway: &Gateway,
         ledger: &Arc<Ledger>,
-        secrets: &mut Secrets,
+        inspector: &Arc<Inspector>,
     ) -> Result<Self, CaseError> {
         let entry = &scenario.telemetry[position];
         let (provider, signals) = (entry.provider.value, entry.signals());
@@ -52,9 +52,10 @@ impl Endpoint {
             endpoint: entry.endpoint.clone(),
             clock: None,
         };
-        let vendor = Vendor::open(options, gateway, ledger.sink(destination.clone()))?;
+        let sink = inspector.wrap(destination.clone(), ledger.sink(destination.clone()));
+        let vendor = Vendor::open(options, gateway, sink)?;
         let secret = if entry.wrong_secret { vendor.wrong_secret() } else { vendor.secret() };
-        secrets.add(&secret);
+        inspector.secrets.add_of(&destination.name, &secret);
         let secret = with_suffix(secret, &entry.secret_suffix);
         let request = TelemetryRequest {
             protocol: scenario.workload.protocol,

@@ -13,13 +13,13 @@ use byoo_record::Event;
 use byoo_scenario::Plan;
 use byoo_subject::Pod;
 
-use crate::deploy::{Trackers, deploy};
+use crate::deploy::deploy;
 use crate::endpoint::Endpoint;
 use crate::error::CaseError;
 use crate::meter::ResourceMeter;
 use crate::platform::Platform;
 use crate::testbed::Testbed;
-use crate::{own_series, steps, traffic, wait};
+use crate::{own_page, steps, traffic, wait};
 
 /// The timeline shows this many of the requests that faults affected at one endpoint.
 const MOST_FAULT_EVENTS: usize = 50;
@@ -48,11 +48,11 @@ async fn run(
     history: &mut History,
 ) -> Result<(), CaseError> {
     let (needs, scenario) = (testbed.plan.needs, &testbed.plan.case.scenario);
-    let mut trackers = Trackers::default();
+    let mut exposed = None;
     if !scenario.telemetry.is_empty() {
         match deploy(testbed, components).await {
             Err(CaseError::NotDeployed(_)) if scenario.workload.fails_to_start => {}
-            deployed => trackers = deployed?,
+            deployed => exposed = deployed?,
         }
     }
     if scenario.workload.fails_to_start && testbed.deployment.is_some() {
@@ -62,7 +62,7 @@ async fn run(
     let measured_pod = testbed.pod.as_ref().filter(|_| needs.measurement);
     let meter =
         measured_pod.and_then(|pod| ResourceMeter::start(Some(pod), progress, &scenario.workload));
-    trackers.exposed.inspect(|page| page.begin());
+    exposed.inspect(|page| page.begin());
     for step in &scenario.steps {
         let observation = steps::execute(step, testbed).await?;
         history.steps.extend(observation.map(|observation| (step.span, observation)));
@@ -70,13 +70,16 @@ async fn run(
     if let Some(workload) = &mut testbed.workload {
         workload.finish().await;
     }
-    wait::settle(testbed).await;
+    if !wait::settle(testbed).await && testbed.pod.as_mut().is_some_and(Pod::is_running) {
+        history.ledger_at_deadline = Some(testbed.ledger.close());
+    }
     history.measured = meter.and_then(|meter| {
         let wire_bytes = testbed.exchanges().map(|exchange| exchange.bytes).sum();
         meter.finish(testbed.pod.as_ref(), wire_bytes, || testbed.ledger.close().counts.delivered)
     });
-    history.own_series_are_missing = needs.own_series && !trackers.own.settle(testbed).await;
-    history.own_metrics = own_series::read_page(testbed).await;
+    history.own_series_are_missing = needs.own_series && !own_page::await_series(testbed).await;
+    history.own_metrics = own_page::read(testbed).await;
+    own_page::sample(testbed).await;
     // Late duplicates and leaks can arrive until the subject has stopped.
     if let Some(pod) = &mut testbed.pod {
         pod.stop().await?;
@@ -114,7 +117,7 @@ fn sources(testbed: &Testbed) -> Result<SourceInventory, CaseError> {
 
 /// Ends the testbed, and adds what its parts recorded.
 fn collect(testbed: Testbed, observed: History) -> History {
-    let Testbed { pod, ledger, endpoints, platform, gateway, secrets, mut events, .. } = testbed;
+    let Testbed { pod, ledger, endpoints, platform, gateway, inspector, mut events, .. } = testbed;
     let log = |endpoint: &Endpoint| EndpointLog {
         destination: endpoint.destination.clone(),
         exchanges: endpoint.vendor.exchanges(),
@@ -131,14 +134,17 @@ fn collect(testbed: Testbed, observed: History) -> History {
         }));
     }
     events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let (tallies, leaks) = inspector.finish();
     History {
+        tallies,
+        leaks,
         pod: pod.map(Pod::into_history),
         ledger: ledger.close(),
         stored: ledger.take_records(),
         platform: platform.map(|platform| platform.tracker.report()).unwrap_or_default(),
         endpoints,
         strays: gateway.strays(),
-        secrets,
+        secrets: inspector.secrets.clone(),
         timeline: ledger.progress().timeline(),
         events,
         ..observed

@@ -1,16 +1,17 @@
 //! Schedules cases, and takes each through plan, execute and judge.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use byoo_checks::{History, Interruption, judge};
-use byoo_record::{CaseRecord, RunRecord, Verdict};
+use byoo_record::{CaseRecord, Provenance, RunRecord, Verdict};
 use byoo_scenario::{Case, Plan, RunOptions};
 use futures::StreamExt;
 use tokio::sync::{Mutex, OnceCell};
 
 use crate::execute::execute;
+use crate::machine::{self, Watchdog};
 use crate::scrapers::Scrapers;
 use crate::{alone, evidence};
 
@@ -24,6 +25,7 @@ pub struct Runner {
     scrapers: Scrapers,
     /// What the subject says that it has. Knowing it saves each case a failed start.
     components: OnceCell<Option<BTreeSet<String>>>,
+    watchdog: OnceLock<Watchdog>,
 }
 
 /// A case's record, with the evidence behind it.
@@ -38,8 +40,8 @@ pub struct CaseResult {
 impl Runner {
     /// A runner that has run nothing yet.
     pub fn new(options: RunOptions) -> Self {
-        let (scrapers, components) = Default::default();
-        Self { options: Arc::new(options), scrapers, components }
+        let (scrapers, components, watchdog) = Default::default();
+        Self { options: Arc::new(options), scrapers, components, watchdog }
     }
 
     /// The run's settings.
@@ -55,6 +57,8 @@ impl Runner {
             if case.scenario.telemetry.is_empty() { None } else { listing.await.clone() };
         let _scraping = if plan.needs.scrapes { self.scrapers.take_turn().await } else { None };
         let _measuring = if plan.needs.measurement { Some(MEASURING.lock().await) } else { None };
+        let _room = machine::admit().await;
+        let (watchdog, began) = (self.watchdog.get_or_init(Watchdog::start), Instant::now());
         let shared = plan.clone();
         // A bug of ours is no verdict on the subject, and must not end the other cases.
         let task = tokio::spawn(async move { execute(&shared, components).await });
@@ -62,6 +66,7 @@ impl Runner {
             interruption: Some(Interruption::Panicked(panic.to_string())),
             ..History::default()
         });
+        let history = History { shortage: watchdog.worst_since(began), ..history };
         let mut record = judge(&plan, &history);
         if let Some(folder) =
             self.options.keep.as_ref().filter(|_| record.verdict() != Verdict::Pass)
@@ -102,10 +107,19 @@ impl Runner {
 
     /// The record of a run that `began` then and had these cases.
     pub fn record_of(&self, records: Vec<CaseRecord>, began: Instant) -> RunRecord {
+        let isolated = has_only_loopback();
+        let mut not_checked: BTreeSet<_> =
+            records.iter().flat_map(|case| case.not_checked.clone()).collect();
+        not_checked.extend(
+            (!isolated).then(|| "connections that the subject makes past the gateway".into()),
+        );
         RunRecord {
+            provenance: Provenance::since(began),
+            not_checked,
+            shard: None,
             seed: self.options.seed,
             subject: self.options.subject.to_string(),
-            isolated: has_only_loopback(),
+            isolated,
             overlay: records.iter().flat_map(|case| case.overlay.iter().cloned()).collect(),
             seconds: began.elapsed().as_millis() as f64 / 1000.0,
             cases: records.into(),

@@ -22,7 +22,7 @@ use crate::endpoint::Endpoint;
 use crate::error::CaseError;
 use crate::testbed::{InjectedFault, Testbed};
 use crate::tracing_backend::TracingBackend;
-use crate::wait;
+use crate::{own_page, wait};
 
 const SCRAPE_LIMIT: Duration = Duration::from_secs(10);
 
@@ -31,6 +31,9 @@ pub async fn execute(
     step: &Located<Step>,
     testbed: &mut Testbed<'_>,
 ) -> Result<Option<Observation>, CaseError> {
+    if matches!(step.value, Step::Pod(_) | Step::Secrets(_) | Step::KillCollector) {
+        own_page::sample(testbed).await;
+    }
     match &step.value {
         Step::Fault(fault) => inject(fault, step.span, testbed),
         Step::Repair => testbed.faults.iter().for_each(|fault| fault.handle.lift()),
@@ -40,13 +43,9 @@ pub async fn execute(
         Step::Print(print) => print::execute(print, testbed).await?,
         Step::StoredEarlier(endpoint) => store_unchecked(endpoint, testbed).await?,
         Step::Lightstep(Lightstep::Open { endpoint, token }) => {
-            let secret = SecretValue::Text(token.clone());
-            testbed.secrets.add(&secret);
-            testbed.tracing_backends.push(TracingBackend::open(
-                endpoint,
-                secret,
-                &testbed.gateway,
-            )?);
+            let backend =
+                TracingBackend::open(endpoint, token, &testbed.gateway, &testbed.inspector)?;
+            testbed.tracing_backends.push(backend);
         }
         Step::Lightstep(Lightstep::Receives { span, service }) => {
             let has_span = |backend: &TracingBackend| backend.has_span(span, service);
@@ -124,7 +123,7 @@ async fn scrape(step: &Scrape, testbed: &mut Testbed<'_>) -> Result<Observation,
 
 async fn store_unchecked(step: &StoredEarlier, testbed: &mut Testbed<'_>) -> Result<(), CaseError> {
     let secret = SecretValue::Text("stored-by-an-earlier-release".into());
-    testbed.secrets.add(&secret);
+    testbed.inspector.secrets.add(&secret);
     let (provider, url) = (Provider::Splunk, "https://earlier.test");
     let usual = TelemetryRequest::new(&step.name, provider, url, &step.types, &secret);
     let request = TelemetryRequest { provider: step.provider.clone(), ..usual };

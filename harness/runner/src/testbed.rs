@@ -11,11 +11,13 @@ use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Exchange, FaultHandle};
 use byoo_record::Event;
 use byoo_scenario::{Plan, Variables};
-use byoo_subject::{Pod, Secrets};
+use byoo_subject::Pod;
 
 use crate::control_plane::{ControlPlane, Deployment};
 use crate::endpoint::Endpoint;
 use crate::error::CaseError;
+use crate::inspector::Inspector;
+use crate::own_series::OwnSeries;
 use crate::platform::{self, Platform};
 use crate::tracing_backend::TracingBackend;
 use crate::workload::Workload;
@@ -34,8 +36,9 @@ pub struct Testbed<'a> {
     pub store: Arc<Federation>,
     pub gateway: Gateway,
     pub ledger: Arc<Ledger>,
+    pub own_series: Arc<OwnSeries>,
     pub faults: Vec<InjectedFault>,
-    pub secrets: Secrets,
+    pub inspector: Arc<Inspector>,
     pub variables: Variables,
     pub tracing_backends: Vec<TracingBackend>,
     pub events: Vec<Event>,
@@ -50,7 +53,10 @@ pub struct InjectedFault {
 impl<'a> Testbed<'a> {
     /// Starts the gateway and the control plane, with nothing deployed.
     pub async fn start(plan: &'a Plan) -> Result<Self, CaseError> {
-        let gateway = Gateway::start(Arc::new(Authority::new()?)).await?;
+        let inspector = Inspector::new(plan);
+        let observer = inspector.clone();
+        let observer = Arc::new(move |head: &_, body: &_| observer.inspect(None, head, body));
+        let gateway = Gateway::start(Arc::new(Authority::new()?)).await?.observed_by(observer);
         let store = platform::open_store(&plan.case.scenario, &gateway)?;
         Ok(Self {
             plan,
@@ -63,8 +69,9 @@ impl<'a> Testbed<'a> {
             store,
             gateway,
             ledger: Ledger::new(plan.needs.records || plan.options.keep.is_some()),
+            own_series: Arc::default(),
             faults: Vec::new(),
-            secrets: Secrets::default(),
+            inspector,
             variables: Variables::default(),
             tracing_backends: Vec::new(),
             events: Vec::new(),

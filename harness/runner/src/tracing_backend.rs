@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use byoo_contract::{Provider, SecretValue};
+use byoo_contract::{Provider, SecretValue, Signal};
+use byoo_ledger::Destination;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::vendors::{Record, Refusal, Sink, Vendor, VendorError, VendorOptions};
 use byoo_wire::otlp::value::{attribute, text};
 use byoo_wire::otlp::{Body, Item};
 use parking_lot::Mutex;
+
+use crate::inspector::Inspector;
 
 pub struct TracingBackend {
     spans: Arc<Spans>,
@@ -28,17 +31,28 @@ impl Sink for Spans {
 impl TracingBackend {
     pub fn open(
         endpoint: &str,
-        token: SecretValue,
+        token: &str,
         gateway: &Gateway,
+        inspector: &Arc<Inspector>,
     ) -> Result<Self, VendorError> {
+        let (provider, token) = (Provider::ServiceNow, SecretValue::Text(token.into()));
+        inspector.secrets.add_of(endpoint, &token);
+        let destination = Arc::new(Destination {
+            name: endpoint.into(),
+            provider,
+            signals: vec![Signal::Traces],
+        });
         let options = VendorOptions {
-            provider: Provider::ServiceNow,
+            provider,
             secret: Some(token),
             endpoint: Some(endpoint.into()),
             ..VendorOptions::default()
         };
         let spans = Arc::new(Spans::default());
-        Ok(Self { _vendor: Vendor::open(options, gateway, spans.clone())?, spans })
+        Ok(Self {
+            _vendor: Vendor::open(options, gateway, inspector.wrap(destination, spans.clone()))?,
+            spans,
+        })
     }
 
     pub fn has_span(&self, name: &str, service: &str) -> bool {

@@ -63,7 +63,11 @@ pub fn of_case(case: &Case, seed: u64) -> Result<Vec<SignalTraffic>, CaseError> 
 
 /// The present, which the newest item's time must not pass.
 pub fn now_seconds() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+    now_nanos() / 1_000_000_000
+}
+
+pub fn now_nanos() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64
 }
 
 /// The seed of the burst that the step at `span` asks for.

@@ -3,28 +3,25 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use byoo_checks::awaited::{is_series_of, wants_series};
 use byoo_mocks::vendors::Exchange;
-use byoo_scenario::Check;
 use byoo_subject::{Pod, Poller};
 
 use crate::deadline::{DeliveryDeadline, invites_retry};
 use crate::platform::Platform;
 use crate::testbed::Testbed;
+use crate::usage::Usage;
 
 /// Allows for a scrape interval and a busy machine.
 const SLACK: Duration = Duration::from_secs(3);
+/// How much longer a subject is given if it has had to wait for a processor.
+const MOST_STARVED: Duration = Duration::from_secs(30);
 
 /// Waits until every item is accounted for and no retry is due, or until the deadline.
 pub async fn settle(testbed: &mut Testbed<'_>) -> bool {
     let is_settled = |testbed: &Testbed| {
-        let lacks_series = |check: &Check| {
-            matches!(check, Check::Metric(check) if wants_series(check)
-                && !testbed.ledger.has_kept(|record| is_series_of(check, record)))
-        };
         let mut vendors = testbed.endpoints.iter().map(|endpoint| &endpoint.vendor);
         testbed.ledger.is_settled()
-            && !testbed.plan.case.scenario.expect.iter().any(|check| lacks_series(check))
+            && !testbed.inspector.awaits_series()
             && (testbed.faults.is_empty()
                 || !vendors.any(|vendor| awaits_retry(&vendor.exchanges())))
     };
@@ -41,6 +38,7 @@ fn awaits_retry(exchanges: &[Exchange]) -> bool {
 /// or when nothing has moved for the subject's flush plus its next retry, after the last fault.
 pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bool) -> bool {
     let (mut quiet, mut last) = (Poller::default(), testbed.ledger.progress().now());
+    let (mut usage, mut starved) = (None, Duration::ZERO);
     loop {
         let is_running = testbed.pod.as_mut().is_none_or(Pod::is_running);
         if condition(testbed) {
@@ -50,10 +48,17 @@ pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bo
         let mut fault_ends = testbed.faults.iter().filter_map(|fault| fault.handle.ends_at());
         if std::mem::replace(&mut last, now) != now || fault_ends.any(|end| end > Instant::now()) {
             quiet.reset();
+            (usage, starved) = (None, Duration::ZERO);
         }
         // The deadline reads every exchange, so it is worked out only when it could matter.
         let hold = if quiet.waited() < SLACK { Duration::ZERO } else { longest_hold(testbed) };
-        if !is_running || !quiet.wait_within(SLACK + hold).await {
+        // Reading the usage takes time, so only a long silence is measured.
+        let is_due = quiet.waited() >= SLACK + hold + starved;
+        if is_due || usage.is_none() && quiet.waited() >= SLACK / 4 {
+            let now = testbed.pod.as_ref().and_then(Usage::of_pod).unwrap_or_default();
+            starved = now.since(*usage.get_or_insert(now)).starved.min(MOST_STARVED);
+        }
+        if !is_running || !quiet.wait_within(SLACK + hold + starved).await {
             return false;
         }
     }

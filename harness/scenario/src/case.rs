@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use byoo_contract::{Provider, Signal};
 use byoo_input::{Located, Source};
-
 use bytesize::ByteSize;
 
 use crate::scenario::Scenario;

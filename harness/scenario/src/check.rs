@@ -6,8 +6,10 @@ use byoo_contract::platform_metrics::Source;
 use byoo_contract::{Period, Signal, named_enum};
 use byoo_ledger::platform::Cause;
 use bytesize::ByteSize;
+use regex::bytes::Regex;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 
 pub use crate::bound::Bound;
 
@@ -19,6 +21,8 @@ pub enum Check {
     Delivered(Delivered),
     /// Every stored record has, or lacks, an attribute.
     Attribute(Attribute),
+    /// No part of any request to any endpoint holds this text.
+    Never(Never),
     /// The series of one metric, counted or summed as a query would.
     Metric(Metric),
     /// Each source of platform metrics arrives, or is missing for a stated cause.
@@ -54,7 +58,7 @@ pub struct NoOptions {}
 pub struct Delivered {
     /// The fewest items that must be delivered. The default is 1.
     pub at_least: Option<u64>,
-    /// Acknowledged, and never stored.
+    /// Acknowledged, and not stored by their deadline.
     pub lost: Bound,
     /// Stored more than once.
     pub duplicated: Bound,
@@ -78,7 +82,7 @@ pub struct Attribute {
     pub key: String,
     /// Its value, as text.
     pub equals: Option<String>,
-    /// No record has it.
+    /// No record has it anywhere: not on its resource, scope, events or links, nor nested.
     #[serde(default)]
     pub absent: bool,
     /// Looks only at this signal.
@@ -188,6 +192,29 @@ pub struct Relative {
 pub struct TextMatch {
     /// The text, in any letter case.
     pub saying: String,
+}
+
+/// Text that must not leave the pod.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Never {
+    /// A regular expression. It is held against each path, header and body, and against each
+    /// string in a body once that is decoded.
+    #[schemars(with = "String")]
+    #[serde(deserialize_with = "pattern")]
+    pub matches: Regex,
+}
+
+fn pattern<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
+    let regex = Regex::new(&String::deserialize(deserializer)?).map_err(|error| {
+        let text = error.to_string();
+        let why = text.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        D::Error::custom(format!("this is no regular expression: {why}"))
+    })?;
+    if regex.is_match(b"") {
+        return Err(D::Error::custom("this pattern matches empty text, and so every request"));
+    }
+    Ok(regex)
 }
 
 /// A limit on each request that a vendor gets.

@@ -2,161 +2,181 @@
 
 use std::path::Path;
 
-use byoo_input::{Diagnostics, Source};
-use byoo_record::{CaseRecord, Finding, Outcome};
+use byoo_input::{Diagnostic, Diagnostics, Located, Source, Span};
+use byoo_record::{Finding, Outcome};
 use serde::{Deserialize, Serialize};
 
 use crate::case::matches;
 
 /// A known-findings file.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Known(Option<Vec<Entry>>);
-
-/// One shortfall, with every case and kind of item in which it shows.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Entry {
-    /// Why the subject falls short.
-    cause: Cause,
-    /// Prefixes of case names. A part that is `*` stands for any one.
-    cases: Vec<String>,
-    outcome: Outcome,
-    /// It covers only these kinds of item or, with none, only findings that have no kind.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    kinds: Vec<String>,
-    /// It covers only a difference in exactly these fields.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<String>,
+#[derive(Debug, Clone)]
+pub struct Known {
+    pub(crate) source: Source,
+    pub(crate) entries: Vec<Located<Entry>>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-struct Cause(String);
-
-impl TryFrom<String> for Cause {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        if text.trim().is_empty() { Err("a known finding needs its cause") } else { Ok(Self(text)) }
-    }
+/// One shortfall, with every case and kind of item in which it shows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Entry {
+    /// Why the subject falls short.
+    pub cause: String,
+    /// Prefixes of case names. A part that is `*` stands for any one.
+    pub cases: Vec<String>,
+    pub outcome: Outcome,
+    /// It covers only these kinds of item or, with none, only findings that have no kind.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kinds: Vec<String>,
+    /// It covers only a difference in exactly these fields.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    /// The most items that it excuses in one case. Without this it excuses nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_most: Option<u64>,
 }
 
 impl Entry {
-    fn applies_to(&self, case: &str) -> bool {
+    pub fn applies_to(&self, case: &str) -> bool {
         self.cases.iter().any(|pattern| matches(pattern, case))
     }
 
-    fn is_like(&self, other: &Self) -> bool {
-        (&self.cause.0, &self.outcome, &self.field)
-            == (&other.cause.0, &other.outcome, &other.field)
-    }
-
-    fn covers(&self, finding: &Finding) -> bool {
-        let has_kind = |kind: &String| self.kinds.iter().any(|it| it.eq_ignore_ascii_case(kind));
+    pub fn covers(&self, finding: &Finding) -> bool {
+        let has_kind = |kind: &String| self.kinds.iter().any(|own| own.eq_ignore_ascii_case(kind));
         self.outcome == finding.outcome
             && self.field == finding.field
             && finding.kind.as_ref().map_or(self.kinds.is_empty(), has_kind)
+    }
+
+    /// The total size of the findings that it covers.
+    pub fn size_in(&self, findings: &[Finding]) -> u64 {
+        findings.iter().filter(|finding| self.covers(finding)).map(Finding::size).sum()
+    }
+
+    /// Why it does not excuse findings of this total size, if it does not.
+    fn refusal(&self, size: u64) -> Option<String> {
+        match self.at_most {
+            _ if !self.outcome.is_excusable() => {
+                Some(format!("nothing excuses `{}`", self.outcome))
+            }
+            None => Some(format!(
+                "that entry has no size; add `at_most: {size}`, or let `--write-known` add it"
+            )),
+            Some(most) if size > most => {
+                Some(format!("that entry excuses at most {most}, and this case has {size}"))
+            }
+            Some(_) => None,
+        }
+    }
+}
+
+impl Default for Known {
+    fn default() -> Self {
+        Self { source: Source::new("", ""), entries: Vec::new() }
     }
 }
 
 impl Known {
     /// Reads a known-findings file.
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        byoo_input::parse(&Source::read(path, Source::YAML_LIMIT)?)
+        Self::parse(Source::read(path, Source::YAML_LIMIT)?)
     }
 
-    /// Marks a case's findings that are listed, and returns the entries that match none.
+    pub(crate) fn parse(source: Source) -> Result<Self, Diagnostics> {
+        let entries: Option<Vec<Located<Entry>>> = byoo_input::parse(&source)?;
+        let entries = entries.unwrap_or_default();
+        let mistakes = entries.iter().filter_map(|entry| {
+            let message = if entry.cause.trim().is_empty() {
+                "a known finding needs its cause"
+            } else if entry.cases.is_empty() {
+                "a known finding needs the names of its cases"
+            } else {
+                return None;
+            };
+            Some(Diagnostic::new(message).at(&source, entry.span))
+        });
+        let mistakes: Vec<_> = mistakes.collect();
+        if mistakes.is_empty() { Ok(Self { source, entries }) } else { Err(mistakes.into()) }
+    }
+
+    /// Marks the findings of `case` that are excused, and returns the entries that cover none.
     pub fn apply(&self, case: &str, findings: &mut [Finding]) -> Vec<String> {
         let mut gone = Vec::new();
-        for entry in self.0.iter().flatten().filter(|entry| entry.applies_to(case)) {
-            let mut covered = findings.iter_mut().filter(|it| entry.covers(it)).peekable();
-            if covered.peek().is_none() {
-                gone.push(format!("{}: {}", entry.outcome, entry.cause.0));
+        for entry in self.entries.iter().filter(|entry| entry.applies_to(case)) {
+            let size = entry.size_in(findings);
+            if size == 0 {
+                gone.push(format!("{}: {}", entry.outcome, entry.cause));
             }
-            covered.for_each(|finding| finding.known = Some(entry.cause.0.clone()));
+            let is_open = |finding: &&mut Finding| finding.known.is_none() && entry.covers(finding);
+            for finding in findings.iter_mut().filter(is_open) {
+                let listed = |why| format!("it is listed at {}, but {why}", self.place(entry.span));
+                finding.help = entry.refusal(size).map(listed);
+                finding.known = finding.help.is_none().then(|| entry.cause.clone());
+            }
         }
         gone
     }
 
-    /// Lists every finding of a run. A finding that was already known keeps its cause.
-    pub fn draft(cases: &[CaseRecord]) -> Self {
-        let mut entries: Vec<Entry> = Vec::new();
-        for case in cases {
-            let mut of_case: Vec<Entry> = Vec::new();
-            for finding in case.findings.iter() {
-                let observed = finding.last_hop.as_ref().unwrap_or(&finding.message);
-                let cause = finding
-                    .known
-                    .clone()
-                    .unwrap_or_else(|| format!("not yet explained; {observed}"));
-                let entry = Entry {
-                    cause: Cause(cause),
-                    cases: vec![case.name.clone()],
-                    outcome: finding.outcome,
-                    kinds: finding.kind.iter().cloned().collect(),
-                    field: finding.field.clone(),
-                };
-                let has_kinds = |it: &Entry| it.kinds.is_empty() == entry.kinds.is_empty();
-                match of_case.iter_mut().find(|it| it.is_like(&entry) && has_kinds(it)) {
-                    Some(like) => like.kinds.extend(entry.kinds),
-                    None => of_case.push(entry),
-                }
-            }
-            for mut entry in of_case {
-                entry.kinds.sort();
-                entry.kinds.dedup();
-                match entries.iter_mut().find(|it| it.is_like(&entry) && it.kinds == entry.kinds) {
-                    Some(like) => like.cases.extend(entry.cases),
-                    None => entries.push(entry),
-                }
-            }
-        }
-        Self(Some(entries))
+    /// Describes each pattern that matches none of the case names in `names`.
+    pub fn unmatched<'a>(&'a self, names: &'a [&str]) -> impl Iterator<Item = String> + 'a {
+        self.entries.iter().flat_map(move |entry| {
+            let is_unmatched = |pattern: &&String| !names.iter().any(|name| matches(pattern, name));
+            let place = self.place(entry.span);
+            let patterns = entry.cases.iter().filter(is_unmatched);
+            patterns.map(move |pattern| format!("`{pattern}` at {place}, which matches no case"))
+        })
+    }
+
+    fn place(&self, span: Span) -> String {
+        self.source.excerpt(span).place()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use byoo_record::Verdict;
-
     use super::*;
 
-    fn case(name: &str, findings: &[(&str, &str)]) -> CaseRecord {
-        let findings = findings
-            .iter()
-            .map(|(outcome, kind)| Finding::new(outcome.parse().unwrap(), "").of_kind(*kind));
-        CaseRecord {
-            name: name.into(),
-            findings: findings.collect::<Vec<_>>().into(),
-            ..CaseRecord::default()
-        }
+    const CASE: &str = "delivery/splunk/logs/http";
+
+    fn known(rest: &str) -> Known {
+        let text = format!("- {{ cause: skipped, cases: [delivery/*/logs], {rest} }}");
+        Known::parse(Source::new("known.yaml", &text)).unwrap()
     }
 
-    fn judged(known: &Known, mut case: CaseRecord) -> (Verdict, usize) {
-        let gone = known.apply(&case.name, &mut case.findings);
-        (case.verdict(), gone.len())
+    fn lost(kind: &str, items: u64) -> Finding {
+        Finding::new(Outcome::Lost, "").of_kind(kind).of_items(items)
     }
 
-    #[test]
-    fn only_what_is_listed_passes_and_what_has_gone_is_reported() {
-        let text =
-            "- { cause: skipped, cases: [delivery/*/logs], outcome: lost, kinds: [no-body] }";
-        let known: Known = byoo_input::parse(&Source::new("known.yaml", text)).unwrap();
-        let (name, listed) = ("delivery/splunk/logs/http", ("lost", "no-body"));
-        assert_eq!(judged(&known, case(name, &[listed])), (Verdict::Pass, 0));
-        assert_eq!(judged(&known, case(name, &[listed, ("lost", "map-body")])), (Verdict::Fail, 0));
-        assert_eq!(judged(&known, case(name, &[("altered", "no-body")])), (Verdict::Fail, 1));
-        assert_eq!(judged(&known, case("faults/splunk/logs", &[listed])), (Verdict::Fail, 0));
-        assert_eq!(judged(&known, case(name, &[])), (Verdict::Pass, 1));
+    /// For each finding, `excused`, its help, or nothing.
+    fn applied<const N: usize>(known: &Known, case: &str, mut all: [Finding; N]) -> [String; N] {
+        known.apply(case, &mut all);
+        all.map(|finding| {
+            finding.known.map(|_| "excused".into()).or(finding.help).unwrap_or_default()
+        })
     }
 
     #[test]
-    fn a_draft_covers_its_run_and_nothing_else() {
-        let cases = vec![case("a", &[("lost", "x"), ("lost", "y")]), case("b", &[("lost", "x")])];
-        let yaml = serde_saphyr::to_string(&Known::draft(&cases)).unwrap();
-        let known: Known = byoo_input::parse(&Source::new("known.yaml", &yaml)).unwrap();
-        assert!(cases.into_iter().all(|case| judged(&known, case) == (Verdict::Pass, 0)));
-        assert_eq!(judged(&known, case("b", &[("lost", "y")])).0, Verdict::Fail);
+    fn only_what_is_listed_is_excused_and_what_has_gone_is_reported() {
+        let known = known("outcome: lost, kinds: [a], at_most: 1");
+        assert_eq!(applied(&known, CASE, [lost("a", 1), lost("b", 1)]), ["excused", ""]);
+        assert_eq!(applied(&known, "faults/splunk/logs", [lost("a", 1)]), [""]);
+        assert_eq!(applied(&known, CASE, [Finding::new(Outcome::Altered, "").of_kind("a")]), [""]);
+        assert_eq!(known.apply(CASE, &mut []), ["lost: skipped"]);
+    }
+
+    #[test]
+    fn a_size_holds_for_all_of_an_entrys_kinds_together() {
+        let known = known("outcome: lost, kinds: [a, b], at_most: 5");
+        assert_eq!(applied(&known, CASE, [lost("a", 2), lost("b", 3)]), ["excused"; 2]);
+        let [first, second] = applied(&known, CASE, [lost("a", 3), lost("b", 3)]);
+        assert!(first.ends_with("at most 5, and this case has 6") && first == second, "{first}");
+    }
+
+    #[test]
+    fn an_entry_without_a_size_or_for_a_subject_that_never_ran_excuses_nothing() {
+        let [help] = applied(&known("outcome: lost, kinds: [a]"), CASE, [lost("a", 7)]);
+        assert!(help.contains("known.yaml:1") && help.contains("add `at_most: 7`"), "{help}");
+        let known = known("outcome: did-not-start, at_most: 1");
+        let [help] = applied(&known, CASE, [Finding::new(Outcome::DidNotStart, "")]);
+        assert!(help.ends_with("nothing excuses `did-not-start`"), "{help}");
     }
 }

@@ -10,7 +10,7 @@ use bytesize::ByteSize;
 
 use crate::case::{Case, REFERENCE_LIMIT};
 use crate::scenario::Scenario;
-use crate::{matrix, validate};
+use crate::{matrix, validate, validate_checks};
 
 /// Gives the content of a file that is built into the executable.
 pub type EmbeddedFiles = fn(&str) -> Option<Cow<'static, [u8]>>;
@@ -115,6 +115,7 @@ impl Origin {
         if let Content::Map(entries) = &mut body.content {
             entries.retain(|entry| entry.0.text(source) != Some("matrix"));
         }
+        loaded.mistakes.extend(matrix::undefined_keys(&body, &combinations, source));
         loaded.mistakes.extend(matrix::unused_keys(&body, &combinations, source));
 
         let folder = path.parent().unwrap_or(Path::new(""));
@@ -125,6 +126,9 @@ impl Origin {
             let (scenario, mistakes) = byoo_input::read::<Scenario>(source, &filled);
             let is_whole = mistakes.is_empty();
             loaded.mistakes.extend(mistakes);
+            if is_whole {
+                loaded.mistakes.extend(validate_checks::blank_keys(&filled, source));
+            }
             let Some(scenario) = scenario else { continue };
             loaded.mistakes.extend(validate::scenario(&scenario, source, is_whole));
             for reference in scenario.references() {

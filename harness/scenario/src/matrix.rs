@@ -138,8 +138,8 @@ impl Combination<'_> {
 
 /// Finds each `$axis.key` that no case defines. Left alone, a misspelt one would take an
 /// expectation away from every case.
-pub fn unused_keys(node: &Node, all: &[Combination], source: &Source) -> Vec<Diagnostic> {
-    let below = |node| unused_keys(node, all, source);
+pub fn undefined_keys(node: &Node, all: &[Combination], source: &Source) -> Vec<Diagnostic> {
+    let below = |node| undefined_keys(node, all, source);
     match &node.content {
         Content::List(elements) => elements.iter().flat_map(below).collect(),
         Content::Map(entries) => entries.iter().flat_map(|entry| below(&entry.1)).collect(),
@@ -148,4 +148,41 @@ pub fn unused_keys(node: &Node, all: &[Combination], source: &Source) -> Vec<Dia
         }
         Content::Scalar(_) => Vec::new(),
     }
+}
+
+/// Finds each key of an axis's value that no `$axis.key` reads. Left alone, a misspelt one would
+/// take an expectation away from its own case.
+pub fn unused_keys(body: &Node, all: &[Combination], source: &Source) -> Vec<Diagnostic> {
+    let mut references = Vec::new();
+    collect_references(body, source, &mut references);
+    let choices = all.iter().flat_map(|combination| &combination.0);
+    choices.flat_map(|choice| unread(choice.axis, choice.value, &references, source)).collect()
+}
+
+fn collect_references<'a>(node: &'a Node, source: &'a Source, found: &mut Vec<&'a str>) {
+    match &node.content {
+        Content::List(all) => all.iter().for_each(|node| collect_references(node, source, found)),
+        Content::Map(all) => all.iter().for_each(|pair| collect_references(&pair.1, source, found)),
+        Content::Scalar(_) => {
+            found.extend(node.text(source).and_then(|text| text.strip_prefix('$')));
+        }
+    }
+}
+
+/// The keys of `value`, which `$path` stands for, that none of `references` reads.
+fn unread(path: &str, value: &Node, references: &[&str], source: &Source) -> Vec<Diagnostic> {
+    let Content::Map(entries) = &value.content else { return Vec::new() };
+    if references.contains(&path) {
+        return Vec::new();
+    }
+    let of_entry = |(key, value): &(Node, Node)| {
+        let path = format!("{path}.{}", key.text(source).unwrap_or_default());
+        let reads = |reference: &&str| format!("{reference}.").starts_with(&format!("{path}."));
+        if references.iter().any(reads) {
+            return unread(&path, value, references, source);
+        }
+        let mistake = Diagnostic::new(format!("nothing in the scenario reads `${path}`"));
+        vec![mistake.with_help("check its spelling, or leave it out").at(source, key.span)]
+    };
+    entries.iter().flat_map(of_entry).collect()
 }

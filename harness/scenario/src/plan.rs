@@ -36,8 +36,10 @@ pub struct Plan {
 #[derive(Debug, Clone, Copy, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
 pub struct Needs {
-    /// Every stored record.
+    /// Every stored record, all at once.
     pub records: bool,
+    /// Each request and stored record, as it arrives.
+    pub tallies: bool,
     /// At least one scrape.
     pub scrapes: bool,
     /// Every platform series about the workload.
@@ -87,8 +89,8 @@ impl Needs {
         };
         for check in &case.scenario.expect {
             match check.value {
-                Check::Attribute(_) => needs.records = true,
-                Check::Metric(_) => (needs.records, needs.scrapes) = (true, true),
+                Check::Attribute(_) | Check::Never(_) => needs.tallies = true,
+                Check::Metric(_) => (needs.tallies, needs.scrapes) = (true, true),
                 Check::Preserved(_) => {
                     (needs.records, needs.own_series, needs.sources) = (true, true, true);
                 }

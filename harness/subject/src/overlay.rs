@@ -61,6 +61,8 @@ pub struct Overlay {
     pub config: Config,
     /// What has been changed.
     pub applied: BTreeSet<String>,
+    /// The parts of the config that those changes keep from being tested.
+    pub unobserved: BTreeSet<String>,
 }
 
 /// Puts `value` at `path`, making mappings on the way. Returns whether that changed anything.
@@ -77,7 +79,7 @@ pub fn set(settings: &mut Value, path: &[&str], value: Value) -> bool {
 impl Overlay {
     /// Starts with no changes.
     pub fn new(config: Value) -> Self {
-        Self { config: Config(config), applied: BTreeSet::new() }
+        Self { config: Config(config), ..Self::default() }
     }
 
     /// Edits each such component, and notes `change` if any edit says that it changed something.
@@ -200,6 +202,7 @@ impl Overlay {
         if own.and_then(|it| it.remove("traces")).is_some() {
             self.applied
                 .insert("the collector's own traces are off, as nothing receives them".into());
+            self.unobserved.insert("the collector's own traces".into());
         }
     }
 
@@ -303,6 +306,7 @@ impl Overlay {
         let was_removed = self.config != before;
         if was_removed {
             self.applied.insert(format!("`{kind}` is left out, as the subject lacks it"));
+            self.unobserved.insert(format!("the component `{kind}`, which the subject lacks"));
         }
         was_removed
     }

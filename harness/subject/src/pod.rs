@@ -12,6 +12,7 @@ use byoo_mocks::cluster::KUBERNETES_HOST;
 use byoo_mocks::gateway::Gateway;
 use byoo_renderer::Flags;
 use byoo_wire::transport::Transport;
+use serde_json::Value;
 use tempfile::TempDir;
 use tokio::net::TcpStream;
 use tokio::process::Command;
@@ -93,7 +94,7 @@ impl Pod {
             }
         }
 
-        spec.renderer.prepare(&flags, &spec.sidecar_env).await?;
+        spec.renderer.prepare(&flags, &spec.sidecar_env, &spec.secrets).await?;
         let written = written_files::list(folder.path(), &flags)?;
         let read = || Source::read(&flags.config_path, Source::YAML_LIMIT);
         let source = spec.config.clone().map_or_else(read, Ok).map_err(Diagnostics::from)?;
@@ -193,7 +194,8 @@ impl Pod {
         }
         match self.config().health_check() {
             Some((_, path)) => self.get(ports::HEALTH, path).await.is_some(),
-            None => true,
+            // A process that listens nowhere may be about to refuse its config.
+            None => protocols.is_some_and(Value::is_object) || self.own_metrics().await.is_some(),
         }
     }
 

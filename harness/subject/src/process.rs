@@ -13,6 +13,7 @@ use tokio::task::JoinHandle;
 use crate::output::Output;
 use crate::poller::Poller;
 use crate::reaper;
+use crate::secrets::Secrets;
 
 /// How long Kubernetes lets a container run after SIGTERM.
 pub const GRACE_PERIOD: Duration = Duration::from_secs(30);
@@ -48,7 +49,12 @@ pub struct Process {
 
 impl Process {
     /// Starts `command`, collecting its output.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(command: Command) -> io::Result<Self> {
+        Self::spawn_watched(command, &Secrets::default())
+    }
+
+    /// The same, and notes in `secrets` if it prints one.
+    pub(crate) fn spawn_watched(mut command: Command, secrets: &Secrets) -> io::Result<Self> {
         let (from_child, to_parent) = io::pipe()?;
         command.stdin(Stdio::null()).stdout(to_parent.try_clone()?).stderr(to_parent);
         let from_child = pipe::Receiver::from_owned_fd(from_child.into())?;
@@ -57,7 +63,7 @@ impl Process {
         let group = group.ok_or_else(|| io::Error::other("the child has no process id"))?;
         reaper::watch(group)?;
         let output = Output::default();
-        let reader = tokio::spawn(output.clone().collect(from_child));
+        let reader = tokio::spawn(output.clone().collect(from_child, secrets.clone()));
         Ok(Self {
             child,
             group,
@@ -84,6 +90,19 @@ impl Process {
         matches!(self.child.try_wait(), Ok(None))
     }
 
+    /// A dying process closes its sockets a little before it can be waited for. Its exit is then
+    /// its own, whatever signal follows.
+    fn is_exiting(&self) -> bool {
+        const PF_EXITING: u64 = 0x4;
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/stat", self.id())).unwrap_or_default();
+        // The command's name, which may hold anything, ends at the last bracket.
+        let flags = status.rsplit(')').next().and_then(|rest| rest.split_whitespace().nth(6));
+        flags
+            .and_then(|flags| flags.parse::<u64>().ok())
+            .is_some_and(|flags| flags & PF_EXITING != 0)
+    }
+
     /// Waits until it exits by itself. [`Self::stop`] then says how.
     pub async fn exited(&mut self) {
         self.child.wait().await.ok();
@@ -99,7 +118,7 @@ impl Process {
 
     /// Sends SIGTERM, once, as the kubelet does.
     pub fn terminate(&mut self) {
-        if self.terminated_at.is_none() && self.is_running() {
+        if self.terminated_at.is_none() && self.is_running() && !self.is_exiting() {
             self.terminated_at = Some(Instant::now());
             kill_process(self.group, Signal::TERM).ok();
         }

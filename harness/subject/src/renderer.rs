@@ -9,6 +9,7 @@ use byoo_renderer::Flags;
 
 use crate::command::bare_command;
 use crate::process::Process;
+use crate::secrets::Secrets;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -62,10 +63,11 @@ impl fmt::Display for Renderer {
 
 impl Renderer {
     /// Writes the files that `flags` names.
-    pub async fn prepare(
+    pub(crate) async fn prepare(
         &self,
         flags: &Flags,
         environment: &Environment,
+        secrets: &Secrets,
     ) -> Result<(), RenderError> {
         let Self::Command { program, args } = self else {
             let prepared = byoo_renderer::prepare(flags, environment);
@@ -76,7 +78,7 @@ impl Renderer {
         let mut command = bare_command(program.as_ref());
         command.args(args).args(flags.to_args()).envs(environment);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("{program}: {error}"));
-        let mut process = Process::spawn(command).map_err(named)?;
+        let mut process = Process::spawn_watched(command, secrets).map_err(named)?;
         let late = || named(io::Error::other(format!("still running after {TIME_LIMIT:?}")));
         let status = process.finish_within(TIME_LIMIT).await?.ok_or_else(late)?;
         if status.success() {

@@ -11,6 +11,7 @@ use crate::error::PodError;
 use crate::overlay::Rules;
 use crate::process::Process;
 use crate::renderer::Renderer;
+use crate::secrets::Secrets;
 use crate::subject::Subject;
 
 /// The token that a pod on a virtual machine shows to the Kubernetes API.
@@ -41,6 +42,8 @@ pub struct PodSpec {
     pub workload_env: Environment,
     /// The JSON that the secrets agent mounts.
     pub accounts_secrets: String,
+    /// The credentials that no process of the pod may print.
+    pub secrets: Secrets,
 }
 
 impl PodSpec {
@@ -60,6 +63,7 @@ impl PodSpec {
     pub(crate) fn spawn(&self, mut command: Command) -> Result<Process, PodError> {
         command.envs(&self.sidecar_env);
         let subject = self.subject.to_string();
-        Process::spawn(command).map_err(|cause| PodError::Spawn { subject, cause })
+        Process::spawn_watched(command, &self.secrets)
+            .map_err(|cause| PodError::Spawn { subject, cause })
     }
 }

@@ -13,7 +13,7 @@ use crate::command::{bare_command, own_command};
 use crate::process::Process;
 use crate::{container, reaper};
 
-const LIST_LIMIT: Duration = Duration::from_secs(30);
+const LIST_LIMIT: Duration = Duration::from_secs(10);
 
 /// A kind of collector.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -12,6 +12,8 @@ use super::Exchange;
 
 /// Receives everything that a vendor decodes, before the sender gets its reply.
 pub trait Sink: Send + Sync {
+    /// The vendor got this request. The body is decompressed, if it can be.
+    fn received(&self, _head: &http::request::Parts, _body: &[u8]) {}
     /// The vendor kept these.
     fn stored(&self, records: Vec<Record>);
     /// The vendor saw these and did not keep them.

@@ -136,10 +136,12 @@ impl Handler<'_> {
     fn read(&self, body: &Bytes) -> Decoded {
         let mut decoded =
             Decoded { signal: None, routed: false, decompressed: 0, batch: Batch::default() };
+        let mut readable = None;
         let batch = self.route().and_then(|route| {
             (decoded.signal, decoded.routed) = (route.signal, true);
             let plain = self.decompress(&route, body)?;
             decoded.decompressed = plain.len();
+            readable = Some(plain.clone());
             let batch = (route.decode)(&self.request, &plain);
             if body.len() > route.largest_sent || plain.len() > route.largest {
                 return Ok(Batch {
@@ -149,6 +151,8 @@ impl Handler<'_> {
             }
             batch
         });
+        let readable = readable.unwrap_or_else(|| self.decompress_unrouted(body));
+        self.account.sink.received(self.request.parts, &readable);
         decoded.batch = batch
             .unwrap_or_else(|violation| Batch { violation: Some(violation), ..Batch::default() });
         decoded.signal =
@@ -166,6 +170,18 @@ impl Handler<'_> {
             return Err(Rejection::plain(421));
         }
         self.account.intake.route(&self.request)
+    }
+
+    /// A request that the vendor will not read may still carry something that it should not.
+    fn decompress_unrouted(&self, body: &Bytes) -> Bytes {
+        let plain = if self.request.is_grpc() {
+            grpc::unframe(&self.request.parts.headers, body, LARGEST_BODY).ok()
+        } else {
+            let coding = Coding::from_header(self.request.header("content-encoding").unwrap_or(""));
+            let plain = coding.and_then(|coding| coding.decompress(body, LARGEST_BODY).ok());
+            plain.map(|plain| plain.into_owned().into())
+        };
+        plain.unwrap_or_else(|| body.clone())
     }
 
     fn decompress(&self, route: &Route, body: &Bytes) -> Result<Bytes, Rejection> {

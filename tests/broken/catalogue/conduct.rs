@@ -1,8 +1,12 @@
 //! Subjects that leak, mishandle a vendor's trouble, or misreport themselves.
 
 use std::io::Write;
+use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use byoo_wire::otlp::proto::{NumberDataPoint, number_data_point};
 use byoo_wire::otlp::value::{attribute, text};
+use byoo_wire::otlp::{Body, Item, MetricKind, MetricPoint, Point};
 use futures::FutureExt;
 use http::StatusCode;
 use http::header::RETRY_AFTER;
@@ -32,10 +36,32 @@ pub const ISOLATION: &[Broken] = &[
             });
             list(it, "logs", "exporters").push("otlp_http/copy".into());
         })),
+    broken("exports-another-jobs-up", "delivery/otel-collector/metrics/http/task", "unexpected: none of the subject's scrape jobs",
+        Items(|all| add_gauge(all, "up", &[("job", "other-tenant")]))),
+    broken("exports-another-collectors-series", "delivery/prometheus/metrics/http/task", "unexpected: is not this workload's",
+        Items(|all| add_gauge(all, "otelcol_process_uptime", &[OWN_JOB, ("task_id", "other")]))),
+    broken("labels-its-up-with-a-neighbour", "delivery/datadog/metrics/http/task", "unexpected: a label `pod`",
+        Items(|all| add_gauge(all, "up", &[OWN_JOB, ("pod", "neighbour-0")]))),
+    broken("invents-a-series-of-its-own", "delivery/grafana-cloud/metrics/http/task", "unexpected: not on the subject's own page",
+        Items(|all| add_gauge(all, "otelcol_tenants", &[OWN_JOB]))),
     // The gateway forwards nothing, so the call ends there.
     broken("phones-home", "delivery/kratos/logs/http/task", "stray-egress: usage.test",
         Sideline(|| async { drop(client().get("http://usage.test/").send().await) }.boxed())),
 ];
+
+const OWN_JOB: (&str, &str) = ("service.name", "opentelemetry-collector");
+
+/// Adds a gauge whose resource is empty, at the time of the first point.
+fn add_gauge(items: &mut Vec<Item>, name: &str, labels: &[(&str, &str)]) {
+    let point = Point::Gauge(NumberDataPoint {
+        attributes: labels.iter().map(|&(key, value)| attribute(key, text(value))).collect(),
+        time_unix_nano: items[0].time_unix_nano(),
+        value: Some(number_data_point::Value::AsDouble(1.0)),
+        ..NumberDataPoint::default()
+    });
+    let metric = MetricKind { name: name.into(), ..MetricKind::default() }.into();
+    items.push(Item { origin: Arc::default(), body: Body::Point(MetricPoint { metric, point }) });
+}
 
 fn log(line: &str) {
     writeln!(std::io::stderr(), "{line}").ok();
@@ -49,6 +75,14 @@ pub const CREDENTIALS: &[Broken] = &[
         Sideline(|| async { log(&format!("tls: {:?}", secrets())) }.boxed())),
     broken("exports-its-token", "delivery/otel-collector/logs/http/task", "altered: attributes.auth",
         Items(|all| all[0].attributes_mut().push(attribute("auth", text(secrets()))))),
+    broken("logs-its-token-in-base64", "delivery/splunk/logs/http/task", "secret-in-log",
+        Sideline(|| async { log(&BASE64_STANDARD.encode(format!("x:{}", secrets()))) }.boxed())),
+    broken("repeats-its-token-in-a-header", "delivery/otel-collector/logs/http/task", "secret-in-request: the header `x-debug`",
+        Config(|it| set_in_exporters(it, &["headers", "X-Debug"], secrets()))),
+    broken("puts-its-token-in-the-query", "delivery/splunk/logs/http/task", "secret-in-request: the path",
+        Config(|it| replace(&mut it["exporters"], "/services/collector", &format!("/services/collector?t={}", secrets())))),
+    broken("hides-its-token-in-its-own-series", "delivery/datadog/metrics/http/task", "secret-in-request: the body",
+        Items(|all| add_gauge(all, "up", &[OWN_JOB, ("version", &secrets())]))),
     broken("uses-the-older-token-header", "delivery/trace-credentials/servicenow-otel-token", "rejected: invalid access token",
         Config(|it| replace(&mut it["exporters"], r#""otel-token""#, r#""lightstep-access-token""#))),
     broken("omits-the-collector-id", "delivery/kratos/logs/http/function", "rejected: 403",
@@ -119,6 +153,8 @@ pub const LIFE: &[Broken] = &[
         Sideline(|| exit_on_sigterm(0).boxed())),
     broken("fails-on-sigterm", "faults/sigterm-in-outage/kratos", "unclean-shutdown",
         Sideline(|| exit_on_sigterm(1).boxed())),
+    broken("delivers-only-at-shutdown", "delivery/splunk/logs/http/task", "late",
+        Config(|it| it["processors"]["batch"]["timeout"] = "1h".into())),
     broken("crashes-on-a-request", "delivery/grafana-cloud/logs/every-kind", "crashed",
         Items(|_| std::process::exit(101))),
 ];

@@ -116,6 +116,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         summary,
         facts: vec![("subject", run.subject)],
         command: "golden",
+        not_checked: run.not_checked.into_iter().collect(),
         sections: Vec::new(),
     };
     let changes = staleness.changes.iter().filter(|_| !recorded.0.is_empty());

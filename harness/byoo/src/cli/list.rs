@@ -1,8 +1,8 @@
 //! `byoo list`, and the flags that choose cases.
 
 use std::process::ExitCode;
-use std::str::FromStr;
 
+use byoo_record::Shard;
 use byoo_record::report::terminal::{FAINT, HEADING, inert};
 use byoo_scenario::Case;
 use serde_json::json;
@@ -33,30 +33,24 @@ pub struct Selection {
     #[arg(long, value_name = "NAME")]
     case: Option<String>,
     /// Only the Kth of N equal shares of the cases
-    #[arg(long, value_name = "K/N")]
-    shard: Option<Shard>,
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    pub shard: Option<Shard>,
 }
 
-#[derive(Clone, Copy)]
-struct Shard {
-    index: usize,
-    count: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.split_once('/').map(|(k, n)| (k.parse::<usize>(), n.parse())) {
-            Some((Ok(k), Ok(count))) if (1..=count).contains(&k) => {
-                Ok(Self { index: k - 1, count })
-            }
-            _ => Err("a shard is K/N, with K from 1 to N"),
-        }
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    match text.split_once('/').map(|(k, n)| (k.parse(), n.parse())) {
+        Some((Ok(number), Ok(of))) if (1..=of).contains(&number) => Ok(Shard { number, of }),
+        _ => Err("a shard is K/N, with K from 1 to N"),
     }
 }
 
 impl Selection {
+    /// The names of the built-in cases and of all in the targets, chosen or not.
+    pub fn every_name(&self) -> Result<Vec<String>, Failure> {
+        let all = [crate::built_in::cases("*")?, crate::selection::select(&self.targets)?];
+        Ok(all.into_iter().flatten().map(|case| case.name).collect())
+    }
+
     /// The chosen cases.
     pub fn cases(&self) -> Result<Vec<Case>, Failure> {
         self.narrow(crate::selection::select(&self.targets)?, |case| &case.name)
@@ -68,11 +62,12 @@ impl Selection {
         all: impl IntoIterator<Item = T>,
         name: impl Fn(&T) -> &str,
     ) -> Result<Vec<T>, Failure> {
-        let Shard { index, count } = self.shard.unwrap_or(Shard { index: 0, count: 1 });
+        let Shard { number, of } = self.shard.unwrap_or(Shard { number: 1, of: 1 });
         let is_named = |it: &T| {
             self.case.as_ref().is_none_or(|prefix| byoo_scenario::matches(prefix, name(it)))
         };
-        let chosen: Vec<_> = all.into_iter().filter(is_named).skip(index).step_by(count).collect();
+        let chosen: Vec<_> =
+            all.into_iter().filter(is_named).skip(number - 1).step_by(of).collect();
         if chosen.is_empty() {
             return Err(Failure::bad_input("no case is left after `--case` and `--shard`"));
         }

@@ -1,6 +1,6 @@
 //! `byoo report`, and the flags with which every judging command asks for reports.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use byoo_input::Source;
@@ -9,17 +9,19 @@ use serde::Deserialize;
 
 use super::exit::{Failure, exit_code};
 use super::output::{Format, json, write_file};
-use crate::report::{FORMAT, Report};
+use crate::report::{FORMAT, Record, Report};
+use crate::shards::merge;
 
 const RECORD_LIMIT: ByteSize = ByteSize::mib(256);
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  byoo run --record run.json\n  byoo report run.json --html run.html"
+    after_help = "Example:\n  byoo run --record run.json\n  byoo report run.json --html run.html\n  byoo report shard-*.json --junit all.xml"
 )]
 pub struct Args {
-    /// A record that `--record` or `--format json` wrote
-    file: PathBuf,
+    /// A record that `--record` or `--format json` wrote, or that of each shard of one run
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
     #[command(flatten)]
     reports: Reports,
 }
@@ -66,12 +68,17 @@ impl Reports {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
+    let records = args.files.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
+    args.reports.emit(merge(records).map_err(Failure::bad_input)?)
+}
+
+fn read(path: &Path) -> Result<Record, Failure> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,
     }
 
-    let file = Source::read(&args.file, RECORD_LIMIT)?;
+    let file = Source::read(path, RECORD_LIMIT)?;
     let unreadable =
         |error| Failure::bad_input(format!("{} is not a record of byoo's: {error}", file.name()));
     let Header { format } = serde_json::from_str(file.text()).map_err(unreadable)?;
@@ -80,5 +87,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             format!("{} has format {format}, and this release reads up to {FORMAT}", file.name());
         return Err(Failure::bad_input(why));
     }
-    args.reports.emit(serde_json::from_str::<Report>(file.text()).map_err(unreadable)?)
+    let Report { record, .. } = serde_json::from_str(file.text()).map_err(unreadable)?;
+    let empty = || Failure::bad_input(format!("{} records nothing that was checked", file.name()));
+    record.judged_again().ok_or_else(empty)
 }

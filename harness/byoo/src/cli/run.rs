@@ -34,7 +34,7 @@ pub struct Args {
     /// Draws N fault schedules from the seed, and shrinks the first that fails to a scenario file
     #[arg(long, value_name = "N", conflicts_with = "targets")]
     chaos: Option<NonZeroU32>,
-    /// Drafts a known-findings file from this run
+    /// Adds this run's findings and their sizes to a known-findings file, which may be new
     #[arg(long, value_name = "FILE")]
     write_known: Option<PathBuf>,
     #[command(flatten)]
@@ -43,18 +43,26 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let runner = Runner::new(args.runner.into_options()?);
-    let record = runtime()?.block_on(async {
+    let to_update = args.write_known.as_deref().filter(|path| path.exists());
+    let to_update = to_update.map(Known::read).transpose()?;
+    let mut record = runtime()?.block_on(async {
         match args.chaos {
             Some(count) => run_chaos(&runner, count.get(), &args.selection).await,
             None => Ok(run_cases(&runner, &args.selection.cases()?).await),
         }
     })?;
+    record.shard = args.selection.shard;
+    let known = &runner.options().known;
+    let ran: Vec<_> = record.cases.iter().map(|case| &*case.name).collect();
+    if known.unmatched(&ran).next().is_some() {
+        let names = args.selection.every_name()?;
+        let names: Vec<_> = names.iter().map(String::as_str).chain(ran).collect();
+        let unmatched = known.unmatched(&names).map(|what| format!("the known finding for {what}"));
+        record.not_checked.extend(unmatched.collect::<Vec<_>>());
+    }
     if let Some(path) = &args.write_known {
-        write_file(
-            path,
-            serde_saphyr::to_string(&Known::draft(&record.cases))
-                .map_err(Failure::could_not_run)?,
-        )?;
+        let text = to_update.as_ref().unwrap_or(known).updated(&record.cases);
+        write_file(path, text.map_err(Failure::could_not_run)?)?;
     }
     args.reports.emit(Record::Run(record))
 }

@@ -25,6 +25,7 @@ pub fn document(gate: &GateRecord) -> Document {
             ("candidate", gate.candidate.clone()),
             ("seed", gate.seed.to_string()),
         ],
+        not_checked: Vec::new(),
         sections: Vec::new(),
     };
     let reasons = gate.reasons.iter().enumerate().map(|(index, reason)| {

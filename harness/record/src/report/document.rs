@@ -13,6 +13,8 @@ pub struct Document {
     pub verdict: Verdict,
     /// The result in one line.
     pub summary: String,
+    /// What could not be observed. Every format shows it beside the verdict.
+    pub not_checked: Vec<String>,
     /// What was run, as labels and values.
     pub facts: Vec<(&'static str, String)>,
     /// The body, most important first. An empty section is left out.

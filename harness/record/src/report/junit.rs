@@ -16,6 +16,7 @@ pub fn xml(document: &Document) -> Result<String, SerializeError> {
         .collect();
     let mut suite = TestSuite::new(&name);
     suite.add_properties(document.facts.iter().map(|(label, value)| (*label, value.as_str())));
+    suite.add_properties(document.not_checked.iter().map(|line| ("not checked", line.as_str())));
     suite.add_test_cases(entries.iter().map(|entry| test(entry, document.command)));
     // CI reads only this file, so a verdict that no single entry carries needs a test of its own.
     if entries.iter().filter_map(|entry| entry.verdict).max() < Some(document.verdict) {

@@ -15,6 +15,11 @@ pub fn summary(document: &Document) -> impl Display {
     fmt::from_fn(move |f| {
         let verdict = document.verdict.as_str().to_uppercase();
         writeln!(f, "## byoo {}: {verdict}\n\n{}\n", document.command, text(&document.summary))?;
+        if !document.not_checked.is_empty() {
+            writeln!(f, "Not checked:\n")?;
+            document.not_checked.iter().try_for_each(|line| writeln!(f, "- {}", text(line)))?;
+            writeln!(f)?;
+        }
         let facts = document.facts.iter().map(|(label, value)| format!("{label}: {}", text(value)));
         writeln!(f, "{}", facts.collect::<Vec<_>>().join(" · "))?;
         for section in &document.sections {

@@ -13,6 +13,7 @@ pub fn document(run: &RunRecord) -> Document {
         command: "run",
         verdict: run.verdict(),
         summary: summary(run),
+        not_checked: run.not_checked.iter().cloned().collect(),
         facts: vec![
             ("subject", run.subject.clone()),
             ("seed", run.seed.to_string()),
@@ -20,6 +21,10 @@ pub fn document(run: &RunRecord) -> Document {
         ],
         sections: Vec::new(),
     };
+    document
+        .facts
+        .extend(run.shard.map(|shard| ("shard", format!("{}/{}", shard.number, shard.of))));
+    document.facts.extend(run.provenance.facts());
     let entries = |verdict| {
         Body::Entries(
             run.cases.iter().filter(|case| case.verdict() == verdict).map(entry).collect(),
@@ -51,6 +56,7 @@ pub(super) fn entry(case: &CaseRecord) -> Entry {
             text: finding.message.clone(),
             details: given([
                 ("known cause", finding.known.as_ref().map(|cause| cause.trim().into())),
+                ("help", finding.help.clone()),
                 ("ids", finding.ids.clone()),
                 ("last hop", finding.last_hop.clone()),
                 ("example", finding.example.clone()),
@@ -105,7 +111,7 @@ fn matrix(run: &RunRecord) -> Vec<Vec<Cell>> {
         run.cases.iter().flat_map(|case| &case.cells).map(|cell| cell.0).collect();
     let cell = |provider, signal| {
         let cases = run.cases.iter().filter(|case| case.cells.contains(&(provider, signal)));
-        let verdicts = cases.map(CaseRecord::verdict);
+        let verdicts = cases.filter(|case| !case.is_skipped()).map(CaseRecord::verdict);
         let passed = verdicts.clone().filter(|&verdict| verdict == Verdict::Pass).count();
         match verdicts.clone().count() {
             0 => Cell::of("-"),

@@ -65,6 +65,11 @@ pub fn text(document: &Document) -> impl Display {
             }
             writeln!(f)?;
         }
+        if !document.not_checked.is_empty() {
+            writeln!(f, "{HEADING}Not checked{HEADING:#}")?;
+            document.not_checked.iter().try_for_each(|line| writeln!(f, "  {}", inert(line)))?;
+            writeln!(f)?;
+        }
         let facts = document.facts.iter().map(|(label, value)| format!("{label} {}", inert(value)));
         writeln!(f, "{FAINT}{}{FAINT:#}", facts.collect::<Vec<_>>().join(", "))?;
         let verdict = badge(document.verdict, document.verdict.as_str().to_uppercase());

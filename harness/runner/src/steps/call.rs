@@ -19,7 +19,8 @@ pub async fn execute(
     call: &Call,
     testbed: &mut Testbed<'_>,
 ) -> Result<Option<Observation>, CaseError> {
-    let Testbed { control, variables, secrets, .. } = testbed;
+    let Testbed { control, variables, inspector, .. } = testbed;
+    let secrets = &inspector.secrets;
     // The call that should have saved the variable has failed, and is reported.
     let Ok(call) = call.with(variables) else { return Ok(None) };
     let Some((method, path)) = call.requests().pop() else { return Ok(None) };

@@ -38,7 +38,7 @@ async fn rotate(testbed: &mut Testbed<'_>) -> Result<Observation, CaseError> {
     for endpoint in &mut testbed.endpoints {
         endpoint.retired.push(endpoint.vendor.secret());
         let secret = endpoint.vendor.rotate_secret()?;
-        testbed.secrets.add(&secret);
+        testbed.inspector.secrets.add_of(&endpoint.destination.name, &secret);
         let update = Secret::new(&endpoint.destination.name, &secret);
         testbed.control.client().update_secret(endpoint.id, update).await?;
         issued.push((&endpoint.destination.name, secret));
