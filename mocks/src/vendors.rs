@@ -7,6 +7,7 @@
 mod account;
 mod address;
 mod credentials;
+mod decode;
 mod exchange;
 mod fault;
 mod intake;
@@ -21,8 +22,10 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use byoo_contract::{Provider, SecretError, SecretValue, Signal, named_enum};
+use bytes::Bytes;
 pub use exchange::Exchange;
 pub use fault::{BadCertificate, Effect, Fault};
+pub use providers::GrafanaLimit;
 pub use record::{Native, NativeKind, Record, Refusal, Sink};
 pub use schedule::FaultHandle;
 use tokio::net::TcpListener;
@@ -218,4 +221,20 @@ impl Vendor {
 /// Whether `provider`'s protocol has a sender try again after `status`.
 pub fn is_retryable(provider: Provider, status: u16) -> bool {
     providers::intake(&VendorOptions { provider, ..VendorOptions::default() }).is_retryable(status)
+}
+
+/// What `provider` would store of one request to an endpoint with the path `base`. It needs no
+/// socket, and checks neither the credential nor the order of samples.
+pub fn records_in(
+    provider: Provider,
+    signal: Signal,
+    base: &str,
+    request: http::Request<Bytes>,
+) -> Vec<Record> {
+    let options = VendorOptions { provider, signals: vec![signal], ..VendorOptions::default() };
+    let (intake, (parts, body)) = (providers::intake(&options), request.into_parts());
+    let request = intake::Request { parts: &parts, host: None, base, now: SystemTime::now() };
+    let Ok(route) = intake.route(&request) else { return Vec::new() };
+    let batch = decode::decode(&*intake, &request, &route, &body).batch;
+    batch.kept().filter(|_| batch.violation.is_none()).cloned().collect()
 }

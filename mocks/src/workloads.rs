@@ -16,7 +16,7 @@ use std::borrow::Cow;
 use byoo_contract::Signal;
 use byoo_wire::otlp::Item;
 pub use exposed::{EXPOSED_HOST, EXPOSED_PORT, Exposed, LINE_KEY};
-pub use generated::{Generated, Kinds, UnknownKind, kind_names};
+pub use generated::{Generated, Kinds, UnknownKind, basic_kind_names, kind_names};
 pub use inference::serve_requests;
 pub use lines::Lines;
 pub use opentelemetry_sdk::error::OTelSdkError as SdkError;

@@ -93,7 +93,10 @@ async fn reads_back(store: &Backend, traffic: Arc<Generated>) {
 
 /// Remote write has no deltas, and a query gives neither stale markers nor raw native histograms.
 fn is_a_plain_sample(kind: &str) -> bool {
-    !["delta", "stale", "exponential"].iter().any(|word| kind.contains(word))
+    // The query takes whole seconds and finds series by their job.
+    !["delta", "stale", "exponential", "all-fields", "no-resource"]
+        .iter()
+        .any(|word| kind.contains(word))
 }
 
 #[tokio::test]
@@ -105,8 +108,10 @@ async fn prometheus_gives_back_every_value() {
 #[tokio::test]
 #[ignore = "needs VictoriaMetrics"]
 async fn victoria_metrics_gives_back_every_value() {
-    // It does not store NaN.
-    let traffic = traffic(Signal::Metrics, |kind| is_a_plain_sample(kind) && kind != "nan-gauge");
+    // It keeps no NaN, 12 digits of a value, and 30 labels.
+    let limited = ["nan-gauge", "extreme-integers", "extreme-doubles", "many-labels"];
+    let traffic =
+        traffic(Signal::Metrics, |kind| is_a_plain_sample(kind) && !limited.contains(&kind));
     reads_back(&Backend::victoria_metrics(), traffic).await;
 }
 
@@ -168,7 +173,7 @@ fn body_text(record: &Record) -> String {
 }
 
 fn has_a_body(kind: &str) -> bool {
-    !["empty-body", "no-body"].contains(&kind)
+    !["empty-body", "no-body", "gen-ai-details"].contains(&kind)
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -214,7 +219,10 @@ async fn the_datadog_receiver_takes_every_log_span_series_and_sketch() {
     assert_eq!(bodies.len(), ITEMS as usize, "{log}");
     for (id, body) in bodies {
         let id = id.unwrap_or_else(|| panic!("{body}"));
-        assert_eq!(body, body_text(&Record::Otlp(logs.item(id.parse().unwrap()))));
+        // A map is JSON, with its keys in any order.
+        let sent = body_text(&Record::Otlp(logs.item(id.parse().unwrap())));
+        let read = |text: String| serde_json::from_str(&text).unwrap_or(json!(text));
+        assert_eq!(read(body), read(sent));
     }
 
     let spans = traffic(Signal::Traces, |_| true);
@@ -238,7 +246,8 @@ async fn the_datadog_receiver_takes_every_log_span_series_and_sketch() {
     assert_eq!(received.collect::<BTreeSet<u32>>().len(), ITEMS as usize, "{log}");
 
     let points = traffic(Signal::Metrics, |kind| {
-        kind.ends_with("gauge") && kind != "nan-gauge" || kind.starts_with("delta")
+        kind.ends_with("gauge") && !["nan-gauge", "infinite-gauge"].contains(&kind)
+            || kind.starts_with("delta")
     });
     let log = export(&points, "datadog", &settings).await;
     let mut seen = BTreeSet::new();

@@ -27,6 +27,9 @@ use crate::support::{BYOO, Folder, provided};
 
 const NAME: &str = "parity";
 
+/// Azure Monitor's words for an empty message, and Grafana Cloud's for items past its limits.
+const EXPECTED_REFUSALS: [&str; 4] = ["missing or empty", "temporality", "labels", "metadata"];
+
 /// One provider and signal, with the config and secret that both subjects get.
 struct Cell {
     provider: Provider,
@@ -78,6 +81,9 @@ impl Cell {
         let mut config = overlay.config.0;
         config["receivers"].as_object_mut().unwrap().retain(|id, _| id == "otlp");
         config["service"]["pipelines"][self.signal.lowercase()]["receivers"] = json!(["otlp"]);
+        // Grafana Cloud would refuse all the spans in one batch, and the Collector cannot split it.
+        config["processors"]["batch"]["send_batch_size"] = json!(corpus::PER_REQUEST);
+        config["processors"]["batch"]["send_batch_max_size"] = json!(corpus::PER_REQUEST);
         serde_saphyr::to_string(&config).unwrap()
     }
 
@@ -114,13 +120,10 @@ impl Cell {
         }
         subject.stop();
         gateway.drain().await;
-        assert_eq!(
-            store.refusals(),
-            [""; 0],
-            "{provider} refused {}:\n{}",
-            self.signal,
-            subject.log()
-        );
+        // What one subject has refused and the other has not shows as a mismatch.
+        let mut refusals = store.refusals();
+        refusals.retain(|reason| !EXPECTED_REFUSALS.iter().any(|words| reason.contains(words)));
+        assert_eq!(refusals, [""; 0], "{provider} refused {}:\n{}", self.signal, subject.log());
         store.records()
     }
 }

@@ -101,8 +101,30 @@ impl Ledger {
 
     /// The ledger and id of a record that carries a marker.
     fn identify(&self, record: &Record) -> Option<(&SignalLedger, u32)> {
-        let ledger = self.signals[record.signal() as usize].get()?;
+        let ledger = self.of(record.signal())?;
         Some((ledger, ledger.identify(record)?))
+    }
+
+    /// Azure Monitor cannot tell a span's event from a debug log. Where both signals are followed,
+    /// the record belongs to the one whose item it is more like.
+    fn settle_signal(&self, record: &mut Record) {
+        let (Some(logs), Some(spans)) = (self.of(Signal::Logs), self.of(Signal::Traces)) else {
+            return;
+        };
+        if !matches!(record, Record::Native(native) if native.is_log_or_span_event()) {
+            return;
+        }
+        let distances =
+            [logs, spans].map(|ledger| Some((ledger.distance(record)?, ledger.signal())));
+        if let (Some((_, signal)), Record::Native(native)) =
+            (distances.into_iter().flatten().min(), record)
+        {
+            native.signal = signal;
+        }
+    }
+
+    fn of(&self, signal: Signal) -> Option<&SignalLedger> {
+        self.signals[signal as usize].get().map(Arc::as_ref)
     }
 
     /// Enters a record, and says whether that completed an item.
@@ -110,7 +132,7 @@ impl Ledger {
         let signal = record.signal();
         let identified = self.identify(record);
         if record.is_bookkeeping() {
-            self.signals[signal as usize].get().inspect(|ledger| ledger.store_bookkeeping(record));
+            self.of(signal).inspect(|ledger| ledger.store_bookkeeping(record));
             return false;
         }
         if !at.signals.contains(&signal) {
@@ -151,7 +173,10 @@ struct EndpointSink {
 }
 
 impl Sink for EndpointSink {
-    fn stored(&self, records: Vec<Record>) {
+    fn stored(&self, mut records: Vec<Record>) {
+        for record in &mut records {
+            self.ledger.settle_signal(record);
+        }
         if let Some(latency) = self.ledger.progress.latency() {
             let now = std::time::Instant::now();
             // The items of a request share their times, so a sample says as much as all of them.
@@ -176,8 +201,9 @@ impl Sink for EndpointSink {
         self.ledger.progress.add(0, completed as u64);
     }
 
-    fn refused(&self, records: Vec<Record>, refusal: &Refusal) {
-        for record in &records {
+    fn refused(&self, mut records: Vec<Record>, refusal: &Refusal) {
+        for record in &mut records {
+            self.ledger.settle_signal(record);
             let identified = self.ledger.identify(record);
             if !self.destination.signals.contains(&record.signal()) {
                 // The vendor has seen it, whether or not it kept it.

@@ -2,7 +2,7 @@
 
 mod states;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ use crate::translation::{Limitation, Translation, translate_owned};
 
 /// How many items, evenly spread, have their resource looked up where it is stored apart.
 const RESOURCE_SAMPLES: u64 = 1000;
+/// How many translations of items with several records are kept.
+const MOST_CACHED: usize = 8;
 /// How often the set of arrived ids is compacted.
 const COMPACT_EVERY: u32 = 1 << 18;
 
@@ -32,12 +34,13 @@ pub struct SignalLedger {
     traffic: Arc<dyn Traffic>,
     pub(crate) changes: Changes,
     state: Mutex<ItemStates>,
+    recent: Mutex<VecDeque<(u32, Arc<Translation>)>>,
 }
 
 impl SignalLedger {
     /// A ledger for `traffic`, which should reach `provider` with only these `changes`.
     pub fn new(provider: Provider, traffic: Arc<dyn Traffic>, changes: Changes) -> Self {
-        Self { provider, traffic, changes, state: Mutex::default() }
+        Self { provider, traffic, changes, state: Mutex::default(), recent: Mutex::default() }
     }
 
     /// The signal.
@@ -92,17 +95,61 @@ impl SignalLedger {
         translate_owned(self.provider, item, || self.traffic.previous(id).and_then(sent))
     }
 
+    /// An item that becomes many records is not translated again for each.
+    fn expect_cached(&self, id: u32) -> Arc<Translation> {
+        if let Some((_, known)) = self.recent.lock().iter().find(|(recent, _)| *recent == id) {
+            return known.clone();
+        }
+        let translation = Arc::new(self.expect(id));
+        if translation.records.len() > 1 {
+            let mut recent = self.recent.lock();
+            recent.truncate(MOST_CACHED - 1);
+            recent.push_front((id, translation.clone()));
+        }
+        translation
+    }
+
+    /// In how few fields `record` differs from one that the item with its marker should become.
+    pub(crate) fn distance(&self, record: &Record) -> Option<usize> {
+        let translation = self.expect_cached(self.identify(record)?);
+        let mut least = None;
+        for wanted in &translation.records {
+            let count = wanted.differences(record).len();
+            least = Some(least.unwrap_or(count).min(count));
+            if count == 0 {
+                break;
+            }
+        }
+        least
+    }
+
     /// Enters a stored record, and says whether that accounted for item `id`.
     pub(crate) fn store(&self, id: u32, record: &Record) -> bool {
-        let Translation { records, not_carried } = self.expect(id);
-        let differences: Vec<_> = records.iter().map(|wanted| wanted.differences(record)).collect();
-        let state = &mut *self.state.lock();
+        let translation = self.expect_cached(id);
+        let Translation { records, not_carried } = &*translation;
+        // Where an item's records come in order, as they mostly do, one comparison finds each.
+        let mut awaited: Vec<_> = (0..records.len()).collect();
+        if records.len() > 1
+            && let Some(arrived) = self.state.lock().incomplete.get(&id)
+        {
+            awaited.sort_by_key(|&part| arrived[part]);
+        }
+        let mut compared = Vec::new();
+        for part in awaited {
+            let differences = records[part].differences(record);
+            if differences.is_empty() {
+                compared = vec![(part, differences)];
+                break;
+            }
+            compared.push((part, differences));
+        }
         // An altered record still stands for the one that it is most like. Otherwise a known
         // alteration would hide a repeat, or the loss of the item's other records.
-        let nearest = differences.iter().min_by_key(|found| found.len());
-        let is_exact = nearest.is_some_and(Vec::is_empty);
-        if !is_exact {
-            state.alter(id, nearest.map_or(&[], Vec::as_slice));
+        compared.sort_by_key(|(_, differences)| differences.len());
+        let state = &mut *self.state.lock();
+        match compared.first() {
+            Some((_, differences)) if differences.is_empty() => {}
+            nearest => state.alter(id, nearest.map_or(&[], |(_, differences)| differences)),
         }
         if state.arrived.contains(id) {
             state.duplicated.insert(id);
@@ -110,17 +157,16 @@ impl SignalLedger {
         }
         if records.len() > 1 {
             let arrived = state.incomplete.entry(id).or_insert_with(|| vec![false; records.len()]);
-            let awaited = (0..records.len()).filter(|&part| !arrived[part]);
-            match awaited.min_by_key(|&part| differences[part].len()) {
-                Some(part) if !is_exact || differences[part].is_empty() => arrived[part] = true,
-                _ => drop(state.duplicated.insert(id)),
+            match compared.iter().find(|(part, _)| !arrived[*part]) {
+                Some(&(part, _)) => arrived[part] = true,
+                None => drop(state.duplicated.insert(id)),
             }
             if arrived.contains(&false) {
                 return false;
             }
             state.incomplete.remove(&id);
         }
-        state.count(&not_carried);
+        state.count(not_carried);
         state.outstanding.remove(id);
         state.arrived.insert(id)
     }

@@ -6,6 +6,7 @@ mod bins;
 mod datadog;
 mod difference;
 mod expected;
+mod grafana;
 mod limitations;
 mod otlp;
 mod pattern;
@@ -41,7 +42,8 @@ pub(crate) fn translate_owned(
         Datadog => datadog::translate(&item, previous().as_ref(), &mut out),
         KratosThanos | Prometheus => remote_write::translate(&item, &mut out),
         Splunk => splunk::translate(&item, &mut out),
-        GrafanaCloud | Kratos | OtelCollector | ServiceNow => {
+        GrafanaCloud => grafana::translate(item, &mut out),
+        Kratos | OtelCollector | ServiceNow => {
             out.records = vec![Expected::Otlp(item)];
         }
     }

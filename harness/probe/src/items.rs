@@ -8,7 +8,7 @@ use std::sync::Arc;
 use byoo_contract::EnrichmentKey::{self, TaskId, ZoneName};
 use byoo_contract::Signal;
 use byoo_mocks::workloads::{
-    Generated, ID_KEY, Kinds, SERIES_KEY, Traffic, UnknownKind, kind_names,
+    Generated, ID_KEY, Kinds, SERIES_KEY, Traffic, UnknownKind, basic_kind_names,
 };
 use byoo_wire::otlp::proto::number_data_point::Value::AsDouble;
 use byoo_wire::otlp::value::{self, Value, any, attribute, text};
@@ -53,10 +53,10 @@ pub struct TestItems {
 
 impl TestItems {
     pub fn new(signal: Signal, marker: &str) -> Result<Self, UnknownKind> {
-        let (kinds, now) = (kind_names(signal), jiff::Timestamp::now().as_second() as u64);
+        let (kinds, now) = (basic_kind_names(signal), jiff::Timestamp::now().as_second() as u64);
         // With four points for each kind, each kind is one series.
         let generated =
-            Generated::new(signal, 4 * kinds.len() as u32, &Kinds::Every, rand::random(), now)?;
+            Generated::new(signal, 4 * kinds.len() as u32, &Kinds::Basic, rand::random(), now)?;
         let mut origin = Origin::clone(&generated.item(0).origin);
         origin.resource.attributes =
             [("service.name", NAME), ("host.name", NAME), (MARKER_KEY, marker)]

@@ -46,6 +46,16 @@ pub(super) trait Intake: Send + Sync {
     /// Checks the method, path and content type, and says how to read the body.
     fn route(&self, request: &Request) -> Result<Route, Rejection>;
 
+    /// The rejection of a body past the route's limit.
+    fn too_large(&self) -> Rejection {
+        Rejection::plain(413)
+    }
+
+    /// The rejection of a content encoding that the route does not take.
+    fn unknown_coding(&self) -> Rejection {
+        Rejection::new(415, "unsupported content encoding")
+    }
+
     /// Whether the request shows `secret`. Its certificate has been checked.
     fn admits(&self, request: &Request, batch: &Batch, secret: &SecretValue) -> bool;
 
@@ -163,6 +173,20 @@ pub(super) struct Batch {
 }
 
 impl Batch {
+    /// One of which nothing could be read.
+    pub fn refused(rejection: Rejection) -> Self {
+        Self { violation: Some(rejection), ..Self::default() }
+    }
+
+    /// The records that are not rejected.
+    pub fn kept(&self) -> impl Iterator<Item = &Record> {
+        let is_kept = |index| self.rejected.binary_search_by_key(&index, |one| one.index).is_err();
+        self.records
+            .iter()
+            .enumerate()
+            .filter_map(move |(index, record)| is_kept(index).then_some(record))
+    }
+
     /// Rejects each record that breaks `rule`, under the vendor's `code`.
     pub fn validated(
         records: Vec<Record>,
@@ -199,11 +223,13 @@ pub(super) struct Rejection {
     pub status: u16,
     pub message: String,
     pub retry_after: Option<Duration>,
+    /// How many records the request held, once it has been decoded.
+    pub received: usize,
 }
 
 impl Rejection {
     pub fn new(status: u16, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), retry_after: None }
+        Self { status, message: message.into(), retry_after: None, received: 0 }
     }
 
     /// `status` with its standard phrase.

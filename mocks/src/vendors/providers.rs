@@ -13,6 +13,7 @@ mod splunk;
 use byoo_contract::{Provider, Signal};
 use serde_json::{Map, Value};
 
+pub use self::grafana_cloud::GrafanaLimit;
 use super::VendorOptions;
 use super::intake::Intake;
 

@@ -79,6 +79,14 @@ impl Native {
     /// The `value` of a Prometheus stale marker.
     pub const STALE: &str = "stale";
 
+    /// Whether it is an Azure Monitor message of the lowest severity. On the wire, a debug log and
+    /// a span's event are both that.
+    pub fn is_log_or_span_event(&self) -> bool {
+        self.kind == NativeKind::AzureEnvelope
+            && self.fields.get("severityLevel").is_some_and(|level| level == 0)
+            && self.fields.contains_key("message")
+    }
+
     /// A float as a field holds it: JSON has no NaN or infinity, so those are strings.
     pub fn number(number: f64) -> Value {
         value::to_json(Some(&value::Value::DoubleValue(number)))

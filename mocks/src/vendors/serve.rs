@@ -1,6 +1,5 @@
 //! The path that every request takes, whoever the provider is.
 
-use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -9,21 +8,16 @@ use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::Response;
-use byoo_contract::Signal;
-use byoo_wire::compression::{Coding, DecompressError};
-use byoo_wire::grpc::{self, Code};
 use bytes::Bytes;
 use http::request::Parts;
 use http_body_util::BodyExt;
 
 use super::account::Account;
-use super::intake::{Batch, MIB, Rejected, Rejection, Request, Route};
+use super::decode::{Decoded, LARGEST_BODY, decode, decompress_unrouted};
+use super::intake::{Batch, Rejected, Rejection, Request, Route};
 use super::reply::Reply;
 use super::{Effect, Exchange, Record, Refusal};
 use crate::gateway::Peer;
-
-/// The most that a mock holds of one body, as sent or decompressed, whatever the vendor allows.
-const LARGEST_BODY: usize = 64 * MIB;
 
 pub(super) async fn handle(
     State(account): State<Arc<Account>>,
@@ -76,18 +70,11 @@ struct Handler<'a> {
     request: Request<'a>,
 }
 
-/// What could be read of a request.
-struct Decoded {
-    signal: Option<Signal>,
-    routed: bool,
-    decompressed: usize,
-    batch: Batch,
-}
-
 impl Handler<'_> {
     /// The response, unless the connection is to be reset, and the entry for the log.
     fn serve(&self, body: &Bytes) -> (Option<Response>, Exchange) {
-        let Decoded { signal, routed, decompressed, mut batch } = self.read(body);
+        let Decoded { signal, routed, plain, mut batch } = self.read(body);
+        let decompressed = plain.map_or(0, |plain| plain.len());
         let items = count_items(&batch.records);
         let fault = self.peer.admission.bad_certificate.map(Effect::Certificate).or_else(|| {
             let arrival = self.account.arrival(self.request.host.unwrap_or_default(), signal);
@@ -115,6 +102,7 @@ impl Handler<'_> {
         let (mut reply, retry_after) = match self.check(&mut batch, routed, fault) {
             Ok(()) => (self.store(batch, &mut exchange), None),
             Err(rejection) => {
+                let rejection = Rejection { received: batch.records.len(), ..rejection };
                 let reason = format!("{} {}", rejection.status, rejection.message);
                 let refusal = Refusal { reason, retryable: intake.is_retryable(rejection.status) };
                 self.refuse(batch.records, refusal, &mut exchange);
@@ -134,29 +122,13 @@ impl Handler<'_> {
 
     /// Decodes before any other check, so that the sink learns which items a refusal held.
     fn read(&self, body: &Bytes) -> Decoded {
-        let mut decoded =
-            Decoded { signal: None, routed: false, decompressed: 0, batch: Batch::default() };
-        let mut readable = None;
-        let batch = self.route().and_then(|route| {
-            (decoded.signal, decoded.routed) = (route.signal, true);
-            let plain = self.decompress(&route, body)?;
-            decoded.decompressed = plain.len();
-            readable = Some(plain.clone());
-            let batch = (route.decode)(&self.request, &plain);
-            if body.len() > route.largest_sent || plain.len() > route.largest {
-                return Ok(Batch {
-                    violation: Some(Rejection::plain(413)),
-                    ..batch.unwrap_or_default()
-                });
-            }
-            batch
-        });
-        let readable = readable.unwrap_or_else(|| self.decompress_unrouted(body));
+        let decoded = match self.route() {
+            Ok(route) => decode(&*self.account.intake, &self.request, &route, body),
+            Err(rejection) => Decoded { batch: Batch::refused(rejection), ..Decoded::default() },
+        };
+        let readable =
+            decoded.plain.clone().unwrap_or_else(|| decompress_unrouted(&self.request, body));
         self.account.sink.received(self.request.parts, &readable);
-        decoded.batch = batch
-            .unwrap_or_else(|violation| Batch { violation: Some(violation), ..Batch::default() });
-        decoded.signal =
-            decoded.signal.or_else(|| decoded.batch.records.first().map(Record::signal));
         decoded
     }
 
@@ -170,42 +142,6 @@ impl Handler<'_> {
             return Err(Rejection::plain(421));
         }
         self.account.intake.route(&self.request)
-    }
-
-    /// A request that the vendor will not read may still carry something that it should not.
-    fn decompress_unrouted(&self, body: &Bytes) -> Bytes {
-        let plain = if self.request.is_grpc() {
-            grpc::unframe(&self.request.parts.headers, body, LARGEST_BODY).ok()
-        } else {
-            let coding = Coding::from_header(self.request.header("content-encoding").unwrap_or(""));
-            let plain = coding.and_then(|coding| coding.decompress(body, LARGEST_BODY).ok());
-            plain.map(|plain| plain.into_owned().into())
-        };
-        plain.unwrap_or_else(|| body.clone())
-    }
-
-    fn decompress(&self, route: &Route, body: &Bytes) -> Result<Bytes, Rejection> {
-        if body.len() > LARGEST_BODY {
-            return Err(Rejection::plain(413));
-        }
-        // Somewhat past the vendor's limit, to learn what a request that is too large held.
-        let limit = LARGEST_BODY.min(route.largest * 2);
-        if self.request.is_grpc() {
-            let message = grpc::unframe(&self.request.parts.headers, body, limit);
-            return message.map_err(|status| match status.code() {
-                Code::ResourceExhausted => Rejection::plain(413),
-                _ => Rejection::malformed(status.message()),
-            });
-        }
-        let coding = Coding::from_header(self.request.header("content-encoding").unwrap_or(""));
-        let coding = coding.filter(|coding| route.codings.contains(coding));
-        let coding = coding.ok_or_else(|| Rejection::new(415, "unsupported content encoding"))?;
-        match coding.decompress(body, limit) {
-            Ok(Cow::Borrowed(_)) => Ok(body.clone()),
-            Ok(Cow::Owned(plain)) => Ok(plain.into()),
-            Err(DecompressError::TooLarge { .. }) => Err(Rejection::plain(413)),
-            Err(error) => Err(Rejection::malformed(error)),
-        }
     }
 
     /// Decides whether any of `batch` may be stored.
@@ -232,10 +168,7 @@ impl Handler<'_> {
         if let Some(violation) = batch.violation.take() {
             return Err(violation);
         }
-        let rejected =
-            |index| batch.rejected.binary_search_by_key(&index, |item| item.index).is_ok();
-        let kept = batch.records.iter().enumerate().filter(|&(index, _)| !rejected(index));
-        intake.commit(&mut kept.map(|(_, record)| record))
+        intake.commit(&mut batch.kept())
     }
 
     fn store(&self, batch: Batch, exchange: &mut Exchange) -> Reply {

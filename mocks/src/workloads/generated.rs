@@ -1,23 +1,28 @@
 //! Bulk traffic. Each item is a pure function of the seed and its id, so none has to be kept.
 
+mod content;
+mod layout;
 mod logs;
+mod origins;
 mod points;
+mod sample;
 mod spans;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use byoo_contract::Signal;
-use byoo_wire::otlp::proto::{InstrumentationScope, KeyValue, Resource};
-use byoo_wire::otlp::value::{Value, array, attribute, map, text};
+use byoo_wire::otlp::value::{attribute, text};
 use byoo_wire::otlp::{Body, Item, Origin};
+use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use rand::{RngExt, SeedableRng};
 
-use super::vocabulary::{self, Vocabulary};
+use self::content::Content;
+use self::layout::Layout;
+use super::vocabulary::Vocabulary;
 use super::{ID_KEY, NANOS_PER_SECOND, Traffic};
-
-const UNICODE: &str = "naïve 模型 🚀 \"quoted\" \\ <&> \u{2028}é";
 
 /// Which kinds of item to generate.
 #[derive(Debug, Clone, Default)]
@@ -25,7 +30,9 @@ pub enum Kinds {
     /// Everyday items that every provider carries.
     #[default]
     Typical,
-    /// Every kind, in turn.
+    /// Each type of body, span and metric in turn, without extreme sizes, numbers or resources.
+    Basic,
+    /// Every kind, in turn. Together they set every field of OTLP.
     Every,
     /// The kinds with these names, in turn. Names of other signals' kinds are passed over.
     Named(Vec<String>),
@@ -45,6 +52,16 @@ pub fn kind_names(signal: Signal) -> Vec<&'static str> {
     }
 }
 
+/// The names of the kinds in [`Kinds::Basic`].
+pub fn basic_kind_names(signal: Signal) -> Vec<&'static str> {
+    let count = match signal {
+        Signal::Logs => logs::BASIC,
+        Signal::Traces => spans::BASIC,
+        Signal::Metrics => points::BASIC,
+    };
+    kind_names(signal)[..count].into()
+}
+
 /// Generated items of one signal.
 pub struct Generated {
     signal: Signal,
@@ -54,9 +71,10 @@ pub struct Generated {
     /// Each chosen kind's name and its index in the signal's table.
     kinds: Vec<(usize, &'static str)>,
     body_bytes: Option<usize>,
-    origin: Arc<Origin>,
+    /// The origin of each chosen kind.
+    origins: Vec<Arc<Origin>>,
     vocabulary: Vocabulary,
-    series: points::Layout,
+    series: Layout,
 }
 
 impl Generated {
@@ -73,8 +91,10 @@ impl Generated {
             Signal::Traces => spans::TYPICAL,
             Signal::Metrics => points::TYPICAL,
         };
+        let basic = basic_kind_names(signal).len();
         let chosen = |&(index, name): &(usize, &str)| match kinds {
             Kinds::Typical => index < typical,
+            Kinds::Basic => index < basic,
             Kinds::Every => true,
             Kinds::Named(names) => names.iter().any(|wanted| wanted.eq_ignore_ascii_case(name)),
         };
@@ -82,26 +102,21 @@ impl Generated {
         if kinds.is_empty() {
             return Err(UnknownKind(signal));
         }
-        let attributes = vocabulary::RESOURCE.map(|(key, value)| attribute(key, text(value)));
-        let origin = Origin {
-            resource: Resource { attributes: attributes.into(), ..Resource::default() },
-            scope: InstrumentationScope {
-                name: "inference".into(),
-                version: "0.3.0".into(),
-                ..InstrumentationScope::default()
-            },
-            ..Origin::default()
-        };
+        let vocabulary = Vocabulary::new(seed);
+        let content =
+            &mut Content { rng: SmallRng::seed_from_u64(!seed), vocabulary: &vocabulary, round: 0 };
+        let origins = origins::of_kinds(kinds.iter().map(|kind| kind.1), content);
+        let series = Layout::new(signal, count, &kinds, now_seconds, content);
         Ok(Self {
             signal,
             count,
             seed,
             now_seconds,
-            series: points::Layout::new(signal, count, &kinds, now_seconds),
+            series,
             kinds,
             body_bytes: None,
-            origin: Arc::new(origin),
-            vocabulary: Vocabulary::new(seed),
+            origins,
+            vocabulary,
         })
     }
 
@@ -111,14 +126,18 @@ impl Generated {
         Self { body_bytes, ..self }
     }
 
-    fn content(&self, key: u32) -> Content<'_> {
+    fn content(&self, key: u32, round: usize) -> Content<'_> {
         let rng =
             SmallRng::seed_from_u64(self.seed ^ u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        Content { rng, vocabulary: &self.vocabulary }
+        Content { rng, vocabulary: &self.vocabulary, round }
     }
 
-    fn kind_in_turn(&self, id: u32) -> (usize, &'static str) {
-        self.kinds[id as usize % self.kinds.len()]
+    /// The place of an item's kind among the chosen ones.
+    fn place(&self, id: u32) -> usize {
+        match self.signal {
+            Signal::Metrics => self.series.place(id),
+            Signal::Logs | Signal::Traces => id as usize % self.kinds.len(),
+        }
     }
 
     /// A timestamp in the last minute, to the millisecond, which every provider keeps.
@@ -137,24 +156,26 @@ impl Traffic for Generated {
     }
 
     fn item(&self, id: u32) -> Item {
-        let (kind, time) = (self.kind_in_turn(id).0, self.time(id));
-        let marker = || attribute(ID_KEY, text(id.to_string()));
+        let (place, time) = (self.place(id), self.time(id));
+        let (kind, marker) = (self.kinds[place].0, || attribute(ID_KEY, text(id.to_string())));
+        let content = || self.content(id, id as usize / self.kinds.len());
         let body = match self.signal {
             Signal::Logs => {
-                Body::Log(logs::make(kind, marker(), time, self.body_bytes, &mut self.content(id)))
+                Body::Log(logs::make(kind, marker(), time, self.body_bytes, &mut content()))
             }
-            Signal::Traces => Body::Span(spans::make(kind, marker(), time, &mut self.content(id))),
+            Signal::Traces => Body::Span(spans::make(kind, marker(), time, &mut content())),
             Signal::Metrics => {
-                Body::Point(self.series.make(id, &mut self.content(self.series.series_of(id))))
+                let series = self.series.series_of(id);
+                Body::Point(self.series.make(id, self.content(series, self.series.round(id))))
             }
         };
-        Item { origin: self.origin.clone(), body }
+        Item { origin: self.origins[place].clone(), body }
     }
 
     fn kind(&self, id: u32) -> Cow<'_, str> {
         match self.signal {
             Signal::Metrics => self.series.kind(id),
-            Signal::Logs | Signal::Traces => self.kind_in_turn(id).1.into(),
+            Signal::Logs | Signal::Traces => self.kinds[self.place(id)].1.into(),
         }
     }
 
@@ -164,112 +185,5 @@ impl Traffic for Generated {
 
     fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32> {
         self.series.point_at(series, unix_seconds).filter(|&id| id < self.count)
-    }
-}
-
-/// Turns an everyday item into one of some kind.
-type Variation<T> = fn(&mut T, &mut Content);
-
-/// The seeded source of one item's content.
-struct Content<'a> {
-    rng: SmallRng,
-    vocabulary: &'a Vocabulary,
-}
-
-impl Content<'_> {
-    fn word(&mut self) -> Value {
-        text(self.vocabulary.word(&mut self.rng))
-    }
-
-    fn prose(&mut self, bytes: usize) -> String {
-        self.vocabulary.prose(&mut self.rng, bytes)
-    }
-
-    fn integer(&mut self) -> Value {
-        Value::IntValue(self.rng.random_range(1..4096))
-    }
-
-    /// A number with a fraction that prints exactly in decimal.
-    fn fraction(&mut self) -> Value {
-        Value::DoubleValue(f64::from(self.rng.random_range(0..4096_u32)) + 0.25)
-    }
-
-    fn bytes(&mut self, length: usize) -> Vec<u8> {
-        let mut bytes = vec![0; length];
-        self.rng.fill(&mut bytes[..]);
-        bytes
-    }
-
-    fn model(&mut self) -> KeyValue {
-        attribute("model", text(vocabulary::model(&mut self.rng)))
-    }
-
-    fn scalar_attributes(&mut self) -> [KeyValue; 3] {
-        [
-            attribute("batch.size", self.integer()),
-            attribute("temperature", self.fraction()),
-            attribute("cached", Value::BoolValue(true)),
-        ]
-    }
-
-    fn nested_attributes(&mut self) -> [KeyValue; 2] {
-        [
-            attribute("stops", array([self.word(), self.word()])),
-            attribute("limits", map([attribute("tokens", self.integer())])),
-        ]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use byoo_wire::otlp::{decode_items, encode_items, value};
-
-    use super::*;
-    use crate::workloads::SERIES_KEY;
-
-    const NOW: u64 = 1_800_000_000;
-
-    fn every(signal: Signal, seed: u64) -> Generated {
-        Generated::new(signal, 200, &Kinds::Every, seed, NOW).unwrap()
-    }
-
-    fn encoded(traffic: &Generated) -> Vec<u8> {
-        encode_items(traffic.signal, (0..traffic.count).map(|id| traffic.item(id)))
-    }
-
-    #[test]
-    fn content_follows_the_seed_and_survives_the_wire() {
-        for &signal in Signal::ALL {
-            let request = encoded(&every(signal, 1));
-            assert_eq!(request, encoded(&every(signal, 1)));
-            assert_ne!(request, encoded(&every(signal, 2)));
-            let items = decode_items(signal, &request).unwrap();
-            assert_eq!(items.len(), 200);
-            assert_eq!(encode_items(signal, items), request);
-        }
-    }
-
-    #[test]
-    fn a_point_is_found_by_its_series_and_second() {
-        for count in [1, 7, 200, 50_000] {
-            let traffic = Generated::new(Signal::Metrics, count, &Kinds::Every, 1, NOW).unwrap();
-            for id in 0..count {
-                let item = traffic.item(id);
-                let series = value::to_text(value::find(item.attributes(), SERIES_KEY));
-                let second = item.time_unix_nano() / NANOS_PER_SECOND;
-                assert!(second <= NOW);
-                assert_eq!(traffic.point_at(series.parse().unwrap(), second), Some(id));
-            }
-        }
-    }
-
-    #[test]
-    fn two_hundred_items_hold_every_kind() {
-        for &signal in Signal::ALL {
-            let traffic = every(signal, 1);
-            for name in kind_names(signal) {
-                assert!((0..200).any(|id| traffic.kind(id) == name), "{name}");
-            }
-        }
     }
 }

@@ -2,7 +2,7 @@
 //! harness's tests compare each field of the formats other than OTLP.
 
 use byoo_contract::Provider;
-use byoo_mocks::vendors::Record;
+use byoo_mocks::vendors::{GrafanaLimit, Record};
 
 use crate::support::{TestVendor, calls, inputs};
 
@@ -11,7 +11,11 @@ async fn replay(provider: Provider) -> Vec<Record> {
     for call in calls(provider) {
         assert!((200..300).contains(&mock.status(&call).await), "{provider} {}", call.path);
     }
-    assert_eq!(*mock.sink.refused.lock(), [], "{provider}");
+    // That Collector sends Azure Monitor an empty message, and Grafana Cloud deltas.
+    let expected = ["missing or empty", "invalid temporality"];
+    for (_, refusal) in &*mock.sink.refused.lock() {
+        assert!(expected.iter().any(|words| refusal.reason.contains(words)), "{provider}");
+    }
     std::mem::take(&mut *mock.sink.stored.lock())
 }
 
@@ -27,6 +31,7 @@ async fn otlp_requests_hold_exactly_their_inputs_and_the_enrichment() {
             lines
         };
         let mut expected = inputs(provider);
+        expected.retain(|item| provider != GrafanaCloud || GrafanaLimit::broken_by(item).is_none());
         for item in &mut expected {
             if let byoo_wire::otlp::Body::Span(span) = &mut item.body {
                 span.status.get_or_insert_default();
@@ -44,7 +49,7 @@ async fn otlp_requests_hold_exactly_their_inputs_and_the_enrichment() {
 async fn native_requests_hold_enriched_records_and_no_credential() {
     use Provider::{AzureMonitor, Datadog, KratosThanos, Prometheus, Splunk};
     for (provider, count) in
-        [(AzureMonitor, 42), (Datadog, 41), (KratosThanos, 36), (Prometheus, 36), (Splunk, 9)]
+        [(AzureMonitor, 41), (Datadog, 41), (KratosThanos, 36), (Prometheus, 36), (Splunk, 9)]
     {
         let mut records = replay(provider).await;
         records.retain(|record| !record.is_bookkeeping());

@@ -5,6 +5,7 @@
 mod captures;
 mod faults;
 mod gateway;
+mod limits;
 mod refusals;
 mod support;
 

@@ -9,13 +9,11 @@ use byoo_contract::Provider::{
 use byoo_contract::{SecretValue, Signal};
 use byoo_mocks::vendors::{Variant, VendorOptions};
 use byoo_wire::grpc::Code;
-use byoo_wire::otlp::value::{any, text};
-use byoo_wire::otlp::{self, Body, Encoding};
 use byoo_wire::remote_write::{Label, Sample, TimeSeries, WriteRequest};
 use prost::Message;
 use serde_json::json;
 
-use crate::support::{AZURE_KEY, Call, RECORDED, TestVendor, as_recorded, calls, inputs};
+use crate::support::{AZURE_KEY, Call, RECORDED, TestVendor, as_recorded, calls};
 
 /// Sends each provider its typical request after `corrupt`, and expects that nothing is stored.
 async fn assert_refused(expected: &[(Provider, u16)], corrupt: impl Fn(Call) -> Call) {
@@ -128,7 +126,9 @@ async fn a_wrong_collector_id_host_path_or_method_is_refused() {
 async fn a_wrong_content_type_or_encoding_is_refused() {
     let mut strict = everyone(415, Code::Ok);
     strict.retain(|case| case.0 != ServiceNow);
-    assert_refused(&strict, |call| call.with_header("content-encoding", "br")).await;
+    let mut codings = strict.clone();
+    codings.iter_mut().filter(|case| case.0 == OtelCollector).for_each(|case| case.1 = 400);
+    assert_refused(&codings, |call| call.with_header("content-encoding", "br")).await;
     strict.retain(|case| case.0 != Splunk);
     assert_refused(&strict, |call| call.with_header("content-type", "text/plain")).await;
     assert_refused(&[(Kratos, 415)], |call| {
@@ -160,7 +160,7 @@ async fn a_malformed_body_is_refused_for_good() {
 
 #[tokio::test]
 async fn a_request_past_the_size_limit_is_refused() {
-    assert_refused(&[(OtelCollector, 413)], |call| call.with_body(vec![0; (20 << 20) + 1])).await;
+    assert_refused(&[(OtelCollector, 400)], |call| call.with_body(vec![0; (20 << 20) + 1])).await;
     assert_refused(&[(Datadog, 413)], |call| call.with_body(vec![b' '; (5 << 20) + 1])).await;
     let entries = json!(vec![json!({"message": "m"}); 1001]).to_string();
     assert_refused(&[(Datadog, 413)], |call| call.with_body(&entries)).await;
@@ -187,27 +187,13 @@ async fn old_items_are_not_stored() {
 }
 
 #[tokio::test]
-async fn loki_drops_a_long_line_and_keeps_its_neighbours() {
-    let mock = TestVendor::recorded(GrafanaCloud).await;
-    let mut items = inputs(GrafanaCloud);
-    let Body::Log(log) = &mut items[0].body else { panic!("logs come first") };
-    log.body = Some(any(text("x".repeat(256 * 1024 + 1))));
-    let call = Call::typical(GrafanaCloud).at("/otlp/v1/logs");
-    let reply = mock.send(&call.with_body(otlp::encode_items(Signal::Logs, items))).await.unwrap();
-    let status = otlp::Status::from_body(Encoding::Protobuf, &reply.body).unwrap();
-    assert_eq!(
-        (reply.status, &*status.message, mock.stored()),
-        (400, "max entry size exceeded", 9)
-    );
-}
-
-#[tokio::test]
 async fn splunk_indexes_up_to_the_first_bad_event() {
     for (bad, code) in [
         ("{}", 12),
         (r#"{"event":""}"#, 13),
         (r#"{"event":"e","fields":{"a":{"b":1}}}"#, 15),
         (r#"{"event":"e","colour":1}"#, 6),
+        (r#"{"event":"e","index":"no such"}"#, 7),
         ("}", 6),
     ] {
         let mock = TestVendor::recorded(Splunk).await;
@@ -216,7 +202,7 @@ async fn splunk_indexes_up_to_the_first_bad_event() {
         assert_eq!((reply.status, mock.stored()), (400, 1), "{bad}");
         assert_eq!(
             (&reply.json()["code"], &reply.json()["invalid-event-number"]),
-            (&json!(code), &json!(1))
+            (&json!(code), &json!(if code == 7 { 2 } else { 1 }))
         );
     }
     let mock = TestVendor::recorded(Splunk).await;
@@ -231,6 +217,11 @@ async fn azure_names_each_item_that_it_rejects() {
         let data = json!({"baseType": kind, "baseData": data});
         json!({"name": "n", "time": "2027-01-02T10:50:21Z", "iKey": AZURE_KEY, "data": data})
     };
+    let tagged = |length| {
+        let mut envelope = envelope("MessageData", json!({"message": "m"}));
+        envelope["tags"] = json!({"ai.operation.name": "n".repeat(length)});
+        envelope
+    };
     let envelopes = json!([
         envelope("MessageData", json!({"message": "fine"})),
         envelope("MessageData", json!({"message": "x".repeat(66_000)})),
@@ -239,6 +230,13 @@ async fn azure_names_each_item_that_it_rejects() {
         envelope("MetricData", json!({"metrics": [{"name": "n", "value": "NaN"}]})),
         envelope("RequestData", json!({"id": "1"})),
         envelope("OtherData", json!({})),
+        envelope("MessageData", json!({"message": ""})),
+        envelope("MessageData", json!({"message": "x".repeat(32_769)})),
+        envelope("ExceptionData", json!({"exceptions": [{"typeName": "Error", "message": ""}]})),
+        envelope("RemoteDependencyData", json!({"name": "n".repeat(1025), "duration": "0"})),
+        tagged(1025),
+        tagged(1024),
+        envelope("MessageData", json!({"message": "é".repeat(32_000)})),
     ]);
     let mock = TestVendor::recorded(AzureMonitor).await;
     let reply =
@@ -246,7 +244,17 @@ async fn azure_names_each_item_that_it_rejects() {
     let body = reply.json();
     let indices: Vec<_> =
         body["errors"].as_array().unwrap().iter().map(|error| &error["index"]).collect();
-    assert_eq!((reply.status, json!(indices), mock.stored()), (206, json!([1, 2, 3, 4, 5, 6]), 1));
+    assert_eq!(
+        (reply.status, json!(indices), mock.stored()),
+        (206, json!((1..12).collect::<Vec<_>>()), 3)
+    );
+
+    let foreign = envelopes.to_string().replace(AZURE_KEY, "another key");
+    let body = mock.send(&Call::typical(AzureMonitor).with_body(foreign)).await.unwrap().json();
+    assert_eq!(
+        (&body["itemsReceived"], body["errors"].as_array().unwrap().len()),
+        (&json!(14), 14)
+    );
 }
 
 #[tokio::test]

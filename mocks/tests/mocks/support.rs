@@ -143,10 +143,12 @@ impl TestVendor {
 }
 
 impl Call {
-    /// The first recorded request that carries a tenant's telemetry.
+    /// The first recorded request that carries a tenant's telemetry, all of which is stored.
     pub fn typical(provider: Provider) -> Self {
-        let index = if provider == Provider::Datadog { 9 } else { 0 };
-        calls(provider).swap_remove(index)
+        let mut calls = calls(provider);
+        // Grafana Cloud would drop the deltas among the metrics.
+        calls.retain(|call| provider != Provider::GrafanaCloud || call.path.ends_with("traces"));
+        calls.swap_remove(if provider == Provider::Datadog { 9 } else { 0 })
     }
 
     pub fn with_header(mut self, name: &'static str, value: &str) -> Self {

@@ -7,6 +7,8 @@ use std::io::Read;
 use flate2::Compression;
 use flate2::bufread::{GzEncoder, MultiGzDecoder, ZlibDecoder, ZlibEncoder};
 use libdeflater::{CompressionError, CompressionLvl, Compressor};
+use ruzstd::decoding::StreamingDecoder;
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 /// A `Content-Encoding` that some provider uses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub enum Coding {
     Deflate,
     /// Snappy's block format.
     Snappy,
+    /// RFC 8878.
+    Zstd,
 }
 
 /// How hard to look for repeats. Each kind of body gets the least that keeps it near the size that
@@ -62,7 +66,7 @@ impl Coding {
     /// The coding that a `Content-Encoding` value names. An empty value is `identity`.
     pub fn from_header(value: &str) -> Option<Self> {
         let name = if value.is_empty() { "identity" } else { value.trim() };
-        [Self::Identity, Self::Gzip, Self::Deflate, Self::Snappy]
+        [Self::Identity, Self::Gzip, Self::Deflate, Self::Snappy, Self::Zstd]
             .into_iter()
             .find(|coding| coding.as_str().eq_ignore_ascii_case(name))
     }
@@ -74,6 +78,7 @@ impl Coding {
             Self::Gzip => "gzip",
             Self::Deflate => "deflate",
             Self::Snappy => "snappy",
+            Self::Zstd => "zstd",
         }
     }
 
@@ -82,7 +87,7 @@ impl Coding {
         self.compress_with(Effort::Low, body)
     }
 
-    /// Compresses `body`. Snappy has only one level of effort.
+    /// Compresses `body`. Snappy and zstd have only one level of effort.
     ///
     /// # Panics
     ///
@@ -100,6 +105,7 @@ impl Coding {
             (Self::Deflate, Effort::Low) => deflate(body, Compressor::zlib_compress),
             (Self::Gzip, _) => read(&mut GzEncoder::new(body, level)),
             (Self::Deflate, _) => read(&mut ZlibEncoder::new(body, level)),
+            (Self::Zstd, _) => compress_to_vec(body, CompressionLevel::Fastest),
             (Self::Snappy, _) => {
                 snap::raw::Encoder::new().compress_vec(body).expect("requests are under 4 GiB")
             }
@@ -119,6 +125,7 @@ impl Coding {
             Self::Identity => within(body.len()).map(|()| body.into()),
             Self::Gzip => inflate(&mut MultiGzDecoder::new(body)),
             Self::Deflate => inflate(&mut ZlibDecoder::new(body)),
+            Self::Zstd => inflate(&mut StreamingDecoder::new(body).map_err(std::io::Error::other)?),
             Self::Snappy => {
                 within(snap::raw::decompress_len(body).map_err(std::io::Error::from)?)?;
                 let output = snap::raw::Decoder::new().decompress_vec(body);
@@ -151,7 +158,9 @@ mod tests {
     #[test]
     fn each_coding_round_trips_up_to_the_limit_and_no_further() {
         let body = b"telemetry ".repeat(100);
-        for coding in [Coding::Identity, Coding::Gzip, Coding::Deflate, Coding::Snappy] {
+        for coding in
+            [Coding::Identity, Coding::Gzip, Coding::Deflate, Coding::Snappy, Coding::Zstd]
+        {
             for effort in [Effort::Low, Effort::Medium, Effort::High] {
                 let packed = coding.compress_with(effort, &body);
                 assert_eq!(coding.decompress(&packed, 1000).unwrap(), body);
@@ -163,7 +172,7 @@ mod tests {
 
     #[test]
     fn a_truncated_body_is_corrupt() {
-        for coding in [Coding::Gzip, Coding::Deflate, Coding::Snappy] {
+        for coding in [Coding::Gzip, Coding::Deflate, Coding::Snappy, Coding::Zstd] {
             let packed = coding.compress(&b"telemetry ".repeat(100));
             let error = coding.decompress(&packed[..packed.len() - 3], 2000).unwrap_err();
             assert!(matches!(error, DecompressError::Corrupt(_)), "{coding:?}");

@@ -10,9 +10,9 @@ mod validate;
 pub mod value;
 
 use byoo_contract::Signal;
-
 pub use item::{Body, Item, MetricKind, MetricPoint, Origin, Point, decode_items, encode_items};
 pub use reply::{Encoding, Reply, Status, is_retryable};
+pub use schema::field_paths;
 pub use validate::{Invalid, MAX_DEPTH, admit, validate};
 
 /// The generated message types, in one namespace.

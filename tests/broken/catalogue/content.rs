@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use byoo_mocks::vendors::Record;
 use byoo_wire::otlp::proto::AggregationTemporality::{Cumulative, Delta};
+use byoo_wire::otlp::proto::AnyValue;
 use byoo_wire::otlp::proto::number_data_point::Value::{AsDouble, AsInt};
 use byoo_wire::otlp::value::{self, any, attribute, text};
-use byoo_wire::otlp::{Body, Point};
+use byoo_wire::otlp::{Body, Item, Point};
 use http::StatusCode;
 
 use super::{Broken, broken};
@@ -16,10 +18,12 @@ use crate::subject::Flaw::{self, Answer, Config, Items};
 pub const COUNTS: &[Broken] = &[
     broken("drops-one-log-in-2000", "delivery/routing/one-provider/container", "lost: 1234",
         Items(|all| all.retain(|it| !(has_id(it, "1234") && matches!(it.body, Body::Log(_)))))),
-    broken("drops-the-last-span-of-a-request", "delivery/servicenow/traces/every-kind", "lost: 119",
+    broken("drops-the-last-span-of-a-request", "delivery/servicenow/traces/every-kind", "lost: 143",
         Items(|all| drop(all.pop()))),
     broken("drops-summaries", "delivery/kratos-thanos/metrics/every-kind", "lost: summary",
         Items(|all| all.retain(|it| !matches!(&it.body, Body::Point(it) if matches!(it.point, Point::Summary(_)))))),
+    broken("drops-negative-points", "delivery/datadog/metrics/every-kind", "lost: negative-gauge",
+        Items(|all| all.retain(|item| !Record::Otlp(item.clone()).value().is_some_and(|value| value < 0.0)))),
     broken("drops-first-values", "delivery/datadog/metrics/every-kind", "lost: first-cumulative-sum",
         Config(|it| set_in_exporters(it, &["metrics", "sums", "initial_cumulative_monotonic_value"], "drop"))),
     broken("drops-span-events", "delivery/azure-monitor/traces/every-kind", "altered: records",
@@ -59,6 +63,8 @@ pub const LOGS: &[Broken] = &[
         Items(|all| logs(all, |it| it.severity_number = 9))),
     broken("loses-trace-context", "delivery/datadog/logs/every-kind", "altered: attributes.dd.trace_id",
         Items(|all| logs(all, |it| it.trace_id.clear()))),
+    broken("clears-event-names", "delivery/splunk/logs/every-kind", "altered: attributes.otel.log.name",
+        Items(|all| logs(all, |log| log.event_name.clear()))),
     broken("misstates-its-sample-rate", "delivery/azure-monitor/logs/every-kind", "altered: envelope.sampleRate",
         Flaw::Body(|text| text.replace(r#""sampleRate":100"#, r#""sampleRate":50"#))),
 ];
@@ -79,6 +85,12 @@ pub const SPANS: &[Broken] = &[
         Items(|all| spans(all, |it| it.events.clear()))),
     broken("forgets-span-kinds", "delivery/servicenow/traces/every-kind", "altered: kind",
         Items(|all| spans(all, |it| it.kind = 1))),
+    broken("cuts-attributes-at-4-kib", "delivery/azure-monitor/traces/every-kind", "altered: long-attribute",
+        Items(|all| for pair in all.iter_mut().flat_map(Item::attributes_mut) {
+            if let Some(AnyValue { value: Some(value::Value::StringValue(text)) }) = &mut pair.value {
+                text.truncate(text.floor_char_boundary(4096));
+            }
+        })),
     broken("turns-attributes-into-text", "delivery/otel-collector/traces/every-kind", "altered: attributes.batch.size",
         Items(|all| spans(all, |span| for it in &mut span.attributes {
             it.value = Some(any(text(value::to_text(value::of(it.value.as_ref())))));

@@ -17,6 +17,7 @@ use rand::{RngExt, SeedableRng};
 use super::comparison::marks;
 
 const ITEMS: u32 = 600;
+pub const PER_REQUEST: usize = 150;
 
 /// Each line is a set of attributes that go together, as `key=value`.
 const RESOURCES: &[&str] = &[
@@ -84,7 +85,7 @@ impl Corpus {
             kinds.insert(marks(&Record::Otlp(item.clone())).unwrap(), generated.kind(id).into());
             items.push(item);
         }
-        Self { requests: items.chunks(150).map(<[Item]>::to_vec).collect(), kinds }
+        Self { requests: items.chunks(PER_REQUEST).map(<[Item]>::to_vec).collect(), kinds }
     }
 }
 

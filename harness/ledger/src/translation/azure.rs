@@ -6,7 +6,7 @@ mod spans;
 use byoo_wire::otlp::proto::LogRecord;
 use byoo_wire::otlp::{Body, Item, MetricPoint, Origin, Point, value};
 
-use self::envelope::{Envelope, LONGEST_MESSAGE};
+use self::envelope::Envelope;
 use super::expected::Translation;
 use super::limitations::azure::{BUCKETS, NOT_FINITE, STALE, WIDE_INTEGER};
 use super::pattern::{Want, wants};
@@ -30,9 +30,8 @@ fn message(origin: &Origin, log: &LogRecord, out: &mut Translation) {
         _ => 1,
     };
     envelope.pattern.field("severityLevel", Want::is(level));
-    envelope
-        .pattern
-        .field("message", Want::text(value::of(log.body.as_ref())).cut(LONGEST_MESSAGE));
+    let message = envelope.message(Want::text(value::of(log.body.as_ref())));
+    envelope.pattern.field("message", message);
     envelope.operation(&log.trace_id, &log.span_id);
     envelope.origin(origin);
     envelope.properties(&log.attributes);

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::bins::Bins;
 use super::difference::Difference;
+use super::reading::is_too_wide;
 
 /// What each key of an object must hold. Any other key is a difference.
 pub type Wants = IndexMap<Cow<'static, str>, Want>;
@@ -32,7 +33,8 @@ pub enum Want {
     Is(Value),
     /// A string that holds this value as JSON, in any spelling and order of keys.
     Json(Value),
-    /// The start of this text, up to about so many bytes.
+    /// The start of this text, with at least the characters that fit in so many bytes.
+    /// With no text, any that fills them.
     Start(String, usize),
     /// A number in this range.
     Within(RangeInclusive<f64>),
@@ -45,6 +47,8 @@ pub enum Want {
     Bins(Bins),
     Object(Wants),
     List(Vec<Want>),
+    /// A list that has each of these, and perhaps more.
+    Includes(Vec<Want>),
     Either(Vec<Want>),
     Nothing,
     /// Whatever the sender likes, or nothing: it says nothing about the item.
@@ -71,6 +75,11 @@ impl Want {
         match value::to_json(attribute) {
             json @ (Value::Array(_) | Value::Object(_)) => Self::Json(json),
             json if json.is_f64() => Self::Json(json),
+            // Go's spelling is as good as JavaScript's.
+            json if matches!(attribute, Some(Otlp::DoubleValue(number)) if number.is_infinite()) => {
+                let short = if json == "Infinity" { "+Inf" } else { "-Inf" };
+                Self::Either(vec![Self::Is(json), Self::is(short)])
+            }
             _ => Self::is(value::to_text(attribute)),
         }
     }
@@ -84,7 +93,9 @@ impl Want {
         match self {
             Self::Is(Value::String(text)) if text.len() > longest => Self::Start(text, longest),
             // Cut short, JSON no longer parses, and its spelling is the sender's choice.
-            Self::Json(json) if json.to_string().len() > longest => Self::Start(String::new(), 0),
+            Self::Json(json) if json.to_string().len() > longest => {
+                Self::Either(vec![Self::Json(json), Self::Start(String::new(), longest)])
+            }
             whole => whole,
         }
     }
@@ -94,7 +105,7 @@ impl Want {
         match self {
             Self::Start(..) => true,
             Self::Object(wants) => wants.values().any(Self::is_cut),
-            Self::List(wants) => wants.iter().any(Self::is_cut),
+            Self::List(wants) | Self::Either(wants) => wants.iter().any(Self::is_cut),
             _ => false,
         }
     }
@@ -109,7 +120,11 @@ impl Want {
             Self::Start(whole, longest) => text.is_some_and(|text| {
                 // A cut by bytes can leave part of a character.
                 let text = text.trim_end_matches(char::REPLACEMENT_CHARACTER);
-                whole.is_empty() || text.len() + 3 >= *longest && whole.starts_with(text)
+                if whole.is_empty() {
+                    text.len() + 3 >= *longest
+                } else {
+                    text.len() >= whole.floor_char_boundary(*longest) && whole.starts_with(text)
+                }
             }),
             Self::Within(range) => {
                 actual.and_then(Value::as_f64).is_some_and(|number| range.contains(&number))
@@ -126,6 +141,11 @@ impl Want {
                 self.compare(&String::new, actual, &mut differences);
                 differences.is_empty()
             }
+            Self::Includes(wants) => actual.and_then(Value::as_array).is_some_and(|elements| {
+                wants
+                    .iter()
+                    .all(|want| elements.iter().any(|element| want.is_met_by(Some(element))))
+            }),
             Self::Either(choices) => choices.iter().any(|choice| choice.is_met_by(actual)),
             Self::Nothing => actual.is_none(),
             Self::Anything => true,
@@ -165,8 +185,11 @@ impl Want {
             Self::Within(range) => format!("{} to {}", range.start(), range.end()),
             Self::Tags { required, .. } => format!("{:?}", required.join(",")),
             Self::Bins(bins) => bins.to_string(),
-            Self::Object(_) => "an object".into(),
-            Self::List(wants) => format!("[{}]", each(wants).join(", ")),
+            Self::Object(wants) => {
+                let each = wants.iter().map(|(key, want)| format!("{key}: {}", want.describe()));
+                format!("{{{}}}", each.collect::<Vec<_>>().join(", "))
+            }
+            Self::List(wants) | Self::Includes(wants) => format!("[{}]", each(wants).join(", ")),
             Self::Either(choices) => each(choices).join(" or "),
             Self::Nothing => "nothing".into(),
             Self::Anything => "anything".into(),
@@ -177,7 +200,8 @@ impl Want {
 fn same(expected: &Value, actual: &Value) -> bool {
     match (expected, actual) {
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            a.as_f64() == b.as_f64()
+            // An integer that a float cannot hold must not pass for its nearest float.
+            a.as_f64() == b.as_f64() && !a.as_i64().is_some_and(is_too_wide)
         }
         (Value::Array(a), Value::Array(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))

@@ -1,5 +1,6 @@
 //! A point as Prometheus samples.
 
+mod exemplars;
 mod names;
 
 use std::collections::BTreeMap;
@@ -41,7 +42,6 @@ pub fn translate(Item { origin, body }: &Item, out: &mut Translation) {
     }
     let mut series =
         Pattern::new(NativeKind::PrometheusSample, point.time_unix_nano(), MILLISECOND);
-    series.field("exemplars", if has_exemplars(point) { Want::Anything } else { Want::Nothing });
     add_labels(&mut series, point.attributes().iter(), out);
     add_job(&mut series, origin, out);
     add_scope(&mut series, origin);
@@ -52,6 +52,10 @@ pub fn translate(Item { origin, body }: &Item, out: &mut Translation) {
         let mut record = series.clone();
         record.field("name", Want::is(format!("{name}{suffix}")));
         record.field("value", number(value));
+        record.field(
+            "exemplars",
+            exemplars::of_series(whole, suffix, label.map(|label| label.1), out),
+        );
         if let Some((key, bound)) = label {
             let bound = if bound == f64::INFINITY { "+Inf".into() } else { bound.to_string() };
             out.note_if(record.set(key, Want::is(bound)), SHARED_KEY);
@@ -87,6 +91,7 @@ pub fn translate(Item { origin, body }: &Item, out: &mut Translation) {
             out.note_if(data.min.or(data.max).is_some(), EXTREMES);
             out.note_if(data.scale > *SCHEMAS.end(), FINE_SCALE);
             series.field("name", Want::is(name.as_str()));
+            series.field("exemplars", exemplars::of_series(whole, "", None, out));
             series.field("histogram", native_histogram(data, point.is_stale()));
             out.expect(series);
         }
@@ -104,15 +109,6 @@ pub fn target_info(origin: &Origin) -> Option<Pattern> {
     add_job(&mut info, origin, ignored);
     let identified = ["job", "instance"].iter().any(|&key| info.attributes.contains_key(key));
     (described && identified).then_some(info)
-}
-
-fn has_exemplars(point: &Point) -> bool {
-    match point {
-        Point::Gauge(data) | Point::Sum(data) => !data.exemplars.is_empty(),
-        Point::Histogram(data) => !data.exemplars.is_empty(),
-        Point::ExponentialHistogram(data) => !data.exemplars.is_empty(),
-        Point::Summary(_) => false,
-    }
 }
 
 fn add_labels<'a>(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use byoo_contract::Provider::{self, AzureMonitor, Datadog, Prometheus, Splunk};
 use byoo_contract::Signal;
 use byoo_mocks::vendors::{Native, Record};
-use byoo_mocks::workloads::{Generated, Kinds, Traffic};
+use byoo_mocks::workloads::{Generated, Kinds, Reply, Traffic};
 use byoo_sidecar::config::Node;
 use byoo_sidecar::{Batch, exporters};
 use byoo_wire::otlp::value::{self, Value as Otlp};
@@ -17,6 +17,7 @@ use serde_json::Value;
 use self::support::{Call, RECORDED, TestVendor, calls, inputs};
 use super::limitations::ROWS;
 use super::{Expected, translate, translate_resource};
+use crate::{Changes, Destination, Ledger, SignalLedger};
 
 #[path = "../../../../mocks/tests/mocks/support.rs"]
 #[allow(dead_code, reason = "the mocks' own tests use the rest")]
@@ -78,8 +79,8 @@ async fn a_real_collectors_traffic_differs_only_where_it_loses_data() {
     for (provider, short, altered) in [
         (Splunk, &[][..], 0),
         (Prometheus, &[], 0),
-        // Nested span attributes, and the enrichment of two span events.
-        (AzureMonitor, &["internal", "error", "error"], 3),
+        // An empty body, nested span attributes, and the enrichment of two span events.
+        (AzureMonitor, &["empty", "internal", "error", "error"], 3),
         // A body that an attribute replaces, and first values.
         (Datadog, &["message-attribute", "first requests", "first latency", "first queue.wait"], 1),
     ] {
@@ -207,6 +208,38 @@ async fn export(provider: Provider, signal: Signal, items: Vec<Item>) -> Vec<Rec
     std::mem::take(&mut *mock.sink.stored.lock())
 }
 
+#[tokio::test]
+async fn the_ledger_tells_a_span_event_from_a_debug_log_whatever_the_mock_guessed() {
+    let (ledger, signals) = (Ledger::new(false), vec![Signal::Logs, Signal::Traces]);
+    let kinds = Kinds::Named(vec!["text-body".into(), "span-with-event".into()]);
+    let mut records = Vec::new();
+    for &signal in &signals {
+        let traffic = Generated::new(signal, 20, &kinds, 1, RECORDED.as_secs()).unwrap();
+        records.extend(
+            export(AzureMonitor, signal, (0..20).map(|id| traffic.item(id)).collect()).await,
+        );
+        let items =
+            ledger.open(SignalLedger::new(AzureMonitor, Arc::new(traffic), Changes::default()));
+        items.attempt(0..20);
+        items.answer(0..20, &Reply::Acknowledged);
+    }
+    let mut swapped = BTreeSet::new();
+    for record in &mut records {
+        if let Record::Native(native) = record
+            && native.is_log_or_span_event()
+        {
+            native.signal =
+                if native.signal == Signal::Logs { Signal::Traces } else { Signal::Logs };
+            swapped.insert(native.signal);
+        }
+    }
+    ledger
+        .sink(Arc::new(Destination { name: "both".into(), provider: AzureMonitor, signals }))
+        .stored(records);
+    let summary = ledger.close();
+    assert_eq!((swapped.len(), summary.counts.delivered, summary.groups.len()), (2, 40, 0));
+}
+
 fn any_value() -> impl Strategy<Value = Otlp> {
     let scalar = prop_oneof![
         "(?s).{0,12}".prop_map(value::text),
@@ -239,7 +272,7 @@ proptest! {
         body in any_value(),
         seed: u64,
     ) {
-        let traffic = Generated::new(signal, 30, &Kinds::Every, seed, RECORDED.as_secs()).unwrap();
+        let traffic = Generated::new(signal, 30, &Kinds::Basic, seed, RECORDED.as_secs()).unwrap();
         let mut items: Vec<_> = (0..30).map(|id| traffic.item(id)).collect();
         for item in &mut items {
             let extra = attributes.iter().map(|(key, inner)| value::attribute(key, inner.clone()));

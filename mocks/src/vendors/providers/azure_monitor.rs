@@ -18,11 +18,25 @@ use crate::vendors::{Native, NativeKind, Record};
 const LARGEST_REQUEST: usize = 64 * MIB;
 const MOST_ITEMS: usize = 64_000;
 const LARGEST_ITEM: usize = 64 * 1024;
-const LONGEST_MESSAGE: usize = 32_768;
 const LONGEST_PROPERTY: usize = 8192;
 const LONGEST_METRIC_NAME: usize = 150;
 const OLDEST: Duration = Duration::from_hours(48);
 const FURTHEST_AHEAD: Duration = Duration::from_hours(2);
+
+/// The most characters in each field, by its key and a JSON pointer below that.
+#[rustfmt::skip]
+const LONGEST: &[(&str, &str, usize)] = &[
+    ("message", "", 32_768), ("name", "", 1024), ("id", "", 128), ("url", "", 2048),
+    ("source", "", 1024), ("target", "", 1024), ("type", "", 1024), ("data", "", 8192),
+    ("responseCode", "", 1024), ("resultCode", "", 1024), ("exceptions", "/0/typeName", 1024),
+    ("exceptions", "/0/message", 32_768), ("exceptions", "/0/stack", 32_768),
+    ("tags", "/ai.application.ver", 1024), ("tags", "/ai.cloud.role", 256),
+    ("tags", "/ai.cloud.roleInstance", 256), ("tags", "/ai.device.model", 256),
+    ("tags", "/ai.device.osVersion", 256), ("tags", "/ai.device.type", 64),
+    ("tags", "/ai.internal.sdkVersion", 64), ("tags", "/ai.operation.id", 128),
+    ("tags", "/ai.operation.name", 1024), ("tags", "/ai.operation.parentId", 128),
+    ("tags", "/ai.user.id", 128),
+];
 
 pub(super) struct AzureMonitor {
     decode: Decode,
@@ -91,10 +105,11 @@ impl Intake for AzureMonitor {
     }
 
     fn refuse(&self, _: &Request, rejection: &Rejection) -> Reply {
-        let error =
-            json!({"index": 0, "statusCode": rejection.status, "message": rejection.message});
-        let body = json!({"itemsReceived": 0, "itemsAccepted": 0, "errors": [error]});
-        Reply { dates_retries: true, ..Reply::json(rejection.status, &body) }
+        let Rejection { status, message, received, .. } = rejection;
+        let error = |index| json!({"index": index, "statusCode": status, "message": message});
+        let errors: Vec<_> = (0..*received.max(&1)).map(error).collect();
+        let body = json!({"itemsReceived": received, "itemsAccepted": 0, "errors": errors});
+        Reply { dates_retries: true, ..Reply::json(*status, &body) }
     }
 
     fn is_retryable(&self, status: u16) -> bool {
@@ -132,14 +147,12 @@ fn decode(request: &Request, body: &[u8], lone_message: Signal) -> Result<Batch,
         batch.rejected.extend(violation.map(|message| Rejected::new(index, 400, message)));
         natives.push(native);
     }
-    // A span's event is a verbose message, as a debug log is. Only its company, or what the
-    // endpoint is for, tells them apart.
+    // A span's event is a verbose message, as a debug log is. The rest of the request, or
+    // what the endpoint is for, gives the likelier signal. The ledger can tell for certain.
     if lone_message == Signal::Traces
         || natives.iter().any(|native| native.signal == Signal::Traces)
     {
-        let messages = natives
-            .iter_mut()
-            .filter(|native| native.fields.get("severityLevel").is_some_and(|level| level == 0));
+        let messages = natives.iter_mut().filter(|native| native.is_log_or_span_event());
         messages.for_each(|native| native.signal = Signal::Traces);
     }
     batch.records = natives.into_iter().map(Record::Native).collect();
@@ -159,7 +172,6 @@ fn read(mut envelope: Map<String, Value>) -> Native {
         fields.extend(metric);
     }
     properties.values_mut().for_each(|value| cut(value, LONGEST_PROPERTY));
-    fields.get_mut("message").into_iter().for_each(|message| cut(message, LONGEST_MESSAGE));
     let signal = match data.get("baseType").and_then(Value::as_str) {
         Some("MetricData") => Signal::Metrics,
         Some("RequestData" | "RemoteDependencyData" | "ExceptionData") => Signal::Traces,
@@ -184,11 +196,23 @@ fn broken_rule(native: &Native) -> Option<&'static str> {
         Some("EventData") => &["name"],
         _ => return Some("Field 'baseType' on type 'Data' is missing or unknown"),
     };
+    let exceptions = native.fields.get("exceptions").and_then(Value::as_array);
+    let lacks_message = |details: &Value| details["message"].as_str().is_none_or(str::is_empty);
+    let is_too_long = |&(key, pointer, longest): &(&str, &str, usize)| {
+        let text = native.fields.get(key).and_then(|field| field.pointer(pointer)?.as_str());
+        text.is_some_and(|text| text.len() > longest && text.chars().count() > longest)
+    };
     let is_metric = native.signal == Signal::Metrics;
     if !native.fields["envelope"]["name"].is_string()
         || required.iter().any(|&key| native.fields.get(key).is_none_or(Value::is_null))
     {
         Some("A required field is missing")
+    } else if text("baseType") == Some("MessageData") && text("message") == Some("") {
+        Some("109: Field 'message' on type 'MessageData' is required but missing or empty")
+    } else if exceptions.is_some_and(|all| all.iter().any(lacks_message)) {
+        Some("109: Field 'message' on type 'ExceptionDetails' is required but missing or empty")
+    } else if LONGEST.iter().any(is_too_long) {
+        Some("100: A field or tag is too long")
     } else if !native.attributes.values().all(Value::is_string) {
         Some("Field 'properties' must hold strings")
     } else if is_metric && !native.fields["value"].is_number() {

@@ -1,10 +1,12 @@
-//! Grafana Cloud's OTLP gateway, with the default limits of Loki and Mimir behind it.
+//! Grafana Cloud's OTLP gateway, with the default limits of Loki, Mimir and Tempo behind it.
 
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use byoo_contract::{SecretValue, Signal};
-use byoo_wire::otlp::{Body, value};
+use byoo_wire::otlp::proto::AggregationTemporality::Delta;
+use byoo_wire::otlp::proto::KeyValue;
+use byoo_wire::otlp::{Body, Item, Origin, value};
 
 use super::otlp;
 use crate::vendors::Record;
@@ -16,10 +18,13 @@ use crate::vendors::reply::Reply;
 const LARGEST_REQUEST: usize = 64 * MIB;
 const LONGEST_LINE: usize = 256 * 1024;
 const MOST_METADATA_ENTRIES: usize = 128;
+const MOST_METADATA_BYTES: usize = 64 * 1024;
 const OLDEST_LOG: Duration = Duration::from_hours(7 * 24);
 const FURTHEST_AHEAD: Duration = Duration::from_mins(10);
 /// Mimir's 30, less `__name__`, `job` and `instance`.
 const MOST_POINT_ATTRIBUTES: usize = 27;
+/// Tempo's token bucket holds this many bytes, so a larger request never passes.
+const TRACE_BURST: usize = 500_000;
 
 pub(super) struct GrafanaCloud;
 
@@ -50,7 +55,13 @@ impl Intake for GrafanaCloud {
         Rejection::new(401, "authentication error: invalid token")
     }
 
-    fn accept(&self, request: &Request, _: usize, rejected: &[Rejected]) -> Reply {
+    fn accept(&self, request: &Request, received: usize, rejected: &[Rejected]) -> Reply {
+        // Mimir reports deltas only when the request holds nothing else. Otherwise it drops them
+        // without a word.
+        let is_reported = |one: &Rejected| {
+            one.message != GrafanaLimit::Delta.message() || rejected.len() == received
+        };
+        let rejected = &rejected.iter().copied().filter(is_reported).collect::<Vec<_>>();
         let signal = otlp::signal(request);
         match rejected.iter().find_map(|item| Some(Rejection::new(item.code?, item.message))) {
             // What broke no rule is stored in spite of the status.
@@ -71,31 +82,69 @@ impl Intake for GrafanaCloud {
     }
 }
 
-fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
-    let window = request.window(OLDEST_LOG, FURTHEST_AHEAD);
-    Ok(Batch::validated(otlp::decode_by_path(request, body)?.records, 400, |record| {
-        let Record::Otlp(item) = record else { return None };
+/// A limit of Loki or Mimir that no way of sending an item gets around.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GrafanaLimit {
+    /// Mimir takes no delta sum or histogram.
+    Delta,
+    /// The point has too many attributes.
+    Labels,
+    /// The log has too many attributes, with its scope's and resource's.
+    MetadataEntries,
+    /// Those attributes are too large.
+    MetadataBytes,
+}
+
+impl GrafanaLimit {
+    /// The limit that `item` breaks, if any.
+    pub fn broken_by(item: &Item) -> Option<Self> {
+        let Origin { resource, scope, .. } = &*item.origin;
+        let metadata =
+            || item.attributes().iter().chain(&scope.attributes).chain(&resource.attributes);
+        let bytes =
+            |pair: &KeyValue| pair.key.len() + value::to_text(value::of(pair.value.as_ref())).len();
         match &item.body {
-            Body::Log(log) => {
-                let time = [log.time_unix_nano, log.observed_time_unix_nano];
-                if time
-                    .iter()
-                    .find(|&&nanos| nanos != 0)
-                    .is_some_and(|nanos| !window.contains(nanos))
-                {
-                    Some("entry has a timestamp too old or too new")
-                } else if value::to_text(value::of(log.body.as_ref())).len() > LONGEST_LINE {
-                    Some("max entry size exceeded")
-                } else if log.attributes.len() > MOST_METADATA_ENTRIES {
-                    Some("too many structured metadata labels")
-                } else {
-                    None
-                }
+            Body::Point(point) if point.metric.temporality == Delta => Some(Self::Delta),
+            Body::Point(_) if item.attributes().len() > MOST_POINT_ATTRIBUTES => Some(Self::Labels),
+            Body::Log(_) if metadata().count() > MOST_METADATA_ENTRIES => {
+                Some(Self::MetadataEntries)
             }
-            Body::Point(_) if item.attributes().len() > MOST_POINT_ATTRIBUTES => {
-                Some("received a series whose number of labels exceeds the limit")
+            Body::Log(_) if metadata().map(bytes).sum::<usize>() > MOST_METADATA_BYTES => {
+                Some(Self::MetadataBytes)
             }
             _ => None,
         }
-    }))
+    }
+
+    const fn message(self) -> &'static str {
+        match self {
+            Self::Delta => "otlp parse error: invalid temporality and type combination",
+            Self::Labels => "received a series whose number of labels exceeds the limit",
+            Self::MetadataEntries => "too many structured metadata labels",
+            Self::MetadataBytes => "structured metadata too large",
+        }
+    }
+}
+
+fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
+    let window = request.window(OLDEST_LOG, FURTHEST_AHEAD);
+    let mut batch = Batch::validated(otlp::decode_by_path(request, body)?.records, 400, |record| {
+        let Record::Otlp(item) = record else { return None };
+        if let Body::Log(log) = &item.body {
+            let time = [log.time_unix_nano, log.observed_time_unix_nano];
+            if time.iter().find(|&&nanos| nanos != 0).is_some_and(|nanos| !window.contains(nanos)) {
+                return Some("entry has a timestamp too old or too new");
+            } else if value::to_text(value::of(log.body.as_ref())).len() > LONGEST_LINE {
+                return Some("max entry size exceeded");
+            }
+        }
+        GrafanaLimit::broken_by(item).map(GrafanaLimit::message)
+    });
+    if otlp::signal(request) == Some(Signal::Traces) && body.len() > TRACE_BURST {
+        let message = format!(
+            "RATE_LIMITED: batch size exceeds ingestion limit (burst: {TRACE_BURST} bytes)"
+        );
+        batch.violation = Some(Rejection::new(429, message));
+    }
+    Ok(batch)
 }

@@ -1,6 +1,7 @@
 //! A tenant's own OpenTelemetry Collector, behind a bearer token.
 
 use byoo_contract::SecretValue;
+use byoo_wire::compression::Coding;
 
 use super::otlp;
 use crate::vendors::intake::{
@@ -10,6 +11,8 @@ use crate::vendors::reply::Reply;
 
 /// The default of the Collector's HTTP receiver.
 const LARGEST_REQUEST: usize = 20 * MIB;
+const CODINGS: &[Coding] =
+    &[Coding::Identity, Coding::Gzip, Coding::Deflate, Coding::Snappy, Coding::Zstd];
 
 pub(super) struct OtelCollector;
 
@@ -23,7 +26,16 @@ impl Intake for OtelCollector {
     }
 
     fn route(&self, request: &Request) -> Result<Route, Rejection> {
-        otlp::route(request, LARGEST_REQUEST)
+        Ok(Route { codings: CODINGS, ..otlp::route(request, LARGEST_REQUEST)? })
+    }
+
+    /// It is not 413, so a sender that splits a request only on that status loses it.
+    fn too_large(&self) -> Rejection {
+        Rejection::new(400, "http: request body too large")
+    }
+
+    fn unknown_coding(&self) -> Rejection {
+        Rejection::new(400, "unsupported Content-Encoding")
     }
 
     fn admits(&self, request: &Request, _: &Batch, secret: &SecretValue) -> bool {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use byoo_contract::{SecretValue, Signal};
 use byoo_wire::compression::Coding;
 use byoo_wire::remote_write::{
-    BucketSpan, Histogram, Label, NAME_LABEL, STALE_NAN_BITS, TimeSeries, VERSION_HEADER,
+    BucketSpan, Exemplar, Histogram, Label, NAME_LABEL, STALE_NAN_BITS, TimeSeries, VERSION_HEADER,
     WriteRequest,
 };
 use parking_lot::Mutex;
@@ -185,7 +185,8 @@ fn label_map(labels: Vec<Label>) -> Map<String, Value> {
     labels.into_iter().map(|label| (label.name, label.value.into())).collect()
 }
 
-/// Adds a record for each sample. The series' exemplars go with its last.
+/// Adds a record for each sample. An exemplar goes with the first sample that is not before it, or
+/// else with the last.
 fn append(series: TimeSeries, records: &mut Vec<Record>) -> Result<(), Rejection> {
     let mut labels = label_map(series.labels);
     let name = labels.shift_remove(NAME_LABEL).unwrap_or_default();
@@ -211,13 +212,16 @@ fn append(series: TimeSeries, records: &mut Vec<Record>) -> Result<(), Rejection
             value.ok_or(Rejection::new(400, "invalid histogram"))?,
         );
     }
-    if let Some(Record::Native(last)) = records[first..].last_mut()
-        && !series.exemplars.is_empty()
-    {
-        let exemplars = series.exemplars.into_iter().map(|exemplar| {
-            json!({"labels": label_map(exemplar.labels), "value": number(exemplar.value), "timestamp": exemplar.timestamp})
-        });
-        last.fields.insert("exemplars".into(), exemplars.collect());
+    let samples = &mut records[first..];
+    for Exemplar { labels, value, timestamp } in series.exemplars {
+        let nanos = (timestamp.max(0) as u64).saturating_mul(1_000_000);
+        let next = samples.partition_point(|sample| sample.unix_nanos() < nanos);
+        if let Some(Record::Native(sample)) =
+            samples.get_mut(next.min(samples.len().saturating_sub(1)))
+            && let Value::Array(all) = sample.fields.entry("exemplars").or_insert(json!([]))
+        {
+            all.push(json!({"labels": label_map(labels), "value": number(value), "timestamp": timestamp}));
+        }
     }
     Ok(())
 }

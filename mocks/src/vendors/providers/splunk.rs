@@ -20,6 +20,7 @@ const INVALID_AUTHORIZATION: Answer = (3, "Invalid authorization");
 const INVALID_TOKEN: Answer = (4, "Invalid token");
 const NO_DATA: Answer = (5, "No data");
 const INVALID_FORMAT: Answer = (6, "Invalid data format");
+const INCORRECT_INDEX: Answer = (7, "Incorrect index");
 const EVENT_REQUIRED: Answer = (12, "Event field is required");
 const EVENT_BLANK: Answer = (13, "Event field cannot be blank");
 const BAD_FIELDS: Answer = (15, "Error in handling indexed fields");
@@ -68,7 +69,9 @@ impl Intake for Splunk {
             return Reply::json(200, &json!({"text": "Success", "code": 0}));
         };
         let (code, text) = first.code.map_or(INVALID_FORMAT, |code| (code, first.message));
-        Reply::json(400, &json!({"text": text, "code": code, "invalid-event-number": first.index}))
+        // Only for this code does Splunk count events from 1.
+        let number = first.index + usize::from(code == INCORRECT_INDEX.0);
+        Reply::json(400, &json!({"text": text, "code": code, "invalid-event-number": number}))
     }
 
     fn refuse(&self, _: &Request, rejection: &Rejection) -> Reply {
@@ -127,10 +130,15 @@ fn violation(event: &Map<String, Value>) -> Option<Answer> {
         _ => false,
     };
     let fields = event.get("fields");
+    // The tenant is taken to have every index that can be named.
+    let index = event.get("index").and_then(Value::as_str).unwrap_or_default();
     match event.get("event") {
         None => Some(EVENT_REQUIRED),
         Some(body) if body.is_null() || body == "" => Some(EVENT_BLANK),
         _ if !event.iter().all(known) => Some(INVALID_FORMAT),
+        _ if !index.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) => {
+            Some(INCORRECT_INDEX)
+        }
         _ if !fields.is_none_or(|fields| {
             fields.as_object().is_some_and(|fields| fields.values().all(flat))
         }) =>

@@ -4,10 +4,15 @@ use byoo_wire::otlp::proto::{KeyValue, LogRecord};
 use byoo_wire::otlp::value::{Value, any, array, attribute, map, text};
 use rand::RngExt;
 
-use super::{Content, UNICODE, Variation};
+use super::content::{
+    Content, ODD_NANOS, PADDED, UNICODE, Variation, extreme_attributes, non_finite_attributes,
+};
+use super::origins::{NO_RESOURCE, OTHER_RESOURCE, OTHER_SCOPE};
 
 /// How many of the first [`KINDS`] are everyday ones.
 pub const TYPICAL: usize = 1;
+/// How many of the first [`KINDS`] are basic ones.
+pub const BASIC: usize = 20;
 
 /// Each kind's name, and how it differs from an everyday record.
 pub const KINDS: &[(&str, Variation<LogRecord>)] = &[
@@ -41,6 +46,43 @@ pub const KINDS: &[(&str, Variation<LogRecord>)] = &[
     ("observed-time-only", |log, _| log.time_unix_nano = 0),
     ("no-severity", |log, _| (log.severity_number, log.severity_text) = (0, String::new())),
     ("no-trace-context", |log, _| (log.trace_id, log.span_id) = (Vec::new(), Vec::new())),
+    ("all-fields", |log, content| {
+        log.time_unix_nano += ODD_NANOS;
+        log.observed_time_unix_nano += ODD_NANOS;
+        (log.severity_number, log.severity_text) = (24, "FATAL4".into());
+        log.attributes.extend(content.typed_attributes());
+        (log.flags, log.dropped_attributes_count) = (1, 4);
+        log.event_name = "model.loaded".into();
+    }),
+    ("gen-ai-choice", |log, content| {
+        log.event_name = "gen_ai.choice".into();
+        let message = attribute("message", map([attribute("content", text(content.prose(600)))]));
+        let index = attribute("index", Value::IntValue(0));
+        set_body(log, map([index, attribute("finish_reason", text("stop")), message]));
+    }),
+    ("gen-ai-details", |log, content| {
+        (log.event_name, log.body) = ("gen_ai.client.inference.operation.details".into(), None);
+        log.attributes.extend(content.gen_ai_attributes());
+        log.attributes.push(attribute("gen_ai.input.messages", content.chat_messages()));
+    }),
+    ("padded-text", |log, _| {
+        set_body(log, text(format!("{PADDED}\n")));
+        log.attributes.push(attribute("note", text(PADDED)));
+    }),
+    ("body-at-a-limit", |log, content| {
+        set_body(log, text(content.text_of(content.in_turn([32_769, 32_768, 16_385, 16_384]))));
+    }),
+    // No power of two falls between two of these three-byte characters.
+    ("long-unicode-body", |log, _| set_body(log, text("模".repeat(11_000)))),
+    ("extreme-numbers", |log, _| log.attributes.extend(extreme_attributes())),
+    ("non-finite-attributes", |log, _| log.attributes.extend(non_finite_attributes())),
+    ("long-key", |log, content| log.attributes.push(content.long_key())),
+    ("long-attribute", |log, content| log.attributes.push(content.long_attribute())),
+    ("long-prompt", |log, content| log.attributes.push(content.long_prompt())),
+    ("many-attributes", |log, content| log.attributes.extend(content.many_attributes())),
+    (OTHER_SCOPE, |_, _| {}),
+    (OTHER_RESOURCE, |_, _| {}),
+    (NO_RESOURCE, |_, _| {}),
 ];
 
 const SEVERITIES: [(i32, &str); 8] = [

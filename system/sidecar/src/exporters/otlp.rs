@@ -1,6 +1,9 @@
 //! `otlp_http` and `otlp_grpc`. A batch already is an export request, so there is little to do.
 
 use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use byoo_contract::Signal;
@@ -9,7 +12,7 @@ use byoo_wire::grpc::{self, Channel, Code, Status};
 use byoo_wire::otlp::{self, Encoding, Reply, json};
 use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
-use http::{HeaderMap, HeaderValue, Method, Uri};
+use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri};
 use serde::Deserialize;
 use url::Url;
 
@@ -141,13 +144,50 @@ pub fn build_http(settings: &Node, signal: Signal) -> Result<Exporter, ConfigErr
         EncodingName::Json => Encoding::Json,
     };
     let packing = Packing::new(signal, encoding, settings.compression, false);
-    let vendor = Box::new(Http { url, packing });
-    Ok(Exporter { encoder: Box::new(packing), vendor, defaults: Defaults::default() })
+    let http = Http { url, packing, largest: Arc::new(AtomicUsize::new(usize::MAX)) };
+    let encoder = Box::new(http.clone());
+    Ok(Exporter { encoder, vendor: Box::new(http), defaults: Defaults::default() })
 }
 
+#[derive(Clone)]
 struct Http {
     url: Url,
     packing: Packing,
+    /// The size in bytes that the server has said no request may pass.
+    largest: Arc<AtomicUsize>,
+}
+
+impl Encoder for Http {
+    fn encode(&mut self, batch: &Batch) -> Encoded {
+        let largest = self.largest.load(Relaxed);
+        let (mut parts, mut encoded) = (vec![batch.clone()], Encoded::default());
+        while let Some(part) = parts.pop() {
+            match (part.bytes.len() > largest).then(|| splice::halve(part.clone())).flatten() {
+                Some([first, second]) => parts.extend([second, first]),
+                None => encoded.requests.push(self.packing.pack(&part)),
+            }
+        }
+        encoded
+    }
+}
+
+impl Http {
+    /// Whether a refusal is about the request's size, though its status is not 413. The Collector's
+    /// receiver says so under 400. Tempo says so under 429, and no wait would ever be enough.
+    fn is_about_size(&self, response: &Response) -> bool {
+        let text = String::from_utf8_lossy(&response.body);
+        match response.status {
+            StatusCode::BAD_REQUEST => text.contains("request body too large"),
+            StatusCode::TOO_MANY_REQUESTS if text.contains("RATE_LIMITED: batch size") => {
+                let burst = text
+                    .split_once("burst: ")
+                    .and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+                self.largest.store(burst.filter(|&bytes| bytes > 0).unwrap_or(usize::MAX), Relaxed);
+                true
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Vendor for Http {
@@ -167,6 +207,7 @@ impl Vendor for Http {
             Some(encoding) if response.status.is_success() => {
                 self.packing.read_reply(encoding, &response.body)
             }
+            _ if self.is_about_size(response) => Verdict::TooLarge,
             _ => response.verdict(otlp::is_retryable(response.status)),
         }
     }

@@ -83,7 +83,12 @@ struct Hec {
 struct Stop {
     #[serde(rename = "invalid-event-number")]
     event: usize,
+    #[serde(default)]
+    code: u16,
 }
+
+/// The one code for which HEC counts events from 1.
+const INCORRECT_INDEX: u16 = 7;
 
 impl Vendor for Hec {
     fn address(&self, request: &Request) -> Call {
@@ -94,7 +99,8 @@ impl Vendor for Hec {
         let status = response.status.as_u16();
         // HEC keeps the events before a bad one, and never reads those after it.
         if status == 400
-            && let Ok(Stop { event }) = serde_json::from_slice(&response.body)
+            && let Ok(Stop { event, code }) = serde_json::from_slice(&response.body)
+            && let event = event.saturating_sub((code == INCORRECT_INDEX).into())
             && event < request.records.len()
         {
             let retry = self.format.select(request, |index| index > event);

@@ -101,12 +101,34 @@ fn splunk_fails_a_blank_event_and_resends_those_after_a_refused_one() {
     let encoded = encode(&mut splunk, Logs, "a", &logs(&["a", "", "b", "c"]));
     assert_eq!(encoded.dropped, [(1, "HEC refuses an event with an empty body")]);
 
-    let stopped = reply(400, &json!({"code": 6, "invalid-event-number": 1}));
-    let verdict = splunk.vendor.classify(&encoded.requests[0], &stopped);
-    let Verdict::Partial { failed: 1, retry: Some(rest), .. } = verdict else {
-        panic!("{verdict:?}")
+    // Only for a wrong index, which is code 7, does HEC count from 1.
+    for (code, number) in [(6, 1), (7, 2)] {
+        let stopped = reply(400, &json!({"code": code, "invalid-event-number": number}));
+        let verdict = splunk.vendor.classify(&encoded.requests[0], &stopped);
+        let Verdict::Partial { failed: 1, retry: Some(rest), .. } = verdict else {
+            panic!("{verdict:?}")
+        };
+        assert_eq!(pluck(&rest.body, "/event"), ["c"]);
+    }
+}
+
+#[test]
+fn otlp_splits_a_request_that_is_refused_for_its_size_under_another_status() {
+    let settings = Node::from_yaml("{endpoint: 'https://otlp.test'}").unwrap();
+    let mut otlp = super::otlp::build_http(&settings, Logs).unwrap();
+    let items = logs(&[&*"x".repeat(1000); 4]);
+    let request = encode(&mut otlp, Logs, "a", &items).requests.remove(0);
+    let is_too_large = |status, message: &str| {
+        otlp.vendor.classify(&request, &reply(status, &json!({"message": message})))
+            == Verdict::TooLarge
     };
-    assert_eq!(pluck(&rest.body, "/event"), ["c"]);
+    assert!(is_too_large(400, "http: request body too large"));
+    assert!(!is_too_large(400, "structured metadata too large"));
+    assert!(!is_too_large(429, "RATE_LIMITED: ingestion rate limit (burst: 9 bytes) exceeded"));
+    assert!(is_too_large(429, "RATE_LIMITED: batch size (4100 bytes) exceeds (burst: 2500 bytes)"));
+    // Later batches are cut to that size before they are sent.
+    let later = encode(&mut otlp, Logs, "a", &items).requests;
+    assert_eq!(later.iter().map(|request| request.items).collect::<Vec<_>>(), [2, 2]);
 }
 
 #[test]

@@ -4,10 +4,10 @@ mod read;
 mod write;
 
 use byoo_contract::Signal;
-
-use super::{Invalid, schema, validate};
 use read::Dialect;
 pub use write::put_string;
+
+use super::{Invalid, schema, validate};
 
 /// Why a message could not be converted.
 #[derive(Debug, thiserror::Error)]

@@ -323,3 +323,22 @@ static REJECTED_SPANS: Message = rejection("rejectedSpans");
 
 /// `google.rpc.Status`, without the details that OTLP/HTTP does not use.
 pub static STATUS: Message = message(&[one(1, "code", Int32), one(2, "message", Text)]);
+
+/// The dotted JSON path of every field of a request, at every level. The path of an array or map
+/// value ends at its `values`, since those can nest without end.
+pub fn field_paths(signal: Signal) -> Vec<String> {
+    fn walk(prefix: &str, message: &Message, paths: &mut Vec<String>) {
+        for member in message.members() {
+            let path = format!("{prefix}{}", member.name);
+            if let Of(inner) = member.kind
+                && member.name != "values"
+            {
+                walk(&format!("{path}."), inner, paths);
+            }
+            paths.push(path);
+        }
+    }
+    let mut paths = Vec::new();
+    walk("", request(signal), &mut paths);
+    paths
+}

@@ -1,11 +1,13 @@
 //! What all Application Insights envelopes share.
 
+use std::borrow::Cow;
+
 use byoo_mocks::vendors::NativeKind;
 use byoo_wire::otlp::proto::KeyValue;
 use byoo_wire::otlp::{Origin, value};
 
 use crate::translation::expected::Translation;
-use crate::translation::limitations::azure::{LONG_TEXT, SHARED_KEY};
+use crate::translation::limitations::azure::{EMPTY_MESSAGE, LONG_TEXT, SHARED_KEY};
 use crate::translation::pattern::{Pattern, Want, Wants, wants};
 use crate::translation::reading::{self, text};
 
@@ -13,7 +15,6 @@ pub const LONGEST_MESSAGE: usize = 32_768;
 const LONGEST_PROPERTY: usize = 8192;
 pub const LONGEST_NAME: usize = 1024;
 const LONGEST_KEY: usize = 150;
-const LONGEST_ROLE: usize = 256;
 
 /// An envelope that is being described.
 pub struct Envelope<'a> {
@@ -65,6 +66,13 @@ impl<'a> Envelope<'a> {
         }
     }
 
+    /// What a message field should hold for `text`.
+    pub fn message(&mut self, text: Want) -> Want {
+        let is_empty = text == Want::is("");
+        self.out.note_if(is_empty, EMPTY_MESSAGE);
+        if is_empty { Want::is("n/a") } else { text.cut(LONGEST_MESSAGE) }
+    }
+
     /// Places it in a trace, below a span.
     pub fn operation(&mut self, trace_id: &[u8], parent_id: &[u8]) {
         let id = |bytes| reading::id(bytes).map_or(blank(), Want::is);
@@ -89,18 +97,19 @@ fn resource_tags(resource: &[KeyValue]) -> Wants {
         let parts: Vec<_> = keys.iter().filter_map(|key| text(resource, key)).collect();
         text(resource, needed).map(|_| parts.join(separator).into())
     };
-    let tags = [
-        ("ai.cloud.role", joined(["service.namespace", "service.name"], "service.name", ".")),
-        ("ai.cloud.roleInstance", text(resource, "service.instance.id")),
-        ("ai.application.ver", text(resource, "service.version")),
-        ("ai.device.osVersion", joined(["os.name", "os.version"], "os.name", " ")),
-        ("ai.device.model", text(resource, "device.manufacturer")),
-        ("ai.device.type", text(resource, "device.model.identifier")),
-    ];
-    let mut tags =
-        wants(tags.map(|(key, text)| {
-            (key, text.map_or(blank(), |text| Want::is(text).cut(LONGEST_ROLE)))
-        }));
+    let tag =
+        |text: Option<Cow<str>>, longest| text.map_or(blank(), |text| Want::is(text).cut(longest));
+    let mut tags = wants([
+        (
+            "ai.cloud.role",
+            tag(joined(["service.namespace", "service.name"], "service.name", "."), 256),
+        ),
+        ("ai.cloud.roleInstance", tag(text(resource, "service.instance.id"), 256)),
+        ("ai.application.ver", tag(text(resource, "service.version"), 1024)),
+        ("ai.device.osVersion", tag(joined(["os.name", "os.version"], "os.name", " "), 256)),
+        ("ai.device.model", tag(text(resource, "device.manufacturer"), 256)),
+        ("ai.device.type", tag(text(resource, "device.model.identifier"), 64)),
+    ]);
     tags.insert("ai.internal.sdkVersion".into(), Want::Anything);
     tags
 }

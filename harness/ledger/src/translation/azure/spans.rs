@@ -12,6 +12,8 @@ use crate::translation::limitations::azure::{LINK_DETAILS, SPAN_NAME};
 use crate::translation::pattern::{Want, wants};
 use crate::translation::reading::{self, MICROSECOND, has_any, text};
 
+const LONGEST_USER: usize = 128;
+
 /// What the platform adds to a span. An event is a row of its own, so without these a tenant
 /// cannot tell whose it is.
 const ENRICHMENT: &[&str] = &[
@@ -60,9 +62,10 @@ pub fn translate(origin: &Origin, span: &Span, out: &mut Translation) {
             ("target", address()),
         ]));
     }
-    envelope
-        .tags
-        .extend(text(&span.attributes, "enduser.id").map(|id| ("ai.user.id".into(), Want::is(id))));
+    envelope.tags.extend(
+        text(&span.attributes, "enduser.id")
+            .map(|id| ("ai.user.id".into(), Want::is(id).cut(LONGEST_USER))),
+    );
     envelope.operation(&span.trace_id, &span.parent_span_id);
 
     envelope.properties(&span.attributes);
@@ -146,9 +149,10 @@ fn translate_event(origin: &Origin, span: &Span, event: &Event, out: &mut Transl
         let part = |key, longest| {
             text(&event.attributes, key).map_or(blank(), |text| Want::is(text).cut(longest))
         };
+        let message = text(&event.attributes, "exception.message").unwrap_or_default();
         let details = wants([
             ("typeName", part("exception.type", LONGEST_NAME)),
-            ("message", part("exception.message", LONGEST_MESSAGE)),
+            ("message", envelope.message(Want::is(message))),
             ("stack", part("exception.stacktrace", LONGEST_MESSAGE)),
             ("hasFullStack", Want::is(text(&event.attributes, "exception.stacktrace").is_some())),
             ("id", Want::is(0).or_nothing()),
@@ -160,7 +164,8 @@ fn translate_event(origin: &Origin, span: &Span, event: &Event, out: &mut Transl
             ("problemId", blank()),
         ]));
     } else {
-        envelope.pattern.field("message", Want::is(event.name.as_str()).cut(LONGEST_MESSAGE));
+        let message = envelope.message(Want::is(event.name.as_str()));
+        envelope.pattern.field("message", message);
         envelope.pattern.field("severityLevel", Want::is(0));
     }
     envelope.operation(&span.trace_id, &span.span_id);

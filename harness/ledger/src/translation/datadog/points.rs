@@ -91,7 +91,7 @@ impl Series<'_> {
             ("type", Want::is(kind)),
             ("value", Want::number(value)),
             ("resources", Want::Object(wants([("host", host(&self.origin.resource.attributes))]))),
-            ("unit", self.unit()),
+            ("unit", if suffix == ".count" { Want::is("") } else { self.unit() }),
             ("interval", Want::Anything),
             ("source_type_name", Want::Anything),
         ]));
@@ -109,7 +109,7 @@ impl Series<'_> {
         out.expect(record);
     }
 
-    /// A unit is a hint for graphs that a sender may leave out, but not get wrong.
+    /// Datadog has names of its own for units. Only those of bytes and time are compared.
     fn unit(&self) -> Want {
         let name = match self.whole.metric.unit.as_str() {
             "" => "",
@@ -120,7 +120,7 @@ impl Series<'_> {
             "ns" => "nanosecond",
             _ => return Want::Anything,
         };
-        Want::Either(vec![Want::is(name), Want::is("")])
+        Want::is(name)
     }
 
     fn pattern(&self, kind: NativeKind, suffix: &str, out: &mut Translation) -> Pattern {

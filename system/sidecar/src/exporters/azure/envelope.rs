@@ -19,6 +19,11 @@ pub fn opening(instrumentation_key: &str) -> String {
     })
 }
 
+/// `text` as a message. The service refuses an empty one, for which Microsoft's SDKs send `n/a`.
+pub fn message(text: &str) -> &str {
+    if text.is_empty() { "n/a" } else { cut(text, LONGEST_MESSAGE) }
+}
+
 /// The rest of an envelope.
 pub fn after_opening(envelope: &[u8]) -> &[u8] {
     // Inside the key, a quotation mark would be escaped.

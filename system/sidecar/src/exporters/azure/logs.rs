@@ -1,7 +1,7 @@
 //! Log records as Message envelopes.
 
-use super::envelope::{Envelopes, LONGEST_MESSAGE, operation_tags};
-use crate::exporters::translate::{Log, Packer, cut, json, unix_nanos_now};
+use super::envelope::{Envelopes, message, operation_tags};
+use crate::exporters::translate::{Log, Packer, json, unix_nanos_now};
 
 pub fn translate<'a>(log: &Log<'a>, envelopes: &mut Envelopes<'a>, packer: &mut Packer) {
     let time = if log.time == 0 { unix_nanos_now() } else { log.time };
@@ -25,6 +25,6 @@ pub fn translate<'a>(log: &Log<'a>, envelopes: &mut Envelopes<'a>, packer: &mut 
 
 /// Writes a Message envelope's data. Levels run from 0, verbose, to 4, critical.
 pub fn write_message(out: &mut Vec<u8>, text: &str, level: u8) {
-    json::text_member(out, "message", cut(text, LONGEST_MESSAGE));
+    json::text_member(out, "message", message(text));
     json::member(out, "severityLevel", |out| json::integer(out, level));
 }

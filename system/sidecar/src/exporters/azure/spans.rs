@@ -7,7 +7,7 @@ use byoo_wire::otlp::proto::span::SpanKind;
 
 use super::call::Call;
 use super::envelope::{
-    Envelopes, LONGEST_MESSAGE, LONGEST_NAME, LONGEST_VALUE, Properties, operation_tags,
+    Envelopes, LONGEST_MESSAGE, LONGEST_NAME, LONGEST_VALUE, Properties, message, operation_tags,
 };
 use super::logs::write_message;
 use crate::exporters::translate::{Attributes, Event, Packer, Span, Value, cut, json};
@@ -100,7 +100,7 @@ fn write_exception(out: &mut Vec<u8>, attributes: &Attributes<'_>) {
     let stack = text("exception.stacktrace");
     json::raw(out, r#""exceptions":[{"id":0,"outerId":0,"#);
     json::text_member(out, "typeName", cut(&text("exception.type"), LONGEST_NAME));
-    json::text_member(out, "message", cut(&text("exception.message"), LONGEST_MESSAGE));
+    json::text_member(out, "message", message(&text("exception.message")));
     json::member(out, "hasFullStack", |out| json::value(out, Value::Bool(!stack.is_empty())));
     json::text_member(out, "stack", cut(&stack, LONGEST_MESSAGE));
     json::close(out, b'}');
@@ -110,8 +110,10 @@ fn write_exception(out: &mut Vec<u8>, attributes: &Attributes<'_>) {
 fn add_attributes<'a>(properties: &mut Properties<'_, 'a>, attributes: &Attributes<'a>) {
     for (key, value) in attributes.iter() {
         match value {
-            // Only on spans does the Collector never write an exponent.
+            // Only on spans does the Collector never write an exponent, and shorten infinity.
             Value::Double(it) if it.is_finite() => properties.add(key, &it.to_string()),
+            Value::Double(f64::INFINITY) => properties.add(key, "+Inf"),
+            Value::Double(f64::NEG_INFINITY) => properties.add(key, "-Inf"),
             _ => properties.add(key, &value.text()),
         }
     }

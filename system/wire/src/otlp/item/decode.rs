@@ -6,7 +6,8 @@ use byoo_contract::Signal;
 use prost::Message;
 
 use super::{Body, Item, MetricKind, MetricPoint, Origin, Point};
-use crate::otlp::proto::{self, metric::Data};
+use crate::otlp::proto::metric::Data;
+use crate::otlp::proto::{self};
 
 /// Decodes an export request into its items, in order.
 pub fn decode_items(signal: Signal, request: &[u8]) -> Result<Vec<Item>, prost::DecodeError> {

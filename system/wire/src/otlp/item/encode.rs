@@ -5,8 +5,9 @@ use std::sync::Arc;
 use byoo_contract::Signal;
 use prost::Message;
 
-use super::{Body, Item, MetricKind, MetricPoint, Point};
-use crate::otlp::proto::{self, metric::Data};
+use super::{Body, Item, MetricKind, MetricPoint, Origin, Point};
+use crate::otlp::proto::metric::Data;
+use crate::otlp::proto::{self};
 use crate::protobuf::{WireType, Writer};
 
 /// Encodes the items of `signal` as one export request. Neighbours share what they can.
@@ -18,21 +19,29 @@ pub fn encode_items(signal: Signal, items: impl IntoIterator<Item = Item>) -> Ve
     let mut out = Vec::with_capacity(guess);
     // The three request types have the same field numbers down to the items. Writing those
     // levels here lets each item be encoded and dropped as it is made.
-    while let Some(origin) = items.peek().map(|item| item.origin.clone()) {
-        let is_neighbour =
-            |item: &Item| Arc::ptr_eq(&item.origin, &origin) || item.origin == origin;
-        let bodies = std::iter::from_fn(|| Some(items.next_if(is_neighbour)?.body));
+    while let Some(first) = items.peek().map(|item| item.origin.clone()) {
         out.put_message_near(1, guess, |out| {
-            put(out, 1, &origin.resource);
-            out.put_message_near(2, guess, |out| {
-                put(out, 1, &origin.scope);
-                put_bodies(out, bodies);
-                put_schema_url(out, &origin.scope_schema_url);
-            });
-            put_schema_url(out, &origin.resource_schema_url);
+            put(out, 1, &first.resource);
+            while let Some(origin) = items.peek().map(|item| item.origin.clone())
+                && (Arc::ptr_eq(&origin, &first) || has_same_resource(&origin, &first))
+            {
+                let is_neighbour =
+                    |item: &Item| Arc::ptr_eq(&item.origin, &origin) || item.origin == origin;
+                let bodies = std::iter::from_fn(|| Some(items.next_if(is_neighbour)?.body));
+                out.put_message_near(2, guess, |out| {
+                    put(out, 1, &origin.scope);
+                    put_bodies(out, bodies);
+                    put_schema_url(out, &origin.scope_schema_url);
+                });
+            }
+            put_schema_url(out, &first.resource_schema_url);
         });
     }
     out
+}
+
+fn has_same_resource(one: &Origin, other: &Origin) -> bool {
+    one.resource == other.resource && one.resource_schema_url == other.resource_schema_url
 }
 
 fn put(out: &mut Vec<u8>, number: u32, message: &impl Message) {
