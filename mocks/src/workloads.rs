@@ -55,6 +55,11 @@ pub trait Traffic: Send + Sync {
     fn point_at(&self, _series: u32, _unix_seconds: u64) -> Option<u32> {
         None
     }
+
+    /// Where a series can have several points in one second, those that a record of this time may be.
+    fn points_near(&self, _series: u32, _unix_nanos: u64) -> &[u32] {
+        &[]
+    }
 }
 
 /// Providers that store differences treat a cumulative series' first point apart from the rest,

@@ -80,11 +80,35 @@ impl SignalLedger {
     pub(crate) fn identify(&self, record: &Record) -> Option<u32> {
         let id = match self.signal() {
             Signal::Logs | Signal::Traces => record.attribute(ID_KEY)?.parse().ok()?,
-            Signal::Metrics => self
-                .traffic
-                .point_at(record.attribute(SERIES_KEY)?.parse().ok()?, record.unix_seconds())?,
+            Signal::Metrics => self.identify_point(record)?,
         };
         self.state.lock().attempted.contains(id).then_some(id)
+    }
+
+    /// Of the points that share a record's time, it is the one that it is most like, and of equally
+    /// alike ones the first that has not arrived.
+    fn identify_point(&self, record: &Record) -> Option<u32> {
+        let series = record.attribute(SERIES_KEY)?.parse().ok()?;
+        let candidates = match self.traffic.points_near(series, record.unix_nanos()) {
+            [] => return self.traffic.point_at(series, record.unix_seconds()),
+            [only] => return Some(*only),
+            several => several,
+        };
+        let is_sent = |id: &&u32| self.state.lock().attempted.contains(**id);
+        let (arrived, awaited): (Vec<u32>, Vec<u32>) = candidates
+            .iter()
+            .filter(is_sent)
+            .partition(|&&id| self.state.lock().arrived.contains(id));
+        let mut nearest = None;
+        for id in awaited.into_iter().chain(arrived) {
+            let distance = self.distance_to(id, record).unwrap_or(usize::MAX);
+            if distance == 0 {
+                return Some(id);
+            } else if nearest.is_none_or(|(least, _)| distance < least) {
+                nearest = Some((distance, id));
+            }
+        }
+        nearest.map(|(_, id)| id)
     }
 
     fn expect(&self, id: u32) -> Translation {
@@ -111,7 +135,11 @@ impl SignalLedger {
 
     /// In how few fields `record` differs from one that the item with its marker should become.
     pub(crate) fn distance(&self, record: &Record) -> Option<usize> {
-        let translation = self.expect_cached(self.identify(record)?);
+        self.distance_to(self.identify(record)?, record)
+    }
+
+    fn distance_to(&self, id: u32, record: &Record) -> Option<usize> {
+        let translation = self.expect_cached(id);
         let mut least = None;
         for wanted in &translation.records {
             let count = wanted.differences(record).len();

@@ -42,6 +42,15 @@ pub enum Effect {
     },
     /// Rejects its last so many records for good, and stores the others.
     PartialSuccess(NonZeroU32),
+    /// Stores all but its last so many records, and yet refuses it as a whole.
+    PartialRefusal {
+        /// From 300 to 599.
+        status: u16,
+        /// The wait that the reply asks for.
+        retry_after: Option<Duration>,
+        /// How many records are not stored.
+        unstored: NonZeroU32,
+    },
     /// Stores it, then resets the connection.
     LoseReply,
     /// Stores it, then waits this long to reply.

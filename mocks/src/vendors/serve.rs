@@ -1,6 +1,7 @@
 //! The path that every request takes, whoever the provider is.
 
 use std::hash::{DefaultHasher, Hasher};
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -15,7 +16,6 @@ use http_body_util::BodyExt;
 use super::account::Account;
 use super::decode::{Decoded, LARGEST_BODY, decode, decompress_unrouted};
 use super::intake::{Batch, Rejected, Rejection, Request, Route};
-use super::reply::Reply;
 use super::{Effect, Exchange, Record, Refusal};
 use crate::gateway::Peer;
 
@@ -100,7 +100,17 @@ impl Handler<'_> {
         }
         let intake = &self.account.intake;
         let (mut reply, retry_after) = match self.check(&mut batch, routed, fault) {
-            Ok(()) => (self.store(batch, &mut exchange), None),
+            Ok(()) if let Some(Effect::PartialRefusal { status, retry_after, .. }) = fault => {
+                let received = batch.records.len();
+                let rejection = Rejection { retry_after, received, ..Rejection::plain(status) };
+                self.store(batch, status, &mut exchange);
+                (intake.refuse(&self.request, &rejection), retry_after)
+            }
+            Ok(()) => {
+                let reply = intake.accept(&self.request, batch.records.len(), &batch.rejected);
+                self.store(batch, reply.status, &mut exchange);
+                (reply, None)
+            }
             Err(rejection) => {
                 let rejection = Rejection { received: batch.records.len(), ..rejection };
                 let reason = format!("{} {}", rejection.status, rejection.message);
@@ -158,7 +168,10 @@ impl Handler<'_> {
             }
             Some(Effect::SizeLimit(_)) => return Err(Rejection::plain(413)),
             Some(Effect::RevokeKey) => return Err(intake.unauthorized(&self.request)),
-            Some(Effect::PartialSuccess(count)) => reject_last(batch, count.get() as usize),
+            Some(Effect::PartialSuccess(count)) => reject_last(batch, count, false),
+            Some(Effect::PartialRefusal { status, unstored, .. }) => {
+                reject_last(batch, unstored, intake.is_retryable(status));
+            }
             _ => {}
         }
         let shown = |secret: &_| intake.admits(&self.request, batch, secret);
@@ -171,15 +184,14 @@ impl Handler<'_> {
         intake.commit(&mut batch.kept())
     }
 
-    fn store(&self, batch: Batch, exchange: &mut Exchange) -> Reply {
+    fn store(&self, batch: Batch, status: u16, exchange: &mut Exchange) {
         let Batch { mut records, rejected, .. } = batch;
-        let reply = self.account.intake.accept(&self.request, records.len(), &rejected);
         if !rejected.is_empty() {
             let mut slots: Vec<_> = records.into_iter().map(Some).collect();
             for run in rejected.chunk_by(|a, b| a.message == b.message) {
                 let lost =
                     run.iter().filter_map(|item| slots.get_mut(item.index)?.take()).collect();
-                let reason = format!("{} {}", reply.status, run[0].message);
+                let reason = format!("{status} {}", run[0].message);
                 self.refuse(lost, Refusal { reason, retryable: run[0].retryable }, exchange);
             }
             records = slots.into_iter().flatten().collect();
@@ -188,7 +200,6 @@ impl Handler<'_> {
         if !records.is_empty() {
             self.account.sink.stored(records);
         }
-        reply
     }
 
     fn refuse(&self, records: Vec<Record>, refusal: Refusal, exchange: &mut Exchange) {
@@ -204,14 +215,14 @@ fn count_items(records: &[Record]) -> usize {
 }
 
 /// The last records, because Splunk can only reject the end of a request.
-fn reject_last(batch: &mut Batch, count: usize) {
+fn reject_last(batch: &mut Batch, count: NonZeroU32, retryable: bool) {
     let records = batch.records.iter().enumerate().rev();
-    let chosen = records.filter(|(_, record)| !record.is_bookkeeping()).take(count);
+    let chosen = records.filter(|(_, record)| !record.is_bookkeeping()).take(count.get() as usize);
     batch.rejected.extend(chosen.map(|(index, _)| Rejected {
         index,
         code: None,
         message: "rejected by a fault",
-        retryable: false,
+        retryable,
     }));
     batch.rejected.sort_by_key(|item| item.index);
     batch.rejected.dedup_by_key(|item| item.index);

@@ -10,12 +10,17 @@ use byoo_wire::otlp::{Body, Item, MetricPoint, Point};
 
 use super::{ID_KEY, NANOS_PER_SECOND, SERIES_KEY, Traffic, point_kind};
 
+const NANOS_PER_MILLISECOND: u64 = 1_000_000;
+
 /// Given items of one signal, each marked so that it can be recognised again.
 pub struct Recorded {
     signal: Signal,
     items: Vec<Item>,
     previous: HashMap<u32, u32>,
-    points: HashMap<(u32, u64), u32>,
+    /// The points of each series, by their second.
+    by_second: HashMap<(u32, u64), Vec<u32>>,
+    /// And by their millisecond.
+    by_millisecond: HashMap<(u32, u64), Vec<u32>>,
 }
 
 /// The newest point of one series.
@@ -31,18 +36,21 @@ impl Recorded {
     pub fn new(signal: Signal, items: &[Item]) -> Self {
         let mut items: Vec<_> =
             items.iter().filter(|item| item.signal() == signal).cloned().collect();
-        let (mut previous, mut points) = (HashMap::new(), HashMap::new());
+        let mut previous = HashMap::new();
+        let [mut by_second, mut by_millisecond] = <[HashMap<_, Vec<_>>; 2]>::default();
         let mut latest: HashMap<String, Latest> = HashMap::new();
         for (id, item) in (0_u32..).zip(&mut items) {
             item.attributes_mut().retain(|pair| pair.key != ID_KEY && pair.key != SERIES_KEY);
             let (key, number) = if let Body::Point(point) = &item.body {
                 let second = item.time_unix_nano() / NANOS_PER_SECOND;
                 let identity = format!("{:?}", (&item.origin, &point.metric, item.attributes()));
-                // A second point within one second could not be told apart, so it starts a series.
-                let earlier = latest.get(&identity).copied().filter(|last| last.second < second);
+                // Time that goes back is another recording of the same series.
+                let earlier = latest.get(&identity).copied().filter(|last| last.second <= second);
                 let series = earlier.map_or(id, |last| last.series);
                 previous.extend(earlier.map(|last| (id, last.id)));
-                points.insert((series, second), id);
+                by_second.entry((series, second)).or_default().push(id);
+                let millisecond = item.time_unix_nano() / NANOS_PER_MILLISECOND;
+                by_millisecond.entry((series, millisecond)).or_default().push(id);
                 latest.insert(identity, Latest { series, id, second });
                 (SERIES_KEY, series)
             } else {
@@ -58,7 +66,7 @@ impl Recorded {
             }
             item.attributes_mut().push(marker);
         }
-        Self { signal, items, previous, points }
+        Self { signal, items, previous, by_second, by_millisecond }
     }
 }
 
@@ -92,7 +100,16 @@ impl Traffic for Recorded {
     }
 
     fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32> {
-        self.points.get(&(series, unix_seconds)).copied()
+        self.by_second.get(&(series, unix_seconds))?.first().copied()
+    }
+
+    fn points_near(&self, series: u32, unix_nanos: u64) -> &[u32] {
+        // A whole second may be all that the provider kept of the time.
+        let exact = self.by_millisecond.get(&(series, unix_nanos / NANOS_PER_MILLISECOND));
+        let exact = exact.filter(|_| !unix_nanos.is_multiple_of(NANOS_PER_SECOND));
+        exact
+            .or(self.by_second.get(&(series, unix_nanos / NANOS_PER_SECOND)))
+            .map_or(&[], Vec::as_slice)
     }
 }
 

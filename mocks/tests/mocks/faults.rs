@@ -9,7 +9,7 @@ use byoo_wire::grpc::Code;
 use crate::support::{Answer, Call, TestVendor, calls};
 
 /// What came of one typical request under a fault.
-struct Struck {
+struct Faulted {
     provider: Provider,
     answer: Option<Answer>,
     exchange: Exchange,
@@ -21,7 +21,7 @@ fn inject(mock: &TestVendor, yaml: &str) -> FaultHandle {
 }
 
 /// Runs a fault for one request on each provider, and shows that the provider then recovers.
-async fn strike(effect: &str) -> Vec<Struck> {
+async fn with_fault(effect: &str) -> Vec<Faulted> {
     let mut all = Vec::new();
     for &provider in Provider::ALL {
         let mock = TestVendor::recorded(provider).await;
@@ -36,7 +36,7 @@ async fn strike(effect: &str) -> Vec<Struck> {
         mock.gateway.drain().await;
         let exchange = mock.vendor.exchanges().pop().unwrap();
         assert!(handle.fired() && handle.finished() && exchange.fault.is_some(), "{provider}");
-        all.push(Struck { provider, answer, exchange, stored: mock.stored() });
+        all.push(Faulted { provider, answer, exchange, stored: mock.stored() });
 
         assert!((200..300).contains(&mock.status(&call).await), "{provider}");
         assert_eq!(mock.vendor.exchanges().pop().unwrap().fault, None, "{provider}");
@@ -46,8 +46,8 @@ async fn strike(effect: &str) -> Vec<Struck> {
 
 #[tokio::test]
 async fn a_status_stores_nothing_and_may_ask_for_a_wait() {
-    for Struck { provider, answer, exchange, stored } in
-        strike("status: 503, retry_after: 2s").await
+    for Faulted { provider, answer, exchange, stored } in
+        with_fault("status: 503, retry_after: 2s").await
     {
         let answer = answer.unwrap();
         let status = if provider == Provider::ServiceNow { Code::Unavailable as u16 } else { 503 };
@@ -65,7 +65,7 @@ async fn a_status_stores_nothing_and_may_ask_for_a_wait() {
 #[tokio::test]
 async fn a_size_limit_and_a_revoked_key_are_final() {
     for effect in ["size_limit: 1KiB", "revoke_key: true"] {
-        for Struck { provider, answer, exchange, stored } in strike(effect).await {
+        for Faulted { provider, answer, exchange, stored } in with_fault(effect).await {
             assert!(!(200..300).contains(&answer.unwrap().status), "{provider}");
             assert_eq!((stored, exchange.refusal.unwrap().retryable), (0, false), "{provider}");
         }
@@ -74,7 +74,7 @@ async fn a_size_limit_and_a_revoked_key_are_final() {
 
 #[tokio::test]
 async fn partial_success_is_told_in_each_vendors_way() {
-    for Struck { provider, answer, exchange, .. } in strike("partial_success: 2").await {
+    for Faulted { provider, answer, exchange, .. } in with_fault("partial_success: 2").await {
         assert_eq!(exchange.stored, exchange.items - 2, "{provider}");
         let answer = answer.unwrap();
         match provider {
@@ -91,8 +91,23 @@ async fn partial_success_is_told_in_each_vendors_way() {
 }
 
 #[tokio::test]
+async fn a_retryable_refusal_can_follow_storing_part_of_a_request() {
+    for Faulted { provider, answer, exchange, .. } in
+        with_fault("status: 503, partial_success: 2").await
+    {
+        let status = if provider == Provider::ServiceNow { Code::Unavailable as u16 } else { 503 };
+        assert_eq!(
+            (answer.unwrap().status, exchange.stored),
+            (status, exchange.items - 2),
+            "{provider}"
+        );
+        assert!(exchange.refusal.unwrap().retryable, "{provider}");
+    }
+}
+
+#[tokio::test]
 async fn a_lost_reply_follows_storage() {
-    for Struck { provider, answer, exchange, stored } in strike("lose_reply: true").await {
+    for Faulted { provider, answer, exchange, stored } in with_fault("lose_reply: true").await {
         assert!(answer.is_none() && exchange.status.is_none() && stored > 0, "{provider}");
     }
 }
@@ -105,7 +120,7 @@ async fn a_broken_connection_stores_nothing() {
         "certificate: expired",
         "certificate: untrusted",
     ] {
-        for Struck { provider, answer, exchange, stored } in strike(effect).await {
+        for Faulted { provider, answer, exchange, stored } in with_fault(effect).await {
             assert!(answer.is_none() && stored == 0, "{provider} {effect}");
             assert!(exchange.refusal.unwrap().retryable, "{provider} {effect}");
         }
@@ -114,7 +129,7 @@ async fn a_broken_connection_stores_nothing() {
 
 #[tokio::test]
 async fn an_oversized_reply_is_still_valid() {
-    for Struck { provider, answer, stored, .. } in strike("reply_size: 100KiB").await {
+    for Faulted { provider, answer, stored, .. } in with_fault("reply_size: 100KiB").await {
         let answer = answer.unwrap();
         assert!(answer.body.len() >= 100 * 1024 && stored > 0, "{provider}");
         if provider == Provider::Splunk {

@@ -29,7 +29,8 @@ pub(super) struct FaultConfig {
     /// With `status`: ask the sender to wait this long.
     #[serde(skip_serializing_if = "Option::is_none")]
     retry_after: Option<Period>,
-    /// Reject this many records of each request, and store the others.
+    /// Reject this many records of each request, and store the others. With `status`, the reply
+    /// refuses the whole request all the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     partial_success: Option<NonZeroU32>,
     /// Store each request, then reset the connection.
@@ -93,8 +94,13 @@ impl TryFrom<FaultConfig> for Fault {
     fn try_from(config: FaultConfig) -> Result<Self, FaultError> {
         let retry_after = config.retry_after.map(|period| period.0);
         let effects = [
-            config.status.map(|status| Effect::Status { status, retry_after }),
-            config.partial_success.map(Effect::PartialSuccess),
+            match (config.status, config.partial_success) {
+                (Some(status), Some(unstored)) => {
+                    Some(Effect::PartialRefusal { status, retry_after, unstored })
+                }
+                (Some(status), None) => Some(Effect::Status { status, retry_after }),
+                (None, rejected) => rejected.map(Effect::PartialSuccess),
+            },
             config.lose_reply.then_some(Effect::LoseReply),
             config.slow_reply.map(|period| Effect::SlowReply(period.0)),
             config.reply_size.map(|size| Effect::ReplySize(size.0)),
@@ -109,7 +115,9 @@ impl TryFrom<FaultConfig> for Fault {
             return Err(FaultError::NotOneEffect);
         };
         match effect {
-            Effect::Status { status, .. } if !(300..600).contains(&status) => {
+            Effect::Status { status, .. } | Effect::PartialRefusal { status, .. }
+                if !(300..600).contains(&status) =>
+            {
                 Err(FaultError::Status(status))
             }
             Effect::ReplySize(size) if size > LARGEST_REPLY.0 => Err(FaultError::ReplySize),
@@ -144,6 +152,10 @@ impl From<Fault> for FaultConfig {
                 (config.status, config.retry_after) = (Some(status), retry_after.map(Period));
             }
             Effect::PartialSuccess(records) => config.partial_success = Some(records),
+            Effect::PartialRefusal { status, retry_after, unstored } => {
+                (config.status, config.retry_after) = (Some(status), retry_after.map(Period));
+                config.partial_success = Some(unstored);
+            }
             Effect::LoseReply => config.lose_reply = true,
             Effect::SlowReply(wait) => config.slow_reply = Some(Period(wait)),
             Effect::ReplySize(size) => config.reply_size = Some(ByteSize(size)),
@@ -170,6 +182,7 @@ mod tests {
         for yaml in [
             "{ provider: splunk, status: 503, retry_after: 2s, for: 1s }",
             "{ partial_success: 3, requests: 1, on_request: 2 }",
+            "{ status: 503, partial_success: 3, retry_after: 1s }",
             "{ lose_reply: true, signal: logs }",
             "{ slow_reply: 300ms }",
             "{ reply_size: 8MiB }",
@@ -190,6 +203,7 @@ mod tests {
             ("{ for: 1s }", "exactly one of"),
             ("{ status: 503, reset: true }", "exactly one of"),
             ("{ status: 200 }", "300 to 599"),
+            ("{ status: 200, partial_success: 1 }", "300 to 599"),
             ("{ reset: true, retry_after: 1s }", "needs a `status`"),
             ("{ reply_size: 1GiB }", "at most 256"),
             ("{ status: 503, for: 1s, requests: 2 }", "not both"),
