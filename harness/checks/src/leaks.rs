@@ -5,7 +5,7 @@ use byoo_ledger::Destination;
 use byoo_subject::Secrets;
 use http::request::Parts;
 
-use crate::never::{BODY, parts_of, place};
+use crate::never::{BODY, PATH, parts_of, place};
 
 /// Each place in a request that holds a credential which it should not. Without a `vendor`, the
 /// request went to a server that takes none of the tenant's.
@@ -31,7 +31,8 @@ fn authenticates(provider: Provider, part: &str, before: &[u8]) -> bool {
         Provider::GrafanaCloud | Provider::OtelCollector | Provider::Splunk => {
             part == "authorization"
         }
-        Provider::Datadog => part == "dd-api-key",
+        // One of the real exporter's clients also uses the older query parameter.
+        Provider::Datadog => part == "dd-api-key" || part == PATH && before.ends_with(b"?api_key="),
         Provider::ServiceNow => ["lightstep-access-token", "otel-token"].contains(&part),
         Provider::AzureMonitor => {
             let opening_quote = before.iter().rposition(|&byte| byte == b'"').unwrap_or(0);

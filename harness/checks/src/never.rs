@@ -14,7 +14,8 @@ pub fn parts_of<'a>(head: &'a Parts, body: &'a [u8]) -> impl Iterator<Item = (&'
     [(PATH, path.as_bytes()), (BODY, body)].into_iter().chain(names).chain(values)
 }
 
-const PATH: &str = "the path";
+/// What [`parts_of`] calls the path and query.
+pub const PATH: &str = "the path";
 /// What [`parts_of`] calls the body.
 pub const BODY: &str = "the body";
 
