@@ -129,9 +129,23 @@ impl Policy {
     }
 }
 
+/// What any tenant could get of an exporter's whole page: the names and labels on its allow-list.
+pub fn listed_inventory(source: Source, page: &str) -> Inventory {
+    let (names, keys) = (source.names(Shape::Helm), source.labels(Shape::Helm));
+    let mut inventory = page_inventory(page);
+    inventory
+        .0
+        .retain(|name, _| names.contains(&&**name) || names.contains(&&*format!("{name}_bucket")));
+    for metric in inventory.0.values_mut() {
+        metric.labels.retain(|key, _| keys.contains(&&**key));
+    }
+    inventory
+}
+
 /// The metrics on a page, as a scrape turns them into OTLP. A malformed page has none.
 pub fn page_inventory(page: &str) -> Inventory {
-    let families = exposition::parse(page, Format::Prometheus).unwrap_or_default();
+    let page = exposition::with_types_first(page);
+    let families = exposition::parse(&page, Format::Prometheus).unwrap_or_default();
     let samples =
         families.iter().flat_map(|family| family.samples.iter().map(move |it| (family, it)));
     let series = samples.map(|(family, sample)| {

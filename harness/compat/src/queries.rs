@@ -5,6 +5,7 @@ mod finder;
 mod impact;
 mod promql;
 mod query;
+mod spelling;
 mod suggestion;
 mod target;
 #[cfg(test)]

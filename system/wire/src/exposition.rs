@@ -24,6 +24,15 @@ use std::borrow::Cow;
 pub use parser::{ParseError, Problem, parse, scan};
 pub use writer::{Writer, format_number};
 
+/// `page` with its comments first. A type counts only for the samples that follow it, and a saved
+/// page may have been sorted.
+pub fn with_types_first(page: &str) -> String {
+    let lines = page.trim_start_matches('\u{feff}').lines();
+    let (comments, samples): (Vec<_>, Vec<_>) =
+        lines.partition(|line| line.trim_start().starts_with('#'));
+    [comments, samples].concat().join("\n") + "\n"
+}
+
 /// One of the two text formats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::query::Language;
 use crate::change::{Difference, Kind};
 use crate::snapshot::{LOGS, SPANS};
 
@@ -18,16 +19,25 @@ pub fn occurrences<'a>(
     })
 }
 
+/// Whether a query reads metrics, rather than logs or spans.
+pub fn is_about_metrics(text: &str, language: Language) -> bool {
+    let mentions = |table| occurrences(text, table, "").next().is_some();
+    // In KQL, braces hold a workbook's parameter.
+    if language == Language::Kql {
+        mentions("customMetrics") || mentions("AppMetrics")
+    } else {
+        text.contains('{')
+    }
+}
+
 /// Whether `difference` in the metric `name` may alter what `text` returns.
-pub fn is_affected(text: &str, name: &str, difference: &Difference) -> bool {
+pub fn is_affected(text: &str, language: Language, name: &str, difference: &Difference) -> bool {
     // Datadog stores tags in lower case, however a query spells them.
     let lower = text.to_lowercase();
     let mentions = |word: &str| occurrences(&lower, &word.to_lowercase(), "").next().is_some();
     let label = difference.label.as_deref().is_some_and(mentions);
     if matches!(name, LOGS | SPANS) {
-        let is_about_metrics =
-            text.contains('{') || mentions("customMetrics") || mentions("AppMetrics");
-        return !is_about_metrics && (label || difference.kind == Kind::Removed);
+        return !is_about_metrics(text, language) && (label || difference.kind == Kind::Removed);
     }
     occurrences(text, name, ".").next().is_some()
         && match difference.kind {

@@ -13,14 +13,15 @@ use super::query::{Found, Language, Queries, Query};
 use super::variables::Variables;
 
 /// The keys that hold a query.
-const QUERY_KEYS: [&str; 6] = ["expr", "query", "q", "metricName", "rawSql", "target"];
+const QUERY_KEYS: [&str; 7] =
+    ["expr", "query", "__legacyStringValue", "q", "metricName", "rawSql", "target"];
 
 /// A label in a Grafana legend or in an alert's template.
 static SHOWN: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\{\{\s*([\w.]+)\s*\}\}|(?:\$labels|\.Labels)\.(\w+)").ok());
 /// A Datadog metric query, and a KQL one.
 static LOOKS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
-    let kql = r"\|\s*(where|summarize|extend|project)\b|\b(customMetrics|AppMetrics)\b";
+    let kql = r"\|\s*(where|summarize|extend|project|take|join|count|distinct)\b|\b(customMetrics|App(Metrics|Traces|Requests|Dependencies|Exceptions))\b";
     RegexSet::new([r"\b\w+:[\w.]+\s*\{", kql]).ok()
 });
 
@@ -100,7 +101,7 @@ impl Finder<'_> {
             Value::Array(all) => all.iter().try_for_each(|it| self.visit(key, it, context)),
             Value::Object(object) => self.object(key, object, context.clone()),
             // A ConfigMap, or the Grafana operator's `spec.json`, holds a whole file as text.
-            Value::String(text) if !context.is_embedded && holds_a_file(key) => {
+            Value::String(text) if !context.is_embedded && holds_a_file(key, text) => {
                 let context = Context { is_embedded: true, ..context.clone() };
                 self.file(text, &context).map_err(|why| format!("in `{key}`, {why}"))
             }
@@ -192,8 +193,13 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn holds_a_file(key: &str) -> bool {
-    key == "json" || matches!(&*extension(Path::new(key)), "json" | "yaml" | "yml" | "rules")
+fn holds_a_file(key: &str, text: &str) -> bool {
+    // In an Azure workbook, `json` holds Markdown.
+    let is_object = || {
+        text.trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
+    };
+    key == "json" && is_object()
+        || matches!(&*extension(Path::new(key)), "json" | "yaml" | "yml" | "rules")
 }
 
 /// How a person would point at `object`, which stands under `key`.
@@ -219,12 +225,21 @@ fn name_of(key: &str, object: &Map<String, Value>, is_variable: bool) -> Option<
 }
 
 fn language_of(key: &str, object: &Map<String, Value>) -> Option<Language> {
-    let source = object.get("datasource").and_then(|it| it["type"].as_str());
+    let text = |key| object.get(key).and_then(Value::as_str);
+    let source = match (key, text("kind")) {
+        // Grafana's second schema has the type in `group`, and its previews had it in `kind`.
+        ("query", Some("DataQuery")) => text("group"),
+        ("query", kind @ Some(_)) if object.contains_key("spec") => kind,
+        _ => object.get("datasource").and_then(|source| source["type"].as_str()),
+    };
+    let is_workbook_query = text("version").is_some_and(|version| version.starts_with("KqlItem"));
     let is_monitor =
         object.get("type").and_then(Value::as_str).is_some_and(|it| it.ends_with(" alert"));
     match source {
         _ if key == "widgets" || is_monitor => Some(Language::Datadog),
-        _ if matches!(key, "azureMonitor" | "azureLogAnalytics") => Some(Language::Kql),
+        _ if is_workbook_query || matches!(key, "azureMonitor" | "azureLogAnalytics") => {
+            Some(Language::Kql)
+        }
         // Grafana's own mixed and dashboard sources, or a variable: the query has to tell.
         None | Some("datasource" | "grafana") => None,
         Some(source) if source.starts_with('$') => None,

@@ -1,6 +1,6 @@
 //! Traces changes to the queries that they affect.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use super::promql::{self, Rules, Selector};
 use super::query::{Language, Queries, Query, Unparsed};
 use super::suggestion::rewrite;
 use super::target::{Hit, targets};
+use super::{by_name, spelling};
 use crate::change::Change;
 use crate::snapshot::Snapshot;
 
@@ -66,6 +67,35 @@ impl<'a> Tracer<'a> {
             unparsed.push(Unparsed { query: query.clone(), why });
         }
         Self { queries, unparsed }
+    }
+
+    /// The queries about metrics that read none of those in `seen`. No change to their metrics
+    /// could have been found.
+    pub fn unseen(&self, seen: &[&Snapshot]) -> Vec<Query> {
+        let mut names = BTreeMap::<_, BTreeSet<_>>::new();
+        for (view, stored) in seen.iter().flat_map(|snapshot| &snapshot.0) {
+            let language = spelling::language_of(view.provider);
+            let spelled =
+                stored.0.iter().flat_map(|(name, metric)| spelling::names(language, name, metric));
+            names.entry(language).or_default().extend(spelled);
+        }
+        let is_unseen = |(query, selectors): &&(&Query, Option<Vec<Selector>>)| {
+            let mut names = names.get(&query.language).into_iter().flatten();
+            match (selectors, query.language) {
+                (Some(all), _) => {
+                    !all.is_empty()
+                        && !names.any(|name| all.iter().any(|selector| selector.selects(name)))
+                }
+                (None, Language::PromQl | Language::Other) => false,
+                (None, language @ (Language::Datadog | Language::Kql)) => {
+                    by_name::is_about_metrics(&query.text, language)
+                        && !names.any(|name| {
+                            by_name::occurrences(&query.text, name, ".").next().is_some()
+                        })
+                }
+            }
+        };
+        self.queries.iter().filter(is_unseen).map(|(query, _)| (*query).clone()).collect()
     }
 
     /// The impacts of each of `changes`, which were found in `baseline`.

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use promql_parser::label::{METRIC_NAME, MatchOp, Matcher};
 use promql_parser::parser::{self, Expr, LabelModifier, VectorSelector};
+use regex::Regex;
 
 use super::query::Found;
-use super::variables::UNKNOWN;
+use super::variables::{UNKNOWN, could_be, pattern};
 
 /// The parser recurses, and its time grows faster than a query does.
 const LONGEST_QUERY: usize = 8 * 1024;
@@ -31,12 +32,12 @@ pub struct Selector {
 impl Selector {
     /// Whether it selects series of this name.
     pub fn selects(&self, name: &str) -> bool {
-        self.names.iter().all(|it| it.is_match(name))
+        self.names.iter().all(|matcher| matcher.is_match(name))
     }
 
     /// Its matchers for `label`.
     pub fn matchers_for<'a>(&'a self, label: &'a str) -> impl Iterator<Item = &'a Matcher> {
-        self.matchers.iter().filter(move |it| it.name == label)
+        self.matchers.iter().filter(move |matcher| could_be(&matcher.name, label))
     }
 
     /// Whether it may select series with this value.
@@ -46,7 +47,8 @@ impl Selector {
 
     /// Whether it reads `label`.
     pub fn uses(&self, label: &str) -> bool {
-        self.needed.contains(label) || self.matchers_for(label).next().is_some()
+        self.needed.iter().any(|needed| could_be(needed, label))
+            || self.matchers_for(label).next().is_some()
     }
 
     /// Forgets what is asked of the labels that an aggregation removes.
@@ -129,7 +131,10 @@ impl Parsed {
                 if read.names.iter().any(|it| it.value.contains(UNKNOWN)) {
                     incomplete = Some("a variable stands for a metric, and the dashboard does not list its values".into());
                     continue;
-                } else if labels.into_iter().any(|it| it.contains(UNKNOWN)) {
+                } else if labels
+                    .into_iter()
+                    .any(|label| label.contains(UNKNOWN) && pattern(label).is_none())
+                {
                     incomplete = Some(
                         "a variable stands for a label, and the dashboard does not list its values"
                             .into(),
@@ -215,14 +220,27 @@ fn operands<'a>(expr: &'a Expr, read: &mut Selector) -> Vec<&'a Expr> {
     }
 }
 
-/// A read for each side of a selector's `or`.
+/// A matcher for every name that a variable in a part of this one could give.
+fn widened(matcher: Matcher) -> Matcher {
+    let Some(for_equal) = pattern(&matcher.value) else { return matcher };
+    let pattern = match matcher.op {
+        MatchOp::Equal => for_equal,
+        MatchOp::Re(_) => matcher.value.replace(UNKNOWN, ".*"),
+        MatchOp::NotEqual | MatchOp::NotRe(_) => return matcher,
+    };
+    let regex = Regex::new(&format!("^(?:{pattern})$"));
+    regex.map_or(matcher, |regex| Matcher::new(MatchOp::Re(regex), METRIC_NAME, &pattern))
+}
+
+/// One for each side of a selector's `or`.
 fn alternatives(selector: &VectorSelector, outer: &Selector) -> Vec<Selector> {
     let (always, either) = (&selector.matchers.matchers, &selector.matchers.or_matchers);
     let nothing = [Vec::new()];
     let read = |more: &Vec<Matcher>| {
         let name = selector.name.iter().map(|name| Matcher::new(MatchOp::Equal, METRIC_NAME, name));
         let all = name.chain(always.iter().chain(more).chain(&outer.matchers).cloned());
-        let (names, matchers) = all.partition(|it| it.name == METRIC_NAME);
+        let (names, matchers): (Vec<_>, _) = all.partition(|matcher| matcher.name == METRIC_NAME);
+        let names = names.into_iter().map(widened).collect();
         Selector { names, matchers, ..outer.clone() }
     };
     if either.is_empty() { &nothing[..] } else { either }.iter().map(read).collect()

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use byoo_contract::Provider;
-
-use super::by_name;
 use super::promql::Selector;
 use super::query::Language;
 use super::suggestion::Edit;
+use super::{by_name, spelling};
 use crate::change::{Change, Difference, Kind};
 use crate::inventory::{ANY, BOUND, Metric};
 use crate::snapshot::{LOGS, SPANS, Snapshot};
@@ -34,48 +32,32 @@ pub struct Hit {
 pub fn targets<'a>(change: &Change, baseline: &'a Snapshot) -> Vec<Target<'a>> {
     let (mut targets, mut seen) = (Vec::new(), BTreeSet::new());
     for view in change.views.iter().filter(|_| !change.difference.kind.is_addition()) {
-        let language = match view.provider {
-            Provider::Datadog => Language::Datadog,
-            Provider::AzureMonitor => Language::Kql,
-            Provider::GrafanaCloud
-            | Provider::Kratos
-            | Provider::KratosThanos
-            | Provider::OtelCollector
-            | Provider::Prometheus
-            | Provider::ServiceNow
-            | Provider::Splunk => Language::PromQl,
-        };
-        let mut difference = change.difference.clone();
-        if language == Language::PromQl {
-            let new_label =
-                difference.to.iter_mut().filter(|_| difference.kind == Kind::LabelRenamed);
-            difference.label.iter_mut().chain(new_label).for_each(|it| *it = prometheus_label(it));
-        }
+        let language = spelling::language_of(view.provider);
+        let differences = respelled(&change.difference, language);
         for name in &change.metrics {
-            let Some(metric) = baseline.0.get(view).and_then(|it| it.0.get(name)) else { continue };
-            if language == Language::PromQl && matches!(name.as_str(), LOGS | SPANS) {
+            let Some(metric) = baseline.0.get(view).and_then(|stored| stored.0.get(name)) else {
+                continue;
+            };
+            if language == Language::Other
+                || language == Language::PromQl && matches!(name.as_str(), LOGS | SPANS)
+            {
                 continue;
             }
-            let spell = |name: &str| {
-                if language == Language::PromQl {
-                    prometheus_names(name, metric)
-                } else {
-                    vec![name.into()]
-                }
-            };
-            let renamed = difference.to.iter().filter(|_| difference.kind == Kind::Renamed);
-            let successors: Vec<_> = renamed.flat_map(|it| spell(it)).collect();
-            for (position, name) in spell(name).into_iter().enumerate() {
+            let renamed =
+                change.difference.to.iter().filter(|_| change.difference.kind == Kind::Renamed);
+            let successors: Vec<_> =
+                renamed.flat_map(|name| spelling::names(language, name, metric)).collect();
+            for (position, name) in spelling::names(language, name, metric).into_iter().enumerate()
+            {
+                let (before, from_here) = successors.split_at(position.min(successors.len()));
                 if seen.insert((language, name.clone())) {
-                    let (before, from_here) = successors.split_at(position.min(successors.len()));
-                    let successors = [from_here, before].concat();
-                    targets.push(Target {
+                    targets.extend(differences.iter().map(|difference| Target {
                         language,
-                        name,
+                        name: name.clone(),
                         difference: difference.clone(),
-                        successors,
+                        successors: [from_here, before].concat(),
                         metric,
-                    });
+                    }));
                 }
             }
         }
@@ -83,25 +65,21 @@ pub fn targets<'a>(change: &Change, baseline: &'a Snapshot) -> Vec<Target<'a>> {
     targets
 }
 
-fn underscored(name: &str) -> String {
-    name.replace(|it: char| !it.is_ascii_alphanumeric() && it != ':', "_")
-}
-
-fn prometheus_label(key: &str) -> String {
-    if key == "service.name" { "job".into() } else { underscored(key) }
-}
-
-/// The names that a PromQL backend may give a metric. One that takes OTLP may add `_total` or not.
-fn prometheus_names(name: &str, metric: &Metric) -> Vec<String> {
-    let has = |kind: &str| metric.types.iter().any(|it| it.trim_start_matches("delta ") == kind);
-    let name = underscored(name);
-    let suffixes: &[_] = match () {
-        () if has("histogram") => &["_bucket", "_sum", "_count"],
-        () if has("summary") => &["", "_sum", "_count"],
-        () if has("counter") && !name.ends_with("_total") => &["", "_total"],
-        () => &[""],
+/// The difference with each spelling of its label, but for one that a rename leaves as it was.
+fn respelled(difference: &Difference, language: Language) -> BTreeSet<Difference> {
+    let Some(label) = &difference.label else { return [difference.clone()].into() };
+    let successor = difference.to.first().filter(|_| difference.kind == Kind::LabelRenamed);
+    let successors = successor.map(|label| spelling::labels(language, label));
+    let spellings = spelling::labels(language, label).into_iter().enumerate();
+    let respell = |(position, label): (usize, String)| {
+        let to = match &successors {
+            Some(all) if all.contains(&label) => return None,
+            Some(all) => vec![all[position].clone()],
+            None => difference.to.clone(),
+        };
+        Some(Difference { label: Some(label), to, ..difference.clone() })
     };
-    suffixes.iter().map(|suffix| format!("{name}{suffix}")).collect()
+    spellings.filter_map(respell).collect()
 }
 
 impl Target<'_> {
@@ -147,7 +125,7 @@ impl Target<'_> {
     }
 
     pub fn hit_by_name(&self, text: &str) -> Option<Hit> {
-        let is_hit = by_name::is_affected(text, &self.name, &self.difference)
+        let is_hit = by_name::is_affected(text, self.language, &self.name, &self.difference)
             && !self.successors.contains(&self.name);
         let lost = self
             .difference
@@ -165,7 +143,9 @@ impl Target<'_> {
     fn has_labels_for(&self, read: &Selector) -> bool {
         read.matchers.iter().all(|matcher| {
             let mut labels = self.metric.labels.iter();
-            match labels.find(|it| prometheus_label(it.0) == matcher.name) {
+            match labels
+                .find(|(key, _)| spelling::labels(self.language, key).contains(&matcher.name))
+            {
                 Some((_, values)) => {
                     values.iter().any(|it| it == ANY || read.admits(&matcher.name, it))
                 }

@@ -23,7 +23,16 @@ const AFTER: &str = "metrics:
 
 /// The impacts and the unparsed queries in a file, if `provider` stores the telemetry above.
 fn trace(provider: Provider, name: &str, text: &str) -> (Vec<Impact>, Vec<Unparsed>) {
-    let [before, after] = [BEFORE, AFTER].map(|text| {
+    trace_between([BEFORE, AFTER], provider, name, text)
+}
+
+fn trace_between(
+    fixtures: [&str; 2],
+    provider: Provider,
+    name: &str,
+    text: &str,
+) -> (Vec<Impact>, Vec<Unparsed>) {
+    let [before, after] = fixtures.map(|text| {
         let inventory = fixture::read(&Source::new("fixture", text)).unwrap();
         Snapshot([(View { provider, backend: Backend::K8s }, inventory)].into())
     });
@@ -217,4 +226,82 @@ fn a_query_past_a_limit_is_listed() {
     let (_, unparsed) = trace(Provider::Prometheus, "a.json", &json!(rules).to_string());
     assert!(unparsed[0].why.contains("limit of 32"));
     assert!(unparsed.last().unwrap().why.contains("limit of 8192"));
+}
+
+#[test]
+fn an_otlp_backend_may_respell_names_and_labels() {
+    let fixtures = [
+        "metrics: { gpu.load: { type: gauge, labels: { gpu.index: [a], service.name: [b] } },
+           wait: { type: histogram, unit: s }, inference.tokens: { type: counter } }",
+        "metrics: { gpu.load: { type: gauge, labels: { gpu_index: [a] } } }",
+    ];
+    for (query, is_affected) in [
+        ("sum by (gpu_index) (gpu_load)", false),
+        (r#"sum by ("gpu.index") ({"gpu.load"})"#, true),
+        ("rate(wait_seconds_bucket[5m])", true),
+        ("rate(wait_bytes_bucket[5m])", false),
+        ("sum by (service_name) (gpu_load)", true),
+        ("sum by (job) (gpu_load)", true),
+        (r#"{"inference.tokens"}"#, true),
+        ("inference_tokens${suffix}", true),
+        ("other_tokens${suffix}", false),
+    ] {
+        let file = json!({ "expr": query }).to_string();
+        let (impacts, unparsed) = trace_between(fixtures, Provider::GrafanaCloud, "a.json", &file);
+        assert_eq!((!impacts.is_empty(), unparsed), (is_affected, Vec::new()), "{query}");
+    }
+}
+
+#[test]
+fn a_custom_variable_may_hold_a_comma_or_nothing() {
+    let more =
+        json!({ "type": "custom", "name": "more", "query": r"Plain :  , Model : \,modelName" });
+    let board = json!({ "templating": { "list": [more] }, "panels": [{ "expr": "sum(gpu) by (pod $more)" }] });
+    let (impacts, unparsed) = trace(Provider::Prometheus, "a.json", &board.to_string());
+    assert_eq!((&*impacts[0].effect, unparsed), ("needs the label modelName", Vec::new()));
+}
+
+#[test]
+fn grafanas_second_schema_is_read() {
+    let query = |group, spec| json!({ "kind": "DataQuery", "group": group, "spec": spec });
+    let variable =
+        query("prometheus", json!({ "__legacyStringValue": "label_values(sent, exporter)" }));
+    let board = json!({ "spec": {
+        "variables": [{ "kind": "QueryVariable", "spec": { "name": "e", "query": variable } }],
+        "elements": { "a": { "spec": { "title": "Logs", "query": query("loki", json!({ "expr": "sent" })) } } },
+    } });
+    let (impacts, unparsed) = trace(Provider::Prometheus, "a.json", &board.to_string());
+    assert_eq!(
+        impacts.iter().map(|impact| &*impact.query.place).collect::<Vec<_>>(),
+        ["variable $e"]
+    );
+    assert_eq!(unparsed[0].query.place, "\"Logs\"");
+}
+
+#[test]
+fn a_workbook_has_text_and_parameters() {
+    let kql = "traces | where timestamp {TimeRange} | summarize count() by tostring(customDimensions.user)";
+    let workbook = json!({ "items": [
+        { "type": 1, "content": { "json": "{Name}: *all* of it\n---\n- a: b: c" } },
+        { "type": 3, "content": { "version": "KqlItem/1.0", "query": kql } },
+    ] });
+    let fixtures = [
+        "metrics: { (logs): { type: logs, labels: { user } } }",
+        "metrics: { (logs): { type: logs } }",
+    ];
+    let (impacts, _) =
+        trace_between(fixtures, Provider::AzureMonitor, "a.workbook", &workbook.to_string());
+    assert_eq!(impacts.len(), 1);
+}
+
+#[test]
+fn a_query_of_metrics_that_were_never_seen_is_set_apart() {
+    let stored = fixture::read(&Source::new("fixture", BEFORE)).unwrap();
+    let seen =
+        Snapshot([(View { provider: Provider::Prometheus, backend: Backend::Vm }, stored)].into());
+    let rules = json!([{ "record": "r", "expr": "sent" }, { "expr": "r" }, { "expr": "node_load1" }, { "expr": "1" }]);
+    let mut queries = Queries::default();
+    queries.add(&Source::new("a.json", &rules.to_string())).unwrap();
+    let unseen = Tracer::new(&queries).unseen(&[&seen]);
+    assert_eq!(unseen.iter().map(|query| &*query.text).collect::<Vec<_>>(), ["node_load1"]);
 }

@@ -41,12 +41,22 @@ impl Variables {
     pub fn of_dashboard(object: &Map<String, Value>) -> Option<Self> {
         let list = object.get("templating").map(|it| &it["list"]).or(object.get("variables"))?;
         let literals = list.as_array()?.iter().filter_map(|it| {
-            it["type"].as_str().or(it["kind"].as_str()).filter(|kind| Self::is_literal(kind))?;
+            let kind = it["type"]
+                .as_str()
+                .or(it["kind"].as_str())
+                .filter(|kind| Self::is_literal(kind))?;
             let it = it.get("spec").unwrap_or(it);
-            // A custom variable lists `value` or `text : value`.
-            let values = it["query"].as_str()?.split(',').filter_map(|it| it.rsplit(" : ").next());
-            let values: Vec<_> =
-                values.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
+            // A custom variable lists `value` or `text : value`, with `\,` for a comma in either.
+            let list = it["query"].as_str()?.replace("\\,", "\0");
+            let is_list = !kind.to_lowercase().starts_with("constant")
+                && !kind.to_lowercase().starts_with("text");
+            let options: Vec<_> = if is_list { list.split(',').collect() } else { vec![&list] };
+            let values = options.into_iter().filter_map(|option| option.rsplit(" : ").next());
+            let values: Vec<_> = values.map(|value| value.trim().replace('\0', ",")).collect();
+            // An empty text box says nothing of what is typed into it.
+            if list.trim().is_empty() && !kind.to_lowercase().starts_with("constant") {
+                return None;
+            }
             Some((it["name"].as_str()?.into(), values))
                 .filter(|it| (1..=MOST_VALUES).contains(&it.1.len()))
         });
@@ -78,8 +88,10 @@ impl Variables {
                     .replace_all(text, |it: &Captures| value(&it[0]).unwrap_or(UNKNOWN.into()))
                     .into_owned(),
                 text if has("variable") => value(text).unwrap_or_else(|| {
-                    let is_number =
-                        text.contains("__") || stands_for_a_number(&query[..whole.start()]);
+                    let is_in_a_word = query[whole.end()..]
+                        .starts_with(|next: char| next.is_alphabetic() || next == '_');
+                    let is_number = text.contains("__")
+                        || !is_in_a_word && stands_for_a_number(&query[..whole.start()]);
                     if is_number { "1" } else { UNKNOWN }.into()
                 }),
                 _ if has("step") => "[5m:1m]".into(),
@@ -90,6 +102,19 @@ impl Variables {
         });
         filled.into_owned()
     }
+}
+
+/// A pattern for a name that has a variable in it, as in `sent${suffix}`, unless it is all variable.
+pub fn pattern(name: &str) -> Option<String> {
+    let parts: Vec<_> = name.split(UNKNOWN).map(regex::escape).collect();
+    (parts.len() > 1 && parts.iter().any(|part| !part.is_empty())).then(|| parts.join(".*"))
+}
+
+/// Whether `name` is `written`, for some value of a variable in that.
+pub fn could_be(written: &str, name: &str) -> bool {
+    let is_match =
+        |pattern| Regex::new(&format!("^{pattern}$")).is_ok_and(|regex| regex.is_match(name));
+    written == name || written.contains(UNKNOWN) && pattern(written).is_some_and(is_match)
 }
 
 /// Whether what follows `before` is a threshold, or the parameter of `topk` and its like.
