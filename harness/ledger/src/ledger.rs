@@ -8,6 +8,7 @@ use byoo_mocks::vendors::{Record, Refusal, Sink};
 use parking_lot::{Mutex, RwLock};
 
 use crate::chunks::Chunks;
+use crate::comparison::ItemLog;
 use crate::progress::Progress;
 use crate::signal::SignalLedger;
 use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
@@ -26,6 +27,7 @@ pub struct Ledger {
     trackers: RwLock<Vec<Arc<dyn SeriesTracker>>>,
     unexpected: Mutex<BTreeMap<(String, String), Group>>,
     kept: Option<Mutex<StoredRecords>>,
+    items: OnceLock<Arc<ItemLog>>,
     progress: Arc<Progress>,
 }
 
@@ -50,6 +52,11 @@ impl Ledger {
             self.chunks.get_or_init(|| Chunks::new(&ledger.changes.attributes.insert));
         }
         self.signals[ledger.signal() as usize].get_or_init(|| Arc::new(ledger)).clone()
+    }
+
+    /// The log of every item that is stored from the first call on, for comparing two runs.
+    pub fn log_items(&self) -> Arc<ItemLog> {
+        self.items.get_or_init(Arc::default).clone()
     }
 
     /// Adds a tracker. Records with no marker are offered to the trackers in this order.
@@ -134,6 +141,9 @@ impl Ledger {
         if record.is_bookkeeping() {
             self.of(signal).inspect(|ledger| ledger.store_bookkeeping(record));
             return false;
+        }
+        if let Some((log, (ledger, id))) = self.items.get().zip(identified) {
+            log.add(&at.name, ledger.traffic(), id, record);
         }
         if !at.signals.contains(&signal) {
             let why = format!("`{}` is not attached for {signal}", at.name);

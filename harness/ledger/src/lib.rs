@@ -2,6 +2,7 @@
 
 mod changes;
 mod chunks;
+pub mod comparison;
 mod container_logs;
 mod exposed;
 mod latency;
@@ -24,5 +25,5 @@ pub use self::latency::LatencyRecorder;
 pub use self::ledger::{Ledger, StoredRecords};
 pub use self::progress::Progress;
 pub use self::signal::SignalLedger;
-pub use self::summary::{Group, ItemOutcome, LedgerSummary, clip};
+pub use self::summary::{Group, ItemOutcome, LedgerSummary, clip, ranges};
 pub use self::tracker::{Destination, SeriesTracker};

@@ -139,7 +139,7 @@ impl ItemOutcome {
 }
 
 /// Ids as `3, 10-19`, cut short after the first few ranges.
-pub(crate) fn ranges(ids: &RoaringBitmap) -> String {
+pub fn ranges(ids: &RoaringBitmap) -> String {
     const SHOWN: usize = 12;
     let mut rest = ids.iter();
     let mut shown: Vec<_> = std::iter::from_fn(|| rest.next_range())

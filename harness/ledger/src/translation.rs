@@ -24,6 +24,7 @@ use byoo_wire::otlp::{Item, Origin};
 
 pub(crate) use self::difference::Difference;
 pub(crate) use self::expected::{Expected, Limitation, Translation};
+pub(crate) use self::otlp::leaves;
 
 /// What `provider` should store for `item`. `previous` is the point before it in its series.
 pub fn translate(provider: Provider, item: &Item, previous: Option<&Item>) -> Translation {

@@ -43,7 +43,7 @@ pub fn differences(expected: &Item, stored: &Record) -> Vec<Difference> {
 /// Each field by its path. A path has several values only if an attribute's key is repeated.
 type Leaves = BTreeMap<String, Vec<String>>;
 
-fn leaves(record: &Record) -> Leaves {
+pub(crate) fn leaves(record: &Record) -> Leaves {
     let mut leaves = Leaves::new();
     collect("", &record.to_json(), &mut leaves);
     leaves
