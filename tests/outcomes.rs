@@ -105,7 +105,7 @@ fn exited(code: i32, seconds_after_sigterm: Option<u64>) -> Vec<Finding> {
 
 fn source(check: &str, offered: usize, cause: Option<Cause>, up: u8) -> Vec<Finding> {
     let obstacle = cause.map(|cause| Diagnosis::new(cause, ""));
-    let report = SourceReport { offered, obstacle, up: [up].into() };
+    let report = SourceReport { offered, obstacle, up: [up].into(), has_arrived: false };
     checked(check, |history| history.platform = [(Source::Dcgm, report)].into())
 }
 
@@ -264,7 +264,7 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         }
         Outcome::Performance => too_slow(false),
         Outcome::Relative => relative(&costing(2.0, 2.1)),
-        Outcome::CostsMore => judge_cost(&costing(1.2, 1.21)).into_iter().collect(),
+        Outcome::CostsMore => judge_cost(&costing(1.2, 1.21)),
         Outcome::DidNotStart => {
             interrupted(Interruption::Pod(PodError::NeverHealthy(Duration::ZERO)))
         }

@@ -40,8 +40,12 @@ pub const CATALOGUE: &[&[Broken]] = &[
     options::PLATFORM,
 ];
 
+/// The subject with no flaw and no relay.
+pub const CONTROL: &str = "sound-config";
+
 /// Each relay with nothing to change, to show that it is the flaws that are caught.
 pub const SOUND: &[Broken] = &[
+    broken(CONTROL, "delivery/splunk/logs/every-kind", "", Flaw::Config(|_| {})),
     broken("sound-front", "delivery/datadog/metrics/every-kind", "", Flaw::Items(|_| {})),
     broken("sound-back", "delivery/azure-monitor/logs/every-kind", "", Flaw::Body(|text| text)),
     broken("sound-replies", "faults/status/splunk/503", "", Flaw::Reply(|_, _| {})),

@@ -20,10 +20,18 @@ use byoo_scenario::RunOptions;
 use byoo_subject::{Subject, reaper};
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use crate::catalogue::{Broken, CATALOGUE, SOUND};
+use crate::catalogue::{Broken, CATALOGUE, CONTROL, SOUND};
 
 /// Each mostly waits.
 const AT_ONCE: usize = 32;
+
+/// A gate runs its case at least four times, so the other subjects are gated only with `--ignored`.
+const ALWAYS_GATED: [&str; 4] = [
+    "drops-one-log-in-2000",
+    "trusts-any-certificate",
+    "retries-a-401",
+    "abandons-its-queue-on-sigterm",
+];
 
 fn main() -> ExitCode {
     let program = std::env::args().next().unwrap();
@@ -52,11 +60,39 @@ fn main() -> ExitCode {
             judge(broken, &runtime.block_on(runner.run_case(&case)).record)
         })
     });
+    let mut trials: Vec<_> = trials.collect();
+    trials.extend(CATALOGUE.iter().copied().flatten().map(|broken| {
+        let links = links.path().to_owned();
+        let trial = Trial::test(format!("gate/{}", broken.name), move || gate(broken, &links));
+        trial.with_ignored_flag(!ALWAYS_GATED.contains(&broken.name))
+    }));
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(AT_ONCE);
-    let conclusion = libtest_mimic::run(&arguments, trials.collect());
+    let conclusion = libtest_mimic::run(&arguments, trials);
     reaper::dismiss();
     conclusion.exit_code()
+}
+
+/// The subject must fail the gate against the same pipeline without its flaw.
+fn gate(broken: &Broken, links: &Path) -> Result<(), Failed> {
+    let [baseline, candidate] =
+        [CONTROL, broken.name].map(|name| format!("collector:{}", links.join(name).display()));
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_byoo"));
+    command.args([
+        "gate",
+        broken.case,
+        "--only",
+        "delivery",
+        "--baseline",
+        &baseline,
+        "--candidate",
+        &candidate,
+    ]);
+    let output = command.current_dir(links).output()?;
+    if output.status.code() == Some(1) {
+        return Ok(());
+    }
+    Err(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into())
 }
 
 fn judge(broken: &Broken, record: &CaseRecord) -> Result<(), Failed> {

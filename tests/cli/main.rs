@@ -8,6 +8,7 @@ mod cleanup;
 mod control_plane;
 mod evidence;
 mod gate;
+mod gate_candidates;
 mod known;
 mod platform;
 mod probe;

@@ -3,9 +3,11 @@
 //! A measurement is an ordinary case, so the ledger stays on and only verified items count.
 
 mod comparison;
+mod cost;
 mod load;
 mod relative;
 
-pub use self::comparison::{compare, compare_for_gate, judge_baseline, judge_cost};
+pub use self::comparison::{Rounds, compare, compare_for_gate, judge_baseline};
+pub use self::cost::judge_cost;
 pub use self::load::{Load, Rate};
 pub use self::relative::judge as judge_relative;

@@ -5,41 +5,34 @@
 //! candidate had, and only once, may be a rare fault of its own, so the gate is inconclusive.
 
 pub mod accept;
+mod blind_spots;
+pub mod cases;
+mod content;
 mod delivery;
-pub mod reasons;
+mod reasons;
 pub mod record;
 pub mod report;
+mod settings;
+mod side;
 mod telemetry;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use byoo_compat::queries::Queries;
-use byoo_compat::snapshot::{Snapshot, View};
-use byoo_record::Verdict;
-use byoo_runner::Runner;
-use byoo_scenario::{Case, Needs, RunOptions};
+use byoo_record::Provenance;
+use futures::StreamExt;
 use indicatif::ProgressBar;
 
 use self::accept::Accepted;
-use self::delivery::{MOST_RUNS, Run, Runs};
+use self::blind_spots::Coverage;
+use self::content::Content;
+use self::delivery::{MOST_RUNS, Runs};
 use self::record::{GateRecord, Part};
-use self::telemetry::TelemetryChanges;
+use self::settings::Settings;
+pub use self::side::Side;
+use self::telemetry::Telemetry;
 use crate::bench;
-
-/// The built-in cases for delivery: every kind of item in every cell, and an outage at each provider.
-pub const DELIVERY_CASES: [&str; 2] = ["delivery/*/*/every-kind", "faults/outage/*/unavailable"];
-
-/// The built-in cases for compatibility.
-pub const POLICY_CASES: &str = "compatibility/*";
-
-/// One of the two things that are compared.
-pub struct Side {
-    /// Its collector and renderer.
-    pub runner: Runner,
-    /// The cases, with its own recordings in them. Both sides have the same names in one order.
-    pub cases: Vec<Case>,
-}
 
 /// A comparison that is ready to run.
 pub struct Gate {
@@ -53,124 +46,128 @@ pub struct Gate {
     pub queries: Queries,
 }
 
-impl Side {
-    /// Whether all of a case's telemetry is awaited and kept.
-    fn observes(&self, case: &Case) -> bool {
-        Needs::of(case, self.runner.options()).own_series
-    }
-
-    /// The views to which a case adds.
-    fn views(&self, case: &Case) -> BTreeSet<View> {
-        let backend = case.scenario.workload.backend;
-        let cells = case.cells().filter(|_| self.observes(case));
-        cells.map(|(provider, _)| View { provider, backend }).collect()
-    }
-
-    /// Its runner for measurements, which neither validates nor keeps records.
-    fn meter(&self) -> Runner {
-        let options = self.runner.options().clone();
-        Runner::new(RunOptions { observe_everything: false, validates: false, ..options })
-    }
-
-    /// Runs the cases at these positions.
-    async fn run(&self, chosen: &[usize], bar: &ProgressBar) -> (BTreeMap<String, Run>, Snapshot) {
-        let cases: Vec<_> = chosen.iter().map(|&index| self.cases[index].clone()).collect();
-        let (mut runs, mut snapshot) = (BTreeMap::new(), Snapshot::default());
-        self.runner
-            .run(&cases, |case, done| {
-                if self.observes(case) && !done.history.stored.overflowed {
-                    snapshot.add(case.scenario.workload.backend, &done.history.stored);
-                }
-                runs.insert(done.record.name.clone(), done.into());
-                bar.set_message(done.record.name.clone());
-                bar.inc(1);
-            })
-            .await;
-        (runs, snapshot)
-    }
+/// What the runs so far have shown. The lists have an element for each case.
+#[derive(Default)]
+struct Evidence {
+    runs: Vec<Runs>,
+    content: Vec<Content>,
+    coverage: Coverage,
+    telemetry: Telemetry,
+    settings: Settings,
+    /// What the candidate's cases could not check.
+    not_checked: BTreeSet<String>,
 }
 
 impl Gate {
     /// Runs both sides until every difference is settled, and judges them.
     pub async fn run(&self, bar: &ProgressBar) -> GateRecord {
         let (began, [baseline, candidate]) = (Instant::now(), &self.sides);
-        let cases = &baseline.cases;
-        let compares_telemetry = self.parts.contains(&Part::Compatibility);
-        let all_views: BTreeSet<_> =
-            cases.iter().filter(|_| compares_telemetry).flat_map(|it| baseline.views(it)).collect();
-        let (runs, telemetry) = self.settle(all_views.clone(), bar).await;
-        let runs: Vec<_> = cases.iter().map(|it| &*it.name).zip(&runs).collect();
-
-        let mut record = GateRecord {
-            baseline: baseline.runner.options().subject.to_string(),
-            candidate: candidate.runner.options().subject.to_string(),
-            seed: baseline.runner.options().seed,
-            cases: cases.iter().map(|it| it.name.clone()).collect(),
-            delivery: delivery::compare(runs.iter().copied()),
-            verdict: Verdict::Inconclusive,
-            reasons: Vec::new(),
-            seconds: 0.0,
-            changes: Vec::new(),
-            unrepeated_changes: Vec::new(),
-            unused_acceptances: Vec::new(),
-            queries: 0,
-            unparsed: Vec::new(),
-            throughput: None,
+        let subjects = self.sides.each_ref().map(|side| &side.options().subject);
+        let feature_gates = async {
+            let is_wanted = self.parts.contains(&Part::Compatibility);
+            if is_wanted {
+                tokio::join!(subjects[0].feature_gates(), subjects[1].feature_gates())
+            } else {
+                (None, None)
+            }
         };
-        let part = self.parts.first().copied().unwrap_or(Part::Delivery);
-        if !cases.is_empty() {
-            record.reasons = reasons::of_delivery(&record, part);
-        }
-        record.reasons.extend(reasons::of_unjudged(&runs, part));
-        if compares_telemetry {
-            telemetry.judge(&self.accepted, &self.queries, &mut record);
-            let unseen = all_views.iter().find(|&&view| !telemetry.has_seen(view));
-            if unseen.is_some() || all_views.is_empty() {
-                record.reasons.push(reasons::of_nothing_stored(unseen));
-            }
-            if unseen.is_none() || !record.changes.is_empty() {
-                record.reasons.extend(reasons::of_telemetry(&record));
-            }
+        let (evidence, (old_gates, new_gates)) = tokio::join!(self.gather(bar), feature_gates);
+        let names = baseline.cases.iter().map(|case| case.name.clone()).collect();
+        let mut record =
+            GateRecord::new(subjects.map(ToString::to_string), baseline.options().seed, names);
+        record.feature_gates = settings::changed_gates(old_gates, new_gates);
+        if !record.cases.is_empty() {
+            self.judge(evidence, &mut record);
         }
         if self.parts.contains(&Part::Throughput) {
             bar.set_message("measuring throughput");
-            let (began, [old, new]) = (Instant::now(), [baseline, candidate].map(Side::meter));
+            let (began, [old, new]) =
+                (Instant::now(), [baseline, candidate].map(Side::measuring_runner));
             let measured = bench::compare_for_gate(&old, &new).await;
-            record.reasons.push(reasons::of_throughput(&measured));
+            record.reasons.extend(reasons::of_throughput(&measured));
             record.throughput = Some(new.record_of(vec![measured], began));
         }
         record.seconds = began.elapsed().as_millis() as f64 / 1000.0;
+        record.provenance = Provenance::since(began);
         record.conclude();
         record
     }
 
-    /// Runs every case, and then those with a difference in their findings or in one of `views`.
-    async fn settle(
-        &self,
-        mut views: BTreeSet<View>,
-        bar: &ProgressBar,
-    ) -> (Vec<Runs>, TelemetryChanges) {
+    /// Runs every case, and then again those with a difference that is not yet settled.
+    async fn gather(&self, bar: &ProgressBar) -> Evidence {
         let [baseline, candidate] = &self.sides;
         let cases = &baseline.cases;
-        let mut runs: Vec<_> = cases.iter().map(|_| Runs::default()).collect();
-        let mut telemetry = TelemetryChanges::default();
+        let mut evidence = Evidence::default();
+        evidence.runs.resize_with(cases.len(), Runs::default);
+        evidence.content.resize_with(cases.len(), Content::default);
+        let Evidence { runs, content, coverage, telemetry, settings, not_checked } = &mut evidence;
+        let compares_telemetry = self.parts.contains(&Part::Compatibility);
+        let observes = |index: usize| compares_telemetry && baseline.observes(&cases[index]);
         for round in 0..MOST_RUNS {
             let is_due = |&index: &usize| {
                 round == 0
                     || runs[index].is_undecided()
-                    || !baseline.views(&cases[index]).is_disjoint(&views)
+                    || content[index].is_undecided()
+                    || observes(index) && telemetry.is_undecided(&cases[index])
             };
-            let due: Vec<_> = (0..cases.len()).filter(is_due).collect();
-            bar.inc_length(2 * due.len() as u64);
-            let ((mut old, before), (mut new, after)) =
-                tokio::join!(baseline.run(&due, bar), candidate.run(&due, bar));
-            for index in due {
-                runs[index].baseline.extend(old.remove(&cases[index].name));
-                runs[index].candidate.extend(new.remove(&cases[index].name));
+            let mut due: Vec<_> = (0..cases.len()).filter(is_due).collect();
+            // Those that wait the longest go first.
+            due.sort_by_key(|&index| {
+                (!cases::is_long(&cases[index]), cases[index].scenario.steps.is_empty())
+            });
+            bar.inc_length(due.len() as u64);
+            let run_both = async |index| {
+                let (old, new) =
+                    tokio::join!(baseline.run(index, round), candidate.run(index, round));
+                (index, [old, new])
+            };
+            let mut running = futures::stream::iter(due)
+                .map(run_both)
+                .buffer_unordered(baseline.options().jobs());
+            while let Some((index, results)) = running.next().await {
+                let case = &cases[index];
+                runs[index].add(case, &results);
+                coverage.add(case, &results);
+                if self.parts.contains(&Part::Delivery) {
+                    content[index].add(case, &results);
+                }
+                if observes(index) {
+                    telemetry.add(case, &results);
+                }
+                settings.add(&results);
+                not_checked.extend(results[1].record.not_checked.iter().cloned());
+                bar.set_message(case.name.clone());
+                bar.inc(1);
             }
-            telemetry.add(&views, [before, after]);
-            views = telemetry.undecided();
+            telemetry.end_round();
         }
-        (runs, telemetry)
+        evidence
+    }
+
+    fn judge(&self, evidence: Evidence, record: &mut GateRecord) {
+        let Evidence { runs, content, coverage, mut telemetry, settings, not_checked } = evidence;
+        record.not_checked = not_checked;
+        let cases = &self.sides[0].cases;
+        let runs: Vec<_> = cases.iter().map(|case| &*case.name).zip(&runs).collect();
+        record.delivery = delivery::compare(runs.iter().copied());
+        // The cases' own findings count whichever part ran them.
+        let part = self.parts.first().copied().unwrap_or(Part::Delivery);
+        if self.parts.contains(&Part::Delivery) {
+            content::judge(cases.iter().zip(content), &self.accepted, record);
+            record.reasons.extend(reasons::of_content(record));
+        }
+        record.reasons.extend(reasons::of_delivery(record, part));
+        record.reasons.extend(reasons::of_unjudged(&runs, part));
+        for spot in coverage.blind_spots() {
+            record.could_not_check(part, format!("neither side delivered {spot}"));
+        }
+        if self.parts.contains(&Part::Compatibility) {
+            telemetry.add_saved_pages(self.sides.each_ref().map(|side| &side.cases[..]));
+            telemetry.judge(&self.accepted, &self.queries, record);
+            record.reasons.extend(reasons::of_telemetry(record));
+            settings.judge(&self.accepted, record);
+            record.reasons.extend(reasons::of_settings(record, settings.has_compared()));
+        }
+        record.unused_acceptances = self.accepted.unused(record, &self.parts);
     }
 }

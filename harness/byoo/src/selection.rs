@@ -8,16 +8,16 @@ use byoo_scenario::{Case, load, matches};
 
 use crate::built_in;
 
-/// Measuring takes a quiet machine, so these run only when asked for.
-const ON_REQUEST: &str = "throughput";
+/// These run only when asked for, since they need a quiet machine or most of a minute.
+const ON_REQUEST: [&str; 2] = ["throughput", "gate"];
 
 /// The cases that `targets` name: each is a file, a folder, or a prefix of built-in names. With
-/// no target, that is every built-in case but the throughput ones.
+/// no target, that is every built-in case but those that run on request.
 pub fn select(targets: &[String]) -> Result<Vec<Case>, Diagnostics> {
     if targets.is_empty() {
         return Ok(built_in::cases("*")?
             .into_iter()
-            .filter(|it| !matches(ON_REQUEST, &it.name))
+            .filter(|case| !ON_REQUEST.iter().any(|folder| matches(folder, &case.name)))
             .collect());
     }
     let (mut cases, mut mistakes) = (Vec::new(), Vec::new());

@@ -7,6 +7,7 @@ use std::time::Duration;
 use byoo_compat::policy::SourceInventory;
 use byoo_contract::platform_metrics::Source;
 use byoo_input::Span;
+use byoo_ledger::comparison::ItemLog;
 use byoo_ledger::platform::SourceReport;
 use byoo_ledger::{Destination, LedgerSummary, StoredRecords};
 use byoo_mocks::vendors::Exchange;
@@ -36,6 +37,8 @@ pub struct History {
     pub leaks: BTreeSet<String>,
     /// The stored records, if the plan needs them.
     pub stored: StoredRecords,
+    /// Each stored item, if the run is to be compared with another.
+    pub items: Option<Arc<ItemLog>>,
     /// What became of each source of platform metrics.
     pub platform: BTreeMap<Source, SourceReport>,
     /// What each vendor was asked, and what it answered.

@@ -109,6 +109,18 @@ pub struct MetricChange {
     pub metric: String,
     /// Where.
     pub view: View,
+    /// The page that shows it, if it was not seen in what a provider stored.
+    pub page: Option<Page>,
+}
+
+named_enum! {
+    /// A metrics page that is compared as it is.
+    pub enum Page {
+        /// The subject's own.
+        Own = "own",
+        /// One that was saved from an exporter.
+        Saved = "saved",
+    }
 }
 
 /// A difference, with all the metrics that show it in the same views.
@@ -121,25 +133,34 @@ pub struct Change {
     pub metrics: Vec<String>,
     /// Where a tenant would see it.
     pub views: Vec<View>,
+    /// The page that shows it, if it was not seen in what a provider stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Page>,
 }
 
 impl Change {
     /// Merges the changes that differ only in their metric or view.
     pub fn gather(changes: impl IntoIterator<Item = MetricChange>) -> Vec<Self> {
         let mut views = BTreeMap::<_, BTreeSet<_>>::new();
-        for MetricChange { difference, metric, view } in changes {
-            views.entry((difference, metric)).or_default().insert(view);
+        for MetricChange { difference, metric, view, page } in changes {
+            views.entry(((difference, page), metric)).or_default().insert(view);
         }
         let mut metrics = BTreeMap::<_, Vec<_>>::new();
-        for ((difference, metric), views) in views {
-            metrics.entry((difference, Vec::from_iter(views))).or_default().push(metric);
+        for ((what, metric), views) in views {
+            metrics.entry((what, Vec::from_iter(views))).or_default().push(metric);
         }
-        let change = |((difference, views), metrics)| Self { difference, metrics, views };
+        let change =
+            |(((difference, page), views), metrics)| Self { difference, metrics, views, page };
         metrics.into_iter().map(change).collect()
     }
 
     /// Its views, with each provider named once.
     pub fn place(&self) -> String {
+        match self.page {
+            Some(Page::Own) => return "the subject's own page".into(),
+            Some(Page::Saved) => return "the saved pages".into(),
+            None => {}
+        }
         let by_provider = self.views.chunk_by(|a, b| a.provider == b.provider);
         let each = by_provider.map(|views| {
             let backends: Vec<_> = views.iter().map(|view| view.backend.as_str()).collect();

@@ -18,7 +18,12 @@ impl Snapshot {
         let in_view = |&view: &View| {
             let [before, after] = [self, later].map(|side| side.0.get(&view).unwrap_or(&nothing));
             let found = differences(before, after).into_iter();
-            found.map(move |(metric, difference)| MetricChange { difference, metric, view })
+            found.map(move |(metric, difference)| MetricChange {
+                difference,
+                metric,
+                view,
+                page: None,
+            })
         };
         views.into_iter().flat_map(in_view).collect()
     }

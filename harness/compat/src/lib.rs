@@ -3,6 +3,7 @@
 pub mod change;
 pub mod diff;
 pub mod fixture;
+pub mod grouping;
 pub mod inventory;
 pub mod pairing;
 pub mod policy;

@@ -13,7 +13,7 @@ pub(crate) type Entry<'a, T> = (&'a str, &'a T);
 /// An old entry and a new one. Either may be missing.
 pub(crate) type Pair<'a, T> = (Option<Entry<'a, T>>, Option<Entry<'a, T>>);
 
-fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let words = name.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
     words.map(str::to_lowercase).collect()
 }

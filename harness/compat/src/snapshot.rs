@@ -78,6 +78,24 @@ impl Snapshot {
         self.0.values_mut().for_each(Inventory::mask_run_specific_values);
         self
     }
+
+    /// The same, and also without the values that name the collector's executable or build.
+    #[must_use]
+    pub fn without_the_executable(mut self) -> Self {
+        for (name, metric) in self.0.values_mut().flat_map(|inventory| &mut inventory.0) {
+            let is_about_the_exporter =
+                name.starts_with("otel.datadog_exporter.") || name.starts_with("datadog.");
+            for (key, values) in &mut metric.labels {
+                // On a page, `target_info` is the collector's own resource.
+                let is_its_name = name == "target_info"
+                    && matches!(key.as_str(), "service.name" | "service_name");
+                if is_its_name || is_about_the_exporter && key == "command" {
+                    *values = [ANY.into()].into();
+                }
+            }
+        }
+        self.repeatable()
+    }
 }
 
 /// A record's name and identity, without its resource. A stale marker has none, since only a

@@ -35,6 +35,8 @@ pub struct SourceReport {
     pub obstacle: Option<Diagnosis>,
     /// The values of its job's `up` that arrived.
     pub up: BTreeSet<u8>,
+    /// Whether any of its series arrived.
+    pub has_arrived: bool,
 }
 
 /// Follows each series about the workload to its metrics endpoint.
@@ -108,6 +110,9 @@ impl PlatformTracker {
                 state.series().filter(|series| series.identity.source == *source).peekable();
             let has_arrived =
                 |series: &Series| series.values.last().is_some_and(series::Value::is_delivered);
+            report.has_arrived = state
+                .series()
+                .any(|series| series.identity.source == *source && has_arrived(series));
             report.obstacle.take_if(|obstacle| {
                 obstacle.cause != Cause::Unreachable && own.peek().is_some() && own.all(has_arrived)
             });
@@ -123,8 +128,9 @@ impl SeriesTracker for PlatformTracker {
             .iter()
             .find_map(|key| record.attribute(key)?.parse().ok());
         let state = &mut *self.state.lock();
-        let stem =
-            ["_bucket", "_sum", "_count"].iter().find_map(|suffix| name.strip_suffix(suffix));
+        let stem = ["_bucket", "_sum", "_count", "_total"]
+            .iter()
+            .find_map(|suffix| name.strip_suffix(suffix));
         let known =
             [Some(name), stem].into_iter().flatten().find(|name| state.by_name.contains_key(*name));
         let family = known.and_then(|name| state.by_name.get_mut(name));

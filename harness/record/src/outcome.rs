@@ -84,7 +84,7 @@ outcomes! {
         NoSpan = "no-span": "A span of the agent's never reached the operator's tracing backend.",
         Performance = "performance": "A figure is outside the limits of a `performance` check.",
         Relative = "relative": "A ratio to the baseline is outside the limits of a `relative` check.",
-        CostsMore = "costs-more": "The candidate needs more CPU per item than the baseline.",
+        CostsMore = "costs-more": "The candidate needs more CPU, bytes, memory or time than the baseline.",
     }
     Inconclusive {
         DidNotStart = "did-not-start": "The subject could not be started, or never became healthy.",

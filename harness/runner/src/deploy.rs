@@ -77,7 +77,7 @@ pub async fn deploy(
         testbed.own_series.expect(Scraper::new(pod.config(), changes, platform));
     }
     if plan.options.validates {
-        pod.validate().await?;
+        pod.validate(plan.options.prints_settings).await?;
     }
     pod.start().await?;
     let send = &scenario.workload.send;

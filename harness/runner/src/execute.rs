@@ -30,6 +30,7 @@ pub async fn execute(plan: &Plan, components: Option<BTreeSet<String>>) -> Histo
     match Testbed::start(plan).await {
         Err(error) => history.interruption = Some(error.into()),
         Ok(mut testbed) => {
+            history.items = plan.options.logs_items.then(|| testbed.ledger.log_items());
             let run = run(&mut testbed, components, &mut history);
             history.interruption = match tokio::time::timeout(plan.timeout, run).await {
                 Ok(result) => result.err().map(Into::into),

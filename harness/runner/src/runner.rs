@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use byoo_checks::{History, Interruption, judge};
 use byoo_record::{CaseRecord, Provenance, RunRecord, Verdict};
-use byoo_scenario::{Case, Plan, RunOptions};
+use byoo_scenario::{Case, Needs, Plan, RunOptions};
 use futures::StreamExt;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -51,12 +51,25 @@ impl Runner {
 
     /// Runs one case.
     pub async fn run_case(&self, case: &Case) -> CaseResult {
+        let is_measured = Needs::of(case, &self.options).measurement;
+        let _measuring = if is_measured { Some(MEASURING.lock().await) } else { None };
+        self.run_now(case).await
+    }
+
+    /// Measures two runners at once, each on its case, so that both meet the same machine.
+    pub async fn measure_together(
+        [first, second]: [(&Self, &Case); 2],
+    ) -> (CaseResult, CaseResult) {
+        let _measuring = MEASURING.lock().await;
+        tokio::join!(first.0.run_now(first.1), second.0.run_now(second.1))
+    }
+
+    async fn run_now(&self, case: &Case) -> CaseResult {
         let plan = Arc::new(Plan::of(case, &self.options));
         let listing = self.components.get_or_init(|| self.options.subject.components());
         let components =
             if case.scenario.telemetry.is_empty() { None } else { listing.await.clone() };
         let _scraping = if plan.needs.scrapes { self.scrapers.take_turn().await } else { None };
-        let _measuring = if plan.needs.measurement { Some(MEASURING.lock().await) } else { None };
         let _room = machine::admit().await;
         let (watchdog, began) = (self.watchdog.get_or_init(Watchdog::start), Instant::now());
         let shared = plan.clone();

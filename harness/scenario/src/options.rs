@@ -13,6 +13,7 @@ pub const DEFAULT_SEED: u64 = 1;
 
 /// The settings of a run. They do not change while it lasts.
 #[derive(Debug, Clone, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
 pub struct RunOptions {
     /// The collector under test.
     pub subject: Subject,
@@ -34,6 +35,10 @@ pub struct RunOptions {
     pub observe_everything: bool,
     /// Has the subject validate each config as it was rendered, before the overlay.
     pub validates: bool,
+    /// Asks the subject for the effective settings of each config that it has validated.
+    pub prints_settings: bool,
+    /// Logs each stored item, so that the run can be compared with another.
+    pub logs_items: bool,
     /// The flags, besides the subject and seed, that a replay needs.
     pub replay_flags: Vec<String>,
 }

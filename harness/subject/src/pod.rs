@@ -114,9 +114,10 @@ impl Pod {
         })
     }
 
-    /// Has the subject validate the config as it was rendered.
-    pub async fn validate(&mut self) -> Result<(), PodError> {
-        let validation = validation::validate(&self.spec, &self.history.rendered, self.folder());
+    /// Has the subject validate the config as it was rendered, and perhaps print its settings.
+    pub async fn validate(&mut self, prints: bool) -> Result<(), PodError> {
+        let validation =
+            validation::validate(&self.spec, &self.history.rendered, self.folder(), prints);
         self.history.validation = validation.await?;
         Ok(())
     }

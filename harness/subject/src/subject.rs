@@ -1,6 +1,6 @@
 //! The collector under test: a process of its own that is given `--config FILE`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -66,14 +66,37 @@ impl Subject {
         self.subcommand(Some("validate"), config)
     }
 
-    /// The types of extension and exporter that the subject has, if it can list them.
-    pub async fn components(&self) -> Option<BTreeSet<String>> {
+    /// The command that prints the effective settings of `config` as JSON.
+    pub(crate) fn printing(&self, config: &Path) -> std::io::Result<Command> {
+        let mut command = self.program(config.parent().unwrap_or(config))?;
+        command.args(["print-config", "--format", "json", "--config"]).arg(config);
+        Ok(command)
+    }
+
+    /// The output of a subcommand that needs no config, if it succeeds.
+    async fn ask(&self, subcommand: &str) -> Option<String> {
         let folder = reaper::scratch_folder().ok()?;
         let mut command = self.program(folder.path()).ok()?;
-        command.arg("components");
+        command.arg(subcommand);
         let mut process = Process::spawn(command).ok()?;
         process.finish_within(LIST_LIMIT).await.ok()?.filter(ExitStatus::success)?;
-        let list: serde_json::Value = serde_saphyr::from_str(&process.log()).ok()?;
+        Some(process.log())
+    }
+
+    /// Whether each of the subject's feature gates is on by default, if it can list them.
+    pub async fn feature_gates(&self) -> Option<BTreeMap<String, bool>> {
+        let table = self.ask("featuregate").await?;
+        let rows = table.lines().map(str::split_whitespace);
+        Some(
+            rows.filter_map(|mut row| Some((row.next()?.into(), row.next()?.parse().ok()?)))
+                .collect(),
+        )
+    }
+
+    /// The types of extension and exporter that the subject has, if it can list them.
+    pub async fn components(&self) -> Option<BTreeSet<String>> {
+        let list: serde_json::Value =
+            serde_saphyr::from_str(&self.ask("components").await?).ok()?;
         let all = list["exporters"].as_array()?.iter().chain(list["extensions"].as_array()?);
         all.map(|component| Some(component["name"].as_str()?.to_owned())).collect()
     }

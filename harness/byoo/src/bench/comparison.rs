@@ -1,4 +1,4 @@
-//! Two subjects on one case, in alternating rounds.
+//! Two subjects on one case, in rounds.
 
 use std::time::{Duration, Instant};
 
@@ -7,32 +7,21 @@ use byoo_record::{CaseRecord, Comparison, Finding, Outcome, Verdict};
 use byoo_runner::Runner;
 use byoo_scenario::{Case, Check};
 
+use super::cost::{is_undecided, judge_cost};
 use super::load::Load;
 use super::relative;
 
 const GATE_CASE: &str = "throughput/gate";
 /// No round starts after this, which keeps the gate within two minutes.
 const GATE_TIME: Duration = Duration::from_secs(105);
-const GATE_LEAST_ROUNDS: usize = 6;
-/// The rise in CPU per item that the gate must catch.
-const REGRESSION: f64 = 1.10;
-/// A rise smaller than this passes, however certain it is.
-const TOLERATED: f64 = 1.05;
 
-/// Whether CPU per item is surely no worse, surely worse, or not yet known.
-fn gate_verdict(comparison: &Comparison) -> Verdict {
-    let Some(ratios) =
-        comparison.ratios.filter(|_| comparison.candidate.len() >= GATE_LEAST_ROUNDS)
-    else {
-        return Verdict::Inconclusive;
-    };
-    // Each look at a growing sample is another chance of error, so the interval must clear
-    // the other hypothesis by a margin.
-    match ratios.items_per_cpu_second.inverse() {
-        cost if cost.estimate > TOLERATED && cost.low > 1.02 => Verdict::Fail,
-        cost if cost.estimate <= TOLERATED && cost.high < REGRESSION - 0.02 => Verdict::Pass,
-        _ => Verdict::Inconclusive,
-    }
+/// How the two subjects of a round share the machine.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rounds {
+    /// Each has it to itself, as rates and latencies need.
+    InTurn,
+    /// Both run at once, so that a change in its speed cancels out of their ratio.
+    Together,
 }
 
 /// Measures `case` on both runners in rounds until there are `enough`, and judges its `relative`
@@ -42,6 +31,7 @@ pub async fn compare(
     baseline: &Runner,
     candidate: &Runner,
     case: &Case,
+    rounds: Rounds,
     mut enough: impl FnMut(&Comparison) -> bool,
 ) -> CaseRecord {
     let began = Instant::now();
@@ -54,13 +44,18 @@ pub async fn compare(
 
     let mut comparison = Comparison::default();
     let mut record = loop {
-        // The order alternates, so that a drift in the machine favours neither.
-        let (old, mut new) = if comparison.candidate.len().is_multiple_of(2) {
-            (baseline.run_case(&other).await.record, candidate.run_case(&own).await.record)
-        } else {
-            let new = candidate.run_case(&own).await.record;
-            (baseline.run_case(&other).await.record, new)
+        // The order alternates, so that neither gains from going first.
+        let is_swapped = !comparison.candidate.len().is_multiple_of(2);
+        let mut sides = [(baseline, &other), (candidate, &own)];
+        sides.rotate_left(is_swapped.into());
+        let (first, second) = match rounds {
+            Rounds::InTurn => {
+                (sides[0].0.run_case(sides[0].1).await, sides[1].0.run_case(sides[1].1).await)
+            }
+            Rounds::Together => Runner::measure_together(sides).await,
         };
+        let (old, mut new) =
+            if is_swapped { (second.record, first.record) } else { (first.record, second.record) };
         new.findings.extend(judge_baseline(&old));
         let (Some(before), Some(after), Verdict::Pass) =
             (old.measured, new.measured, new.verdict())
@@ -87,7 +82,7 @@ pub async fn compare(
     record
 }
 
-/// Decides within two minutes whether the candidate needs more CPU per item than the baseline.
+/// Decides within two minutes whether the candidate costs more than the baseline.
 /// Nothing else should run meanwhile.
 pub async fn compare_for_gate(baseline: &Runner, candidate: &Runner) -> CaseRecord {
     let cases = crate::built_in::cases("throughput").unwrap_or_default();
@@ -96,14 +91,16 @@ pub async fn compare_for_gate(baseline: &Runner, candidate: &Runner) -> CaseReco
         return CaseRecord { findings, ..CaseRecord::default() };
     };
     let began = Instant::now();
-    let enough = |so_far: &Comparison| {
-        gate_verdict(so_far) != Verdict::Inconclusive || began.elapsed() > GATE_TIME
-    };
-    let mut record = compare(baseline, candidate, case, enough).await;
-    let finding = judge_cost(&record.compared.clone().unwrap_or_default());
-    // A case that did not pass has its own reason for too few rounds.
-    let passed = record.verdict() == Verdict::Pass;
-    record.findings.extend(finding.filter(|finding| passed || finding.verdict == Verdict::Fail));
+    let enough = |so_far: &Comparison| !is_undecided(so_far) || began.elapsed() > GATE_TIME;
+    let mut record = compare(baseline, candidate, case, Rounds::Together, enough).await;
+    let mut findings = judge_cost(&record.compared.clone().unwrap_or_default());
+    // A case that did not pass, or a cost that fails, is the reason for too few rounds.
+    if record.verdict() != Verdict::Pass
+        || findings.iter().any(|finding| finding.verdict == Verdict::Fail)
+    {
+        findings.retain(|finding| finding.verdict == Verdict::Fail);
+    }
+    record.findings.extend(findings);
     record
 }
 
@@ -111,46 +108,4 @@ pub async fn compare_for_gate(baseline: &Runner, candidate: &Runner) -> CaseReco
 pub fn judge_baseline(baseline: &CaseRecord) -> Vec<Finding> {
     let reasons = baseline.open_findings().map(|why| format!("the baseline: {}", why.message));
     reasons.map(|message| Finding::new(Outcome::BaselineFailed, message)).collect()
-}
-
-/// Why the candidate's CPU per item does not pass the gate, if it does not.
-pub fn judge_cost(comparison: &Comparison) -> Option<Finding> {
-    let cost = comparison.ratios.map(|ratios| ratios.items_per_cpu_second.inverse().to_string());
-    let (cost, rounds) =
-        (cost.unwrap_or_else(|| "an unknown multiple of".into()), comparison.candidate.len());
-    let message = format!("CPU per item is {cost} the baseline's, over {rounds} rounds");
-    match gate_verdict(comparison) {
-        Verdict::Pass => None,
-        Verdict::Fail => Some(Finding::new(Outcome::CostsMore, message)),
-        Verdict::Inconclusive => {
-            Some(Finding::new(Outcome::TooNoisy, message + "; use a quieter machine"))
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use byoo_record::Measurement;
-
-    use super::*;
-
-    fn verdict(costs: &[f64]) -> Verdict {
-        let costing = |cost: f64| Measurement {
-            items_per_cpu_second: 1.0 / cost,
-            peak_memory_bytes: 1,
-            wire_bytes_per_item: 1.0,
-            ..Measurement::default()
-        };
-        let candidate = costs.iter().map(|cost| costing(*cost)).collect();
-        gate_verdict(&Comparison::of(vec![costing(1.0); costs.len()], candidate))
-    }
-
-    #[test]
-    fn the_gate_decides_only_when_the_interval_does() {
-        assert_eq!(verdict(&[0.98, 1.02].repeat(3)), Verdict::Pass);
-        assert_eq!(verdict(&[1.08, 1.12].repeat(3)), Verdict::Fail);
-        assert_eq!(verdict(&[0.8, 1.25].repeat(3)), Verdict::Inconclusive);
-        assert_eq!(verdict(&[0.9, 1.35].repeat(3)), Verdict::Inconclusive);
-        assert_eq!(verdict(&[1.0; 5]), Verdict::Inconclusive);
-    }
 }

@@ -92,7 +92,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         (_, None) => with_harness_limit(candidate.run_case(case).await.record),
         (_, Some(baseline)) => {
             let enough = |so_far: &Comparison| so_far.candidate.len() >= args.rounds.into();
-            bench::compare(baseline, &candidate, case, enough).await
+            bench::compare(baseline, &candidate, case, bench::Rounds::InTurn, enough).await
         }
     };
     let records = bar.wrap_iter(cases.iter()).map(|case| {

@@ -8,8 +8,7 @@ use std::str::FromStr;
 
 use byoo_compat::queries::Queries;
 use byoo_contract::platform_metrics::Source;
-use byoo_runner::Runner;
-use byoo_scenario::{Case, DEFAULT_SEED, RunOptions};
+use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
 use byoo_subject::{Renderer, Subject, container};
 
 use super::exit::Failure;
@@ -18,7 +17,7 @@ use super::report::Reports;
 use super::runtime::runtime;
 use crate::gate::accept::{self, Accepted};
 use crate::gate::record::Part;
-use crate::gate::{DELIVERY_CASES, Gate, POLICY_CASES, Side};
+use crate::gate::{Gate, Side, cases};
 use crate::report::Record;
 
 #[derive(clap::Args)]
@@ -41,12 +40,15 @@ pub struct Args {
     /// Dashboards, rule files or monitors to check, or a folder of them
     #[arg(long, value_name = "PATH")]
     queries: Vec<PathBuf>,
-    /// The changes in telemetry that may pass
+    /// The changes in items, telemetry and settings that may pass
     #[arg(long, value_name = "FILE")]
     accept: Option<PathBuf>,
     /// Drafts entries for the changes that are not accepted, in a new file
     #[arg(long, value_name = "FILE")]
     write_accept: Option<PathBuf>,
+    /// Findings that are accepted, so that what neither side delivers is no blind spot
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
     /// What to judge, of `delivery`, `compatibility` and `throughput`
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     #[arg(default_value = "delivery,compatibility,throughput")]
@@ -95,15 +97,38 @@ impl Args {
             }
             return Ok(crate::selection::select(&self.targets)?);
         }
-        // Not `select`, which would hesitate over a folder that has a built-in name.
-        let policy = [POLICY_CASES].into_iter().filter(|_| parts.contains(&Part::Compatibility));
-        let usual: Vec<_> = policy
-            .chain(DELIVERY_CASES.into_iter().filter(|_| parts.contains(&Part::Delivery)))
-            .collect();
-        let mut cases = crate::built_in::cases("*")?;
-        cases
-            .retain(|case| usual.iter().any(|pattern| byoo_scenario::matches(pattern, &case.name)));
-        Ok(cases)
+        Ok(cases::usual(parts)?)
+    }
+
+    /// Refuses a flag that could not change the result, since whoever gave it believes that it does.
+    fn refuse_idle_flags(&self, parts: &BTreeSet<Part>, cases: &[Case]) -> Result<(), Failure> {
+        let has_renderer = self.baseline_renderer.is_some() || self.candidate_renderer.is_some();
+        let has_two_pages = |pages: &Vec<Page>| {
+            pages.iter().map(|page| page.0).collect::<BTreeSet<_>>().len() < pages.len()
+        };
+        let idle = [
+            (
+                !parts.contains(&Part::Compatibility) && !self.queries.is_empty(),
+                "`--queries` needs `compatibility` in `--only`",
+            ),
+            (
+                cases.is_empty() && (self.accept.is_some() || self.write_accept.is_some()),
+                "`--accept` and `--write-accept` need `delivery` or `compatibility` in `--only`",
+            ),
+            (
+                has_renderer
+                    && !cases.is_empty()
+                    && cases.iter().all(|case| case.scenario.config.is_some()),
+                "every case has its own `config`, so what a renderer writes would not be run",
+            ),
+            (
+                has_two_pages(&self.baseline_page) || has_two_pages(&self.candidate_page),
+                "a side has two pages for one job, and only one can be served",
+            ),
+        ];
+        idle.iter()
+            .find(|(applies, _)| *applies)
+            .map_or(Ok(()), |(_, why)| Err(Failure::bad_input(why)))
     }
 
     fn side(
@@ -126,24 +151,21 @@ impl Args {
             observe_everything: !self.targets.is_empty()
                 && self.only.contains(&Part::Compatibility),
             validates: true,
+            prints_settings: self.only.contains(&Part::Compatibility),
+            logs_items: self.only.contains(&Part::Delivery),
+            known: self.known.as_deref().map(Known::read).transpose()?.unwrap_or_default(),
             ..crate::built_in::options()?
         };
         // The two sides share the machine.
         let jobs = self.jobs.or(NonZeroUsize::new(options.jobs() / 2));
-        Ok(Side { runner: Runner::new(RunOptions { jobs, ..options }), cases })
+        Ok(Side::new(RunOptions { jobs, ..options }, cases, self.targets.is_empty()))
     }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let parts: BTreeSet<_> = args.only.iter().copied().collect();
-    if !parts.contains(&Part::Compatibility)
-        && (!args.queries.is_empty() || args.write_accept.is_some())
-    {
-        return Err(Failure::bad_input(
-            "`--queries` and `--write-accept` need `compatibility` in `--only`",
-        ));
-    }
     let cases = args.cases(&parts)?;
+    args.refuse_idle_flags(&parts, &cases)?;
     let gate = Gate {
         accepted: args.accept.as_deref().map(Accepted::read).transpose()?.unwrap_or_default(),
         queries: Queries::read(&args.queries)?,
@@ -171,7 +193,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     }
     let record = runtime()?.block_on(gate.run(&progress(0)));
     if let Some(path) = &args.write_accept {
-        write_file(path, accept::draft(&record.changes).map_err(Failure::could_not_run)?)?;
+        write_file(path, accept::draft(&record).map_err(Failure::could_not_run)?)?;
     }
     args.reports.emit(Record::Gate(record.into()))
 }

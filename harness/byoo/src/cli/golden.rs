@@ -17,7 +17,7 @@ use super::output::{Format, progress, write_file};
 use super::runner_args::RunnerArgs;
 use super::runtime::runtime;
 use crate::fixture_dir::{FixtureDir, USUAL_FOLDER};
-use crate::gate::POLICY_CASES;
+use crate::gate::cases;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -28,7 +28,7 @@ Examples:
 pub struct Args {
     action: Action,
     /// Scenario files, folders, or prefixes of built-in names
-    #[arg(value_name = "NAME|PATH", default_value = POLICY_CASES)]
+    #[arg(value_name = "NAME|PATH", default_value = cases::POLICY)]
     targets: Vec<String>,
     /// Holds a folder of files for each release [default: golden/telemetry; where there is none,
     /// `check` uses the built-in one]

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use byoo_record::{Finding, Outcome, Verdict};
 use byoo_runner::CaseResult;
+use byoo_scenario::Case;
 
 use super::record::{Delivery, FindingGroup};
 
@@ -11,6 +12,9 @@ use super::record::{Delivery, FindingGroup};
 pub const REPEATS: usize = 2;
 /// How often a case may be run for that.
 pub const MOST_RUNS: usize = 3;
+
+/// A single run may have this many times the items of a finding that the baseline ever had.
+const FAR_BEYOND: u64 = 3;
 
 /// What makes two findings the same: their outcome, kind and field.
 type FindingKey = (Outcome, Option<String>, Option<String>);
@@ -33,13 +37,8 @@ impl From<&CaseResult> for Run {
         let mut findings = BTreeMap::new();
         for finding in record.findings.iter() {
             let Finding { outcome, kind, field, .. } = finding.clone();
-            let groups = history.ledger.groups.iter().filter(|it| {
-                Outcome::from(it.outcome) == outcome
-                    && Some(&it.kind) == kind.as_ref()
-                    && it.field == field
-            });
-            let items = groups.map(|it| it.count).sum::<u64>().max(1);
-            findings.entry((outcome, kind, field)).or_insert((items, finding.clone()));
+            let entry = findings.entry((outcome, kind, field)).or_insert((0, finding.clone()));
+            entry.0 += finding.items.unwrap_or(1);
         }
         Self {
             findings,
@@ -72,9 +71,18 @@ pub struct Runs {
     pub baseline: Vec<Run>,
     /// On the candidate.
     pub candidate: Vec<Run>,
+    /// Whether it is a user's case, whose config may be meant to change or drop items.
+    is_the_users: bool,
 }
 
 impl Runs {
+    /// Enters one run of `case` on each side.
+    pub fn add(&mut self, case: &Case, [baseline, candidate]: &[CaseResult; 2]) {
+        self.is_the_users = case.scenario.config.is_some() && !case.is_built_in;
+        self.baseline.push(baseline.into());
+        self.candidate.push(candidate.into());
+    }
+
     /// In how many runs the candidate had more of this than the baseline ever did, and the reverse.
     fn times_ahead(&self, key: &FindingKey) -> [usize; 2] {
         let items = |run: &Run| run.findings.get(key).map_or(0, |it| it.0);
@@ -115,6 +123,12 @@ pub fn compare<'a>(cases: impl Iterator<Item = (&'a str, &'a Runs)>) -> Delivery
             for (key, (_, finding)) in run.findings.iter().filter(|it| seen.insert(it.0)) {
                 let class = match runs.times_ahead(key) {
                     [times, _] if times >= REPEATS => &mut worse,
+                    // An item that now arrives unchanged may be one that should have been redacted.
+                    [_, times]
+                        if times >= REPEATS && runs.is_the_users && finding.ids.is_some() =>
+                    {
+                        continue;
+                    }
                     [_, times] if times >= REPEATS => &mut better,
                     [0, 0] => &mut shared,
                     _ => &mut unrepeated,
@@ -137,17 +151,22 @@ pub fn compare<'a>(cases: impl Iterator<Item = (&'a str, &'a Runs)>) -> Delivery
 }
 
 /// Each case with a failure that the candidate did not repeat, and that no run of any case showed
-/// on the baseline. An inconclusive finding is left out, since a busy machine gives those.
+/// on the baseline in nearly as many items. An inconclusive finding is left out, since a busy machine gives those.
 pub fn lone_failures<'a>(
     cases: &[(&'a str, &'a Runs)],
 ) -> impl Iterator<Item = (&'a str, &'a Finding)> {
-    let baseline = cases.iter().flat_map(|it| &it.1.baseline);
-    let excused: BTreeSet<_> = baseline.flat_map(|run| run.findings.keys()).collect();
+    let mut excused = BTreeMap::<_, u64>::new();
+    for (key, (items, _)) in
+        cases.iter().flat_map(|(_, runs)| &runs.baseline).flat_map(|run| &run.findings)
+    {
+        let most = excused.entry(key).or_default();
+        *most = (items * FAR_BEYOND).max(*most);
+    }
     cases.iter().filter_map(move |&(name, runs)| {
         let mut findings = runs.candidate.iter().flat_map(|run| &run.findings);
-        let (_, (_, finding)) = findings.find(|&(key, (_, finding))| {
+        let (_, (_, finding)) = findings.find(|&(key, (items, finding))| {
             finding.verdict == Verdict::Fail
-                && !excused.contains(key)
+                && excused.get(key) < Some(items)
                 && runs.times_ahead(key)[0] < REPEATS
         })?;
         Some((name, finding))
@@ -171,7 +190,7 @@ mod tests {
             }
         };
         let [baseline, candidate] = [baseline, candidate].map(|it| it.iter().map(run).collect());
-        Runs { baseline, candidate }
+        Runs { baseline, candidate, is_the_users: false }
     }
 
     fn unjudged(cases: &[Runs]) -> String {
@@ -222,6 +241,7 @@ mod tests {
         assert_eq!(unjudged(&[once(), runs(&lost, &[0, 1, 0], &[0, 0, 0])]), "");
         assert_eq!(unjudged(&[runs(&lost, &[3, 3, 3], &[4, 3, 3])]), "");
         assert_eq!(unjudged(&[runs(&lost, &[0, 0], &[1, 1])]), "");
+        assert!(unjudged(&[runs(&lost, &[3, 3, 3], &[90, 3, 3])]).contains("failed once"));
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use byoo_compat::snapshot::View;
 use byoo_record::{CaseRecord, Verdict};
 
 use super::delivery::{Runs, lone_failures};
@@ -70,51 +69,139 @@ pub(super) fn of_unjudged(cases: &[(&str, &Runs)], part: Part) -> Vec<Reason> {
     reasons.collect()
 }
 
-/// That the baseline stored nothing in `view` or, without one, anywhere.
-pub fn of_nothing_stored(view: Option<&View>) -> Reason {
-    let place = view.map_or("any provider".into(), View::to_string);
-    let message = format!("there is no telemetry of the baseline's at {place} to compare with");
-    Reason { verdict: Verdict::Inconclusive, part: Part::Compatibility, message }
+/// That some changes are not accepted, if any are `open`.
+fn unaccepted(part: Part, what: &str, mut open: impl Iterator<Item = String>) -> Option<Reason> {
+    let first = open.next()?;
+    let how_many = counted(
+        1 + open.count(),
+        &format!("change in {what} is"),
+        &format!("changes in {what} are"),
+    );
+    Some(Reason {
+        verdict: Verdict::Fail,
+        part,
+        message: format!("{how_many} not accepted, first {first}"),
+    })
 }
 
-/// What the changes in telemetry give.
-pub fn of_telemetry(GateRecord { changes, queries, unparsed, .. }: &GateRecord) -> Vec<Reason> {
-    let part = Part::Compatibility;
-    let reason = |verdict, message| Reason { verdict, part, message };
-    let open: Vec<_> = changes.iter().filter(|judged| judged.verdict == Verdict::Fail).collect();
-    let how_many = counted(open.len(), "change in telemetry is", "changes in telemetry are");
-    let accepted = changes.iter().filter(|judged| judged.accepted.is_some()).count();
-    let breaking = changes.iter().filter(|judged| !judged.impacts.is_empty());
-    let affected = breaking.clone().flat_map(|judged| &judged.impacts).map(|impact| &impact.query);
-    let affected = affected.collect::<BTreeSet<_>>().len();
-    let mut effect =
-        format!("the changes affect {affected} of {}", counted(*queries, "query", "queries"));
-    if !unparsed.is_empty() {
-        effect = format!("{effect}; {} could not be checked in full", unparsed.len());
-    }
-    let worst = breaking.map(|judged| judged.verdict).fold(Verdict::Pass, Verdict::max);
+fn passing(part: Part, message: &str) -> Reason {
+    Reason { verdict: Verdict::Pass, part, message: message.into() }
+}
+
+/// What the changes in the stored items give.
+pub fn of_content(record: &GateRecord) -> Vec<Reason> {
+    let (part, changes) = (Part::Delivery, &record.content);
+    let open = changes.iter().filter(|change| change.verdict == Verdict::Fail);
+    let accepted = changes.iter().filter(|change| change.accepted.is_some()).count();
+    let fixes = changes.iter().filter(|change| change.is_fix).count();
     let reasons = [
-        open.first()
-            .map(|first| format!("{how_many} not accepted, first {}", first.change))
-            .map(|message| reason(Verdict::Fail, message)),
-        changes.is_empty().then(|| reason(Verdict::Pass, "the telemetry is the same".into())),
-        note(part, accepted, "change is accepted", "changes are accepted"),
-        note(part, changes.len() - open.len() - accepted, "change only adds", "changes only add"),
-        (*queries > 0).then(|| reason(worst, effect)),
+        unaccepted(
+            part,
+            "the stored items",
+            open.map(|change| format!("{} in {}", change.cause, change.cases[0])),
+        ),
+        (changes.is_empty() && record.is_complete(part))
+            .then(|| passing(part, "the stored items are the same")),
+        note(
+            part,
+            accepted,
+            "change in the stored items is accepted",
+            "changes in the stored items are accepted",
+        ),
+        note(
+            part,
+            fixes,
+            "change makes items what they should be",
+            "changes make items what they should be",
+        ),
     ];
     reasons.into_iter().flatten().collect()
 }
 
+/// What the changes in the settings give.
+pub fn of_settings(record: &GateRecord, were_compared: bool) -> Vec<Reason> {
+    let (part, changes) = (Part::Compatibility, &record.settings);
+    let open = || changes.iter().filter(|change| change.verdict == Verdict::Fail);
+    let accepted = changes.iter().filter(|change| change.accepted.is_some()).count();
+    let reasons = [
+        unaccepted(part, "the settings", open().map(ToString::to_string)),
+        (changes.is_empty() && were_compared).then(|| passing(part, "the settings are the same")),
+        note(
+            part,
+            accepted,
+            "change in the settings is accepted",
+            "changes in the settings are accepted",
+        ),
+        note(
+            part,
+            changes.len() - open().count() - accepted,
+            "other setting differs",
+            "other settings differ",
+        ),
+        note(
+            part,
+            record.feature_gates.len(),
+            "feature gate has another default",
+            "feature gates have another default",
+        ),
+    ];
+    reasons.into_iter().flatten().collect()
+}
+
+/// What the changes in telemetry give.
+pub fn of_telemetry(record: &GateRecord) -> Vec<Reason> {
+    let (part, changes) = (Part::Compatibility, &record.changes);
+    let open = || changes.iter().filter(|judged| judged.verdict == Verdict::Fail);
+    let accepted = changes.iter().filter(|judged| judged.accepted.is_some()).count();
+    let reasons = [
+        unaccepted(part, "telemetry", open().map(|judged| judged.change.to_string())),
+        (changes.is_empty() && record.is_complete(part))
+            .then(|| passing(part, "the telemetry is the same")),
+        note(part, accepted, "change is accepted", "changes are accepted"),
+        note(
+            part,
+            changes.len() - open().count() - accepted,
+            "change only adds",
+            "changes only add",
+        ),
+        (record.queries > 0).then(|| of_queries(record)),
+    ];
+    reasons.into_iter().flatten().collect()
+}
+
+fn of_queries(
+    GateRecord { changes, queries, unparsed, unseen_queries, .. }: &GateRecord,
+) -> Reason {
+    let breaking = changes.iter().filter(|judged| !judged.impacts.is_empty());
+    let affected = breaking.clone().flat_map(|judged| &judged.impacts).map(|impact| &impact.query);
+    let affected = affected.collect::<BTreeSet<_>>().len();
+    let mut parts =
+        vec![format!("the changes affect {affected} of {}", counted(*queries, "query", "queries"))];
+    for (count, what) in [
+        (unparsed.len(), "could not be checked in full"),
+        (unseen_queries.len(), "read only metrics that were never seen"),
+    ] {
+        parts.extend((count > 0).then(|| format!("{count} {what}")));
+    }
+    let verdict = breaking.map(|judged| judged.verdict).fold(Verdict::Pass, Verdict::max);
+    Reason { verdict, part: Part::Compatibility, message: parts.join("; ") }
+}
+
 /// What the measurement of both sides gives.
-pub fn of_throughput(measured: &CaseRecord) -> Reason {
-    let ratios = measured.compared.as_ref().and_then(|it| it.ratios);
-    let message =
-        match (measured.findings.iter().find(|it| it.verdict == measured.verdict()), ratios) {
-            (Some(finding), _) => finding.message.clone(),
-            (None, Some(it)) => {
-                format!("CPU per item is {} the baseline's", it.items_per_cpu_second.inverse())
-            }
-            (None, None) => "nothing could be measured".into(),
-        };
-    Reason { verdict: measured.verdict(), part: Part::Throughput, message }
+pub fn of_throughput(measured: &CaseRecord) -> Vec<Reason> {
+    let reason = |verdict, message| Reason { verdict, part: Part::Throughput, message };
+    match measured.compared.as_ref().and_then(|compared| compared.ratios) {
+        _ if measured.verdict() != Verdict::Pass => measured
+            .open_findings()
+            .map(|finding| reason(finding.verdict, finding.message.clone()))
+            .collect(),
+        Some(ratios) => {
+            let (cpu, bytes) = (ratios.items_per_cpu_second.inverse(), ratios.wire_bytes);
+            vec![reason(
+                Verdict::Pass,
+                format!("CPU per item is {cpu} the baseline's, and bytes {bytes}"),
+            )]
+        }
+        None => vec![reason(Verdict::Inconclusive, "nothing could be measured".into())],
+    }
 }

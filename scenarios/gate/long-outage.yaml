@@ -1,0 +1,13 @@
+name: a steady stream is held through an outage of 36 s, and then arrives whole
+workload:
+  # The batch processor makes about eighty requests of each signal.
+  send: { items: 160, rate: 10, batch: 1 }
+telemetry:
+  - { provider: SPLUNK, types: [LOGS] }
+  - { provider: OTEL_COLLECTOR, types: [TRACES] }
+steps:
+  - fault: { status: 503 }
+  - wait: { for: 36s }
+  - repair
+expect:
+  - delivered: { lost: 0, refused: 0, duplicated: 0 }
