@@ -1,5 +1,6 @@
 //! Makes recorded telemetry recent enough to replay.
 
+use byoo_wire::otlp::proto::Exemplar;
 use byoo_wire::otlp::{Body, Item, Point};
 
 /// Vendors refuse old data, so every time moves on by the same whole number of seconds.
@@ -20,16 +21,7 @@ pub fn shift_to(now_seconds: u64, mut items: Vec<Item>) -> Vec<Item> {
                     .chain([&mut span.start_time_unix_nano, &mut span.end_time_unix_nano])
                     .collect()
             }
-            Body::Point(it) => match &mut it.point {
-                Point::Gauge(it) | Point::Sum(it) => {
-                    vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano]
-                }
-                Point::Histogram(it) => vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano],
-                Point::ExponentialHistogram(it) => {
-                    vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano]
-                }
-                Point::Summary(it) => vec![&mut it.start_time_unix_nano, &mut it.time_unix_nano],
-            },
+            Body::Point(metric) => times_of(&mut metric.point),
         };
         // Zero means that the time is not known.
         times
@@ -38,4 +30,23 @@ pub fn shift_to(now_seconds: u64, mut items: Vec<Item>) -> Vec<Item> {
             .for_each(|time| *time = time.saturating_add(lag));
     }
     items
+}
+
+/// A point's times. Its exemplars move with it, or a store would file them under another sample.
+fn times_of(point: &mut Point) -> Vec<&mut u64> {
+    let (own, exemplars): (_, &mut [Exemplar]) = match point {
+        Point::Gauge(data) | Point::Sum(data) => {
+            ([&mut data.start_time_unix_nano, &mut data.time_unix_nano], &mut data.exemplars)
+        }
+        Point::Histogram(data) => {
+            ([&mut data.start_time_unix_nano, &mut data.time_unix_nano], &mut data.exemplars)
+        }
+        Point::ExponentialHistogram(data) => {
+            ([&mut data.start_time_unix_nano, &mut data.time_unix_nano], &mut data.exemplars)
+        }
+        Point::Summary(data) => {
+            ([&mut data.start_time_unix_nano, &mut data.time_unix_nano], &mut [])
+        }
+    };
+    exemplars.iter_mut().map(|exemplar| &mut exemplar.time_unix_nano).chain(own).collect()
 }
