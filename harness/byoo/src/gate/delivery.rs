@@ -35,7 +35,10 @@ pub struct Run {
 impl From<&CaseResult> for Run {
     fn from(CaseResult { record, history, .. }: &CaseResult) -> Self {
         let mut findings = BTreeMap::new();
-        for finding in record.findings.iter() {
+        // A stall is the machine's, whichever side meets it.
+        for finding in
+            record.findings.iter().filter(|finding| finding.outcome != Outcome::HarnessStalled)
+        {
             let Finding { outcome, kind, field, .. } = finding.clone();
             let entry = findings.entry((outcome, kind, field)).or_insert((0, finding.clone()));
             entry.0 += finding.items.unwrap_or(1);
@@ -256,6 +259,23 @@ mod tests {
         }
         assert_eq!(unjudged(&[runs(&late, &[1, 0], &[1, 0])]), "");
         assert_eq!(unjudged(&[runs(&late, &[0, 0, 0], &[1, 0, 0])]), "");
+    }
+
+    #[test]
+    fn a_stalled_harness_is_never_the_candidates_failure() {
+        let run = |findings: Vec<_>| {
+            let record =
+                byoo_record::CaseRecord { findings: findings.into(), ..Default::default() };
+            Run::from(&CaseResult { record, history: byoo_checks::History::default() })
+        };
+        let stalled = || run(vec![Finding::new(Outcome::HarnessStalled, "")]);
+        let runs = Runs {
+            baseline: vec![run(Vec::new()), run(Vec::new())],
+            candidate: vec![stalled(), stalled()],
+            is_the_users: false,
+        };
+        assert!(compare([("a", &runs)].into_iter()).worse.is_empty());
+        assert_eq!(unjudged(&[runs]), "1 case reached no verdict on the candidate, first a");
     }
 
     #[test]
