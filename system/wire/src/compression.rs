@@ -29,6 +29,8 @@ pub enum Coding {
 /// the Collector sends; `docs/performance.md` has the measurements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
+    /// None at all, so that a body keeps its size.
+    Stored,
     /// libdeflate at level 1, the fastest on varied text.
     Low,
     /// zlib-rs at level 3. It skips through long repeats, so on those it is as fast and does better.
@@ -93,7 +95,11 @@ impl Coding {
     ///
     /// Snappy cannot hold 4 GiB. Every request limit is far below that.
     pub fn compress_with(self, effort: Effort, body: &[u8]) -> Vec<u8> {
-        let level = Compression::new(if effort == Effort::High { 7 } else { 3 });
+        let level = Compression::new(match effort {
+            Effort::Stored => 0,
+            Effort::Low | Effort::Medium => 3,
+            Effort::High => 7,
+        });
         let read = |encoder: &mut dyn Read| {
             let mut output = Vec::new();
             encoder.read_to_end(&mut output).expect("memory can be read");

@@ -20,6 +20,7 @@ pub const PREFIX: usize = 5;
 /// The largest reply that [`call`] reads.
 const MAX_REPLY: usize = 4 << 20;
 const GRPC: HeaderValue = HeaderValue::from_static("application/grpc");
+const HTTP_STATUS: &str = "byoo-http-status";
 const ENCODING: &str = "grpc-encoding";
 
 /// Whether a request's content type is gRPC's.
@@ -110,7 +111,9 @@ pub async fn call(
         return if status.code() == Code::Ok { Ok(Bytes::new()) } else { Err(status) };
     }
     if head.status != StatusCode::OK {
-        return Err(Status::new(code_for(head.status), format!("HTTP status {}", head.status)));
+        let mut status = Status::new(code_for(head.status), format!("HTTP status {}", head.status));
+        status.metadata_mut().insert(HTTP_STATUS, head.status.as_u16().into());
+        return Err(status);
     }
     let reply = Limited::new(body, MAX_REPLY + PREFIX).collect().await.map_err(|error| {
         if error.is::<http_body_util::LengthLimitError>() {
@@ -124,6 +127,11 @@ pub async fn call(
         Some(status) if status.code() != Code::Ok => Err(status),
         Some(_) => unframe(&head.headers, &reply.to_bytes(), MAX_REPLY),
     }
+}
+
+/// Whether [`call`] made `status` from a plain HTTP reply.
+pub fn is_from_http(status: &Status) -> bool {
+    status.metadata().contains_key(HTTP_STATUS)
 }
 
 fn unavailable(error: tower::BoxError) -> Status {

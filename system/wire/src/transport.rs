@@ -1,51 +1,31 @@
 //! How a client reaches a server: through which proxy, trusting whom, and as whom.
 
+mod error;
+mod failure;
+mod p521;
+mod provider;
 mod proxy;
+mod redirect;
 mod tls;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use error::TransportError;
+pub use failure::ConnectFailure;
 use http::Uri;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::rt::TokioIo;
+pub use provider::{install_crypto_provider, provider};
+pub use proxy::Proxies;
+pub use redirect::{redirect_target, send_following};
 use rustls::pki_types::ServerName;
+pub use tls::{Identity, Tls};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
 use tonic::transport::{Channel, Endpoint};
 use tower::{BoxError, ServiceExt};
-
-pub use proxy::Proxies;
-pub use tls::{Identity, Tls};
-
-/// Makes ring the process's TLS provider. Any call after the first does nothing.
-pub fn install_crypto_provider() {
-    provider().install_default().ok();
-}
-
-/// The cryptography that every client and server here uses.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs only a C compiler")]
-pub fn provider() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
-/// Why a client could not be set up.
-#[derive(Debug, thiserror::Error)]
-pub enum TransportError {
-    /// A PEM file holds nothing of the kind that was needed.
-    #[error("the {0} is not valid PEM")]
-    Pem(&'static str),
-    /// The certificates or key cannot be used.
-    #[error("TLS cannot be set up: {0}")]
-    Tls(#[from] rustls::Error),
-    /// The address is not `http://host[:port]` or `https://host[:port]`.
-    #[error("the endpoint is not a valid http or https address")]
-    Endpoint,
-    /// The HTTP library refused the settings.
-    #[error("the HTTP client cannot be set up: {0}")]
-    Http(#[from] reqwest::Error),
-}
 
 /// The settings that clients are made from. The default connects directly and trusts the
 /// system's roots, or `SSL_CERT_FILE`.
@@ -70,8 +50,8 @@ impl Transport {
         Self { tls: Tls { no_system_roots: true, ..Tls::default() }, ..Self::default() }
     }
 
-    /// A client for HTTP/1.1 and HTTP/2. It follows no redirects, which could carry a credential
-    /// to another host, and retries nothing.
+    /// A client for HTTP/1.1 and HTTP/2. It retries nothing, and follows a redirect only in
+    /// [`send_following`], as one could carry a credential to another host.
     pub fn http_client(&self) -> Result<reqwest::Client, TransportError> {
         Ok(self.http_builder()?.build()?)
     }

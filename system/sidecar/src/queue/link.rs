@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byoo_wire::grpc::Channel;
-use byoo_wire::transport::describe;
+use byoo_wire::transport::{describe, send_following};
 use http::HeaderMap;
 use http::header::{HOST, USER_AGENT};
 
@@ -92,7 +92,8 @@ impl Link {
         let request = client.request(call.method, call.url).headers(call.headers);
         let request = request.headers(self.headers.clone()).body(call.body).timeout(self.timeout);
         // A URL may hold a credential.
-        let mut reply = request.send().await.map_err(|error| describe(&error.without_url()))?;
+        let reply = async { send_following(client, request.build()?, |_| None).await };
+        let mut reply = reply.await.map_err(|error| describe(&error.without_url()))?;
         // The status has settled the matter, so a body that stalls or breaks is not a failure.
         let mut body = Vec::new();
         while body.len() < Response::MAX_BODY

@@ -9,9 +9,19 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, InconsistentKeys, RootCertStore,
+    SignatureScheme,
+};
+use x509_cert::der::Decode;
+use x509_cert::der::oid::db::rfc5280::{ANY_EXTENDED_KEY_USAGE, ID_KP_SERVER_AUTH};
+use x509_cert::ext::pkix::ExtendedKeyUsage;
+use x509_cert::{Certificate, TbsCertificate};
 
-use super::{TransportError, provider};
+use super::error::TransportError;
+use super::p521;
+use super::provider::provider;
 
 /// A client's TLS settings.
 #[derive(Debug, Clone, Default)]
@@ -43,6 +53,22 @@ impl fmt::Debug for Identity {
     }
 }
 
+impl Identity {
+    /// rustls's own loader would parse the certificate, and refuse one of version 1.
+    fn load(&self) -> Result<CertifiedKey, TransportError> {
+        let chain = certificates(&self.certificate_pem, "client certificate")?;
+        let der = PrivateKeyDer::from_pem_slice(without_bom(&self.key_pem));
+        let der = der.map_err(|_| TransportError::Pem("client key"))?;
+        let key = p521::signing_key(&der)
+            .map_or_else(|| provider().key_provider.load_private_key(der), Ok)?;
+        let holds = |public: &[u8]| chain[0].windows(public.len()).any(|part| part == public);
+        if key.public_key().is_some_and(|public| !holds(&public)) {
+            return Err(Error::from(InconsistentKeys::KeyMismatch).into());
+        }
+        Ok(CertifiedKey::new(chain, key))
+    }
+}
+
 impl Tls {
     /// The settings as rustls takes them, offering these application protocols.
     pub fn client_config(&self, protocols: &[&[u8]]) -> Result<ClientConfig, TransportError> {
@@ -52,23 +78,21 @@ impl Tls {
             None if self.skip_verify || self.no_system_roots => Vec::new(),
             None => rustls_native_certs::load_native_certs().certs,
         };
-        roots.add_parsable_certificates(authorities);
+        roots.add_parsable_certificates(authorities.iter().cloned());
         let name = self.server_name.clone().map(ServerName::try_from).transpose();
-        let builder = ClientConfig::builder_with_provider(Arc::new(provider()))
+        let builder = ClientConfig::builder_with_provider(Arc::new(p521::add_to(provider())))
             .with_safe_default_protocol_versions()?;
         let verifier = Verifier {
             trusted: (!self.skip_verify).then_some(roots),
+            authorities,
             name: name.map_err(|_| TransportError::Endpoint)?,
             algorithms: builder.crypto_provider().signature_verification_algorithms,
         };
         let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
         let mut config = match &self.identity {
             None => builder.with_no_client_auth(),
-            Some(Identity { certificate_pem, key_pem }) => builder.with_client_auth_cert(
-                certificates(certificate_pem, "client certificate")?,
-                PrivateKeyDer::from_pem_slice(without_bom(key_pem))
-                    .map_err(|_| TransportError::Pem("client key"))?,
-            )?,
+            Some(identity) => builder
+                .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity.load()?))),
         };
         config.alpn_protocols = protocols.iter().map(|it| it.to_vec()).collect();
         Ok(config)
@@ -87,12 +111,40 @@ fn certificates(
     all.ok().filter(|all| !all.is_empty()).ok_or(TransportError::Pem(what))
 }
 
-/// rustls's own checks, with Go's two settings: another name to expect, or no check at all.
+/// rustls's own checks, with what Go adds: another name to expect, no check at all, or trust in a
+/// server's own certificate.
 #[derive(Debug)]
 struct Verifier {
     trusted: Option<RootCertStore>,
+    authorities: Vec<CertificateDer<'static>>,
     name: Option<ServerName<'static>>,
     algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl Verifier {
+    /// Whether a trusted authority has the name of this certificate's issuer.
+    fn issued(&self, leaf: &TbsCertificate) -> bool {
+        let mut all = self.authorities.iter().filter_map(|der| Certificate::from_der(der).ok());
+        all.any(|authority| authority.tbs_certificate().subject() == leaf.issuer())
+    }
+}
+
+/// Checks a certificate that is itself trusted. It needs no issuer, and may be an authority's.
+fn check_alone(leaf: &TbsCertificate, now: UnixTime) -> Result<(), CertificateError> {
+    let (validity, now) = (leaf.validity(), now.as_secs());
+    let usage = leaf.get_extension().map_err(|_| CertificateError::BadEncoding)?;
+    let serves = |(_, ExtendedKeyUsage(purposes))| {
+        purposes.contains(&ID_KP_SERVER_AUTH) || purposes.contains(&ANY_EXTENDED_KEY_USAGE)
+    };
+    if now < validity.not_before.to_unix_duration().as_secs() {
+        Err(CertificateError::NotValidYet)
+    } else if now > validity.not_after.to_unix_duration().as_secs() {
+        Err(CertificateError::Expired)
+    } else if usage.is_none_or(serves) {
+        Ok(())
+    } else {
+        Err(CertificateError::InvalidPurpose)
+    }
 }
 
 impl ServerCertVerifier for Verifier {
@@ -105,16 +157,23 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         if let Some(roots) = &self.trusted {
-            let leaf = ParsedCertificate::try_from(leaf)?;
-            let algorithms = self.algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(
-                &leaf,
-                roots,
-                intermediates,
-                now,
-                algorithms,
-            )?;
-            verify_server_name(&leaf, self.name.as_ref().unwrap_or(host))?;
+            let parsed =
+                ParsedCertificate::try_from(leaf).map_err(|_| CertificateError::BadEncoding)?;
+            let fields = Certificate::from_der(leaf).ok();
+            match fields.as_ref().map(Certificate::tbs_certificate) {
+                Some(fields) if self.authorities.contains(leaf) => check_alone(fields, now)?,
+                Some(fields) if fields.subject() == fields.issuer() && !self.issued(fields) => {
+                    return Err(CertificateError::UnknownIssuer.into());
+                }
+                _ => verify_server_cert_signed_by_trust_anchor(
+                    &parsed,
+                    roots,
+                    intermediates,
+                    now,
+                    self.algorithms.all,
+                )?,
+            }
+            verify_server_name(&parsed, self.name.as_ref().unwrap_or(host))?;
         }
         Ok(ServerCertVerified::assertion())
     }
@@ -139,5 +198,51 @@ impl ServerCertVerifier for Verifier {
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.algorithms.supported_schemes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rcgen::{BasicConstraints, CertificateParams, ExtendedKeyUsagePurpose, IsCa, KeyPair};
+
+    use super::*;
+
+    /// As `openssl req -x509` makes it.
+    fn self_signed(edit: fn(&mut CertificateParams)) -> CertificateDer<'static> {
+        let mut params = CertificateParams::new(["a.test".into()]).unwrap();
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        edit(&mut params);
+        params.self_signed(&KeyPair::generate().unwrap()).unwrap().into()
+    }
+
+    fn accepts(trusted: &CertificateDer<'static>, shown: &CertificateDer<'_>, host: &str) -> bool {
+        let mut roots = RootCertStore::empty();
+        roots.add(trusted.clone()).unwrap();
+        let verifier = Verifier {
+            trusted: Some(roots),
+            authorities: vec![trusted.clone()],
+            name: None,
+            algorithms: provider().signature_verification_algorithms,
+        };
+        verifier
+            .verify_server_cert(shown, &[], &host.try_into().unwrap(), &[], UnixTime::now())
+            .is_ok()
+    }
+
+    #[test]
+    fn a_trusted_certificate_serves_only_its_own_name_time_and_purpose() {
+        let sound = self_signed(|_| {});
+        assert!(accepts(&sound, &sound, "a.test"));
+        assert!(!accepts(&sound, &sound, "b.test"));
+        assert!(!accepts(&sound, &self_signed(|_| {}), "a.test"));
+        for flawed in [
+            self_signed(|params| params.not_after = rcgen::date_time_ymd(2001, 1, 1)),
+            self_signed(|params| params.not_before = rcgen::date_time_ymd(4001, 1, 1)),
+            self_signed(|params| {
+                params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
+            }),
+        ] {
+            assert!(!accepts(&flawed, &flawed, "a.test"));
+        }
     }
 }
