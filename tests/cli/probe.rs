@@ -32,6 +32,7 @@ fn probe(provider: &str, endpoint: &str, secret: &str, flags: &str) -> Outcome {
     folder.write("secret", secret);
     let mut args =
         vec!["probe", "--provider", provider, "--endpoint", endpoint, "--secret-file", "secret"];
+    args.extend(["--keep", "."].iter().filter(|_| !flags.contains("--keep")));
     args.extend(flags.split_whitespace());
     let outcome = folder.byoo(&args);
     assert!(!format!("{}{}", outcome.stdout, outcome.stderr).contains(TOKEN));
@@ -39,7 +40,7 @@ fn probe(provider: &str, endpoint: &str, secret: &str, flags: &str) -> Outcome {
 }
 
 /// Leaves first contact and its reply.
-const BRIEF: &str = "--skip traffic.kinds,traffic.batch,traffic.chunks,request --skip auth.missing,auth.wrong,reply.partial --timeout 1m";
+const BRIEF: &str = "--only url,reply.body --timeout 1m";
 
 #[test]
 fn a_secret_works_however_its_file_was_saved() {
@@ -48,11 +49,11 @@ fn a_secret_works_however_its_file_was_saved() {
         let outcome =
             probe("splunk", vendor.endpoint(), &secret, &format!("{BRIEF} --format json"));
         let record = outcome.exits(0).json();
-        assert_eq!([&record["verdict"], &record["lanes"][0]["works"]], ["pass", "pass"]);
+        assert_eq!([&record["verdict"], &record["lanes"][0]["evidence"]], ["pass", "accepted"]);
         assert!(record["lanes"][0]["ledger"].is_null());
     }
     let strict = probe("SPLUNK", vendor.endpoint(), TOKEN, &format!("{BRIEF} --fail-on should"));
-    strict.exits(1).says(&["url.encrypted", "SHOULD: ", "not checked: see --readback-cmd"]);
+    strict.exits(1).says(&["url.encrypted", "SHOULD: ", "storage not checked"]);
 }
 
 #[test]
@@ -60,22 +61,27 @@ fn a_failure_shows_the_exchange_the_consequence_and_the_fix() {
     let (vendor, _runtime) = splunk();
     let report =
         probe("SPLUNK", vendor.endpoint(), "another-token", "--timeout 1m").exits(1).stdout;
-    let varying = regex::Regex::new(r":\d{4,5}|\d+ B|[\d.]+ s|probe[0-9a-f]{12}").unwrap();
+    let varying =
+        regex::Regex::new(r":\d{4,5}|\d+ B|[\d.]+ s|probe[0-9a-f]{12}|/[\d.]+'|started .*")
+            .unwrap();
     insta::assert_snapshot!(varying.replace_all(&report, "…"), @r#"
     FAIL logs/auth.accepted  it got HTTP 403
       MUST: The credential is accepted
       sent: POST http://127.0.0.1…/services/collector (application/json, gzip, …): one item
       got: HTTP 403 application/json: {"text":"Invalid token","code":4}
+      sent: POST http://127.0.0.1…/services/collector (application/json, gzip, …): one item
+      got: HTTP 403 application/json: {"text":"Invalid token","code":4}
       effect: BYOO drops every batch. Nothing arrives.
       fix: Check the secret, and that it may write this signal.
+      repeat: curl -i -H 'content-type: application/json' -H 'user-agent: byoo-probe… -H 'content-encoding: gzip' -H "authorization: Splunk $BYOO_SECRET" --data-binary @./byoo-…/logs-auth.accepted.body http://127.0.0.1…/services/collector
       source: NVIDIA's BYOO guide, and the Collector configuration that BYOO renders
 
     Verdicts
-      Host       Signal  Works with BYOO  Conforms  Checks passed  Storage
-      127.0.0.1  logs    no               unknown            5/24  not checked: see --readback-cmd and --query-url
+      Host       Signal  Works with BYOO  Conforms  Checks passed  Evidence
+      127.0.0.1  logs    no               unknown            5/29  storage not checked
 
-    subject embedded, marker byoo_probe=…, fails on must
-    FAIL: SPLUNK http://127.0.0.1…/services/collector: 1 request, … in …
+    subject embedded, marker byoo_probe=…, fails on must, …
+    FAIL: SPLUNK http://127.0.0.1…/services/collector: 2 requests, … in …
     "#);
 }
 
@@ -109,7 +115,7 @@ fn junit_fails_only_what_fails_the_run_and_a_saved_record_renders_again() {
     let ((vendor, _runtime), folder) = (splunk(), Folder::new());
     let files = ["junit", "html", "record"]
         .map(|it| format!("--{it} {}", folder.path().join(it).display()));
-    let flags = format!("{BRIEF} {} --readback-cmd true --wait 0", files.join(" "));
+    let flags = format!("{BRIEF} --only storage {} --readback-cmd true --wait 0", files.join(" "));
     let first = probe("SPLUNK", vendor.endpoint(), TOKEN, &flags).exits(1);
     assert_eq!(folder.byoo(&["report", "record"]).exits(1).stdout, first.stdout);
 
@@ -117,7 +123,7 @@ fn junit_fails_only_what_fails_the_run_and_a_saved_record_renders_again() {
     let junit = folder.read("junit");
     let names: Vec<_> = failed.captures_iter(&junit).map(|it| it[1].to_owned()).collect();
     assert_eq!(names, ["logs/storage.delivered", "logs/works"]);
-    assert!(folder.read("html").contains("0 of 1 items read back"));
+    assert!(folder.read("html").contains("0 of 1 items found"));
 }
 
 #[test]
@@ -129,6 +135,8 @@ fn bad_input_is_named_before_anything_is_sent() {
         ("SPLUNK", TOKEN, "--skip auth.wrng", "did you mean `auth.wrong`"),
         ("SPLUNK", TOKEN, "--connect-to b.test=http://c.test", "BYOO sends to a.test"),
         ("SPLUNK", TOKEN, "--query-url http://c.test", "reads only metrics"),
+        ("SPLUNK", TOKEN, "--load --load-rate 5000", "1 to 100,000 items"),
+        ("SPLUNK", TOKEN, "--allow-redirect b.test", "expected https://"),
         ("SPLUNK", TOKEN, "--ca-file secret", "not valid PEM"),
         ("SPLUNK", " \n", "", "non-empty string"),
         ("GRAFANA_CLOUD", TOKEN, "", "must be a JSON object"),
@@ -140,4 +148,56 @@ fn bad_input_is_named_before_anything_is_sent() {
             .exits(2)
             .says(&[words]);
     }
+}
+
+#[test]
+fn every_report_names_what_was_skipped_and_calls_a_failed_should_a_warning() {
+    let ((vendor, _runtime), folder) = (splunk(), Folder::new());
+    let files = ["junit", "html", "markdown"]
+        .map(|format| format!("--{format} {}", folder.path().join(format).display()));
+    let flags = format!("--skip traffic.batch,net.idle --timeout 1m {}", files.join(" "));
+    let terminal = probe("SPLUNK", vendor.endpoint(), TOKEN, &flags).exits(0).stdout;
+    assert!(
+        terminal.contains("traffic.batch, net.idle: left out by --skip")
+            && terminal.contains("unknown"),
+        "{terminal}"
+    );
+    for report in [terminal, folder.read("junit"), folder.read("html"), folder.read("markdown")] {
+        assert!(
+            report.contains("traffic.batch")
+                && report.contains(env!("CARGO_PKG_VERSION"))
+                && report.to_lowercase().contains("warning"),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_drafted_known_file_excuses_its_failures_and_no_others() {
+    let ((vendor, _runtime), folder) = (splunk(), Folder::new());
+    let known = folder.path().join("known.yaml").display().to_string();
+    let run = |flags: &str| {
+        let flags =
+            format!("--only storage --readback-cmd true --wait 0 --timeout 1m {flags} {known}");
+        probe("SPLUNK", vendor.endpoint(), TOKEN, &flags)
+    };
+    run("--write-known").exits(1);
+    run("--known").exits(0).says(&["KNOWN logs/storage.delivered", "not yet explained"]);
+    run("--only traffic.kinds --known").exits(1);
+    for (text, words) in [
+        ("- { check: storage.deliverd, cause: a }", "did you mean `storage.delivered`"),
+        ("- { check: storage, cause: a }", "not a group"),
+        ("- { check: storage.once, cause: ' ' }", "needs its cause"),
+    ] {
+        folder.write("known.yaml", text);
+        run("--known").exits(2).says(&[words]);
+    }
+}
+
+#[test]
+fn a_record_of_the_first_release_opens_with_its_skipped_and_blocked_checks() {
+    let record = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/fixtures/probe-format-1.json");
+    let outcome = Folder::new().byoo(&["report", record]).exits(1);
+    assert!(!outcome.stdout.contains("INCONCLUSIVE"), "{}", outcome.stdout);
+    outcome.says(&["FAIL logs/url.form", "reply.partial: --skip"]);
 }

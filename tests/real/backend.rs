@@ -92,9 +92,15 @@ service:
     }
 
     fn with_config(mut command: Command, config: &str, ports: &[u16]) -> Self {
+        command.env_clear();
+        Self::configured(command, config, ports)
+    }
+
+    /// A collector of either kind, with `${env:IP}` as its address.
+    pub fn configured(mut command: Command, config: &str, ports: &[u16]) -> Self {
         let (folder, ip) = (Folder::new(), loopback_address());
         folder.write("config.yaml", config);
-        command.args(["--config", "config.yaml"]).env_clear();
+        command.args(["--config", "config.yaml"]);
         command.env("IP", ip.to_string()).envs(NO_CLOUD_DISCOVERY);
         Self::start(command, folder, ip, ports)
     }

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod backend;
+mod catalogue;
 mod curl;
 mod exporters;
 mod gate;
@@ -11,6 +12,7 @@ mod parity;
 mod platform;
 mod pod_files;
 mod probe;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod upstream;

@@ -23,7 +23,9 @@ fn probe(folder: &Folder, provider: &str, endpoint: &str, flags: &[&str]) -> Val
     let mut args =
         vec!["probe", "--provider", provider, "--endpoint", endpoint, "--secret-file", "secret"];
     args.extend(
-        ["--skip", "url.encrypted", "--timeout", "5m", "--format", "json"].iter().chain(flags),
+        ["--skip", "url.encrypted", "--timeout", "5m", "--keep", ".", "--format", "json"]
+            .iter()
+            .chain(flags),
     );
     tokio::task::block_in_place(|| folder.byoo(&args).json())
 }
@@ -122,7 +124,10 @@ async fn the_otlp_receiver_over_grpc_and_each_port_mistaken_for_the_other() {
         let route = format!("ingest.test={}", relay.collector.url(port));
         probe_relay(&relay, "SERVICENOW", "ingest.test:443", &["--connect-to", &route])
     };
-    finds(&at(4317), "`otlp` receiver, gRPC", &[]);
+    let record = at(4317);
+    finds(&record, "`otlp` receiver, gRPC", &["TRACES traffic.batch"]);
+    // gRPC's default limit.
+    assert_eq!(record["lanes"][0]["size_limit"]["decompressed"]["refused"], 4 << 20);
 
     let as_http =
         probe_relay(&relay, "OTEL_COLLECTOR", &relay.collector.url(4317), &["--type", "LOGS"]);
@@ -275,7 +280,7 @@ async fn prometheus() {
 async fn victoria_metrics() {
     let store = Receiver(Backend::victoria_metrics());
     let record = store.probe("30s");
-    let findings = ["METRICS limit.size", "METRICS write.version-2", "METRICS storage.delivered"];
+    let findings = ["METRICS write.version-2", "METRICS limit.size", "METRICS storage.delivered"];
     finds(&record, "VictoriaMetrics", &findings);
     let lost = checks(&record).map(|it| it.1).find(|it| it["id"] == "storage.delivered").unwrap();
     assert!(lost["detail"].as_str().unwrap().ends_with("lost (2 exponential-histogram)"), "{lost}");
@@ -294,13 +299,22 @@ async fn grades_the_mock(provider: Provider, signal: Signal) {
     let folder = Folder::new();
     folder.write("secret", json!(vendor.secret()).to_string());
     let roots = folder.write("roots.pem", gateway.authority().ca_pem());
+    let known = "[{ check: traffic.unchunked, cause: Loki takes lines of 256 KiB }]";
+    folder.write("known.yaml", if provider == Provider::GrafanaCloud { known } else { "" });
     for subject in ["embedded".into(), format!("collector:{}", provided("BYOO_TEST_COLLECTOR"))] {
         let mut command = folder.command(&["probe", "--secret-file", "secret", "--timeout", "5m"]);
         command.args(["--provider", provider.as_str(), "--type", signal.as_str()]);
         command.args(["--endpoint", vendor.endpoint(), "--subject", &subject]);
+        command.args(["--known", "known.yaml", "--keep", "."]);
         command.env("HTTPS_PROXY", gateway.proxy_url()).env("SSL_CERT_FILE", &roots);
         let output = tokio::process::Command::from(command).output().await.unwrap();
-        crate::support::Outcome::from(output).exits(0);
+        let outcome = crate::support::Outcome::from(output);
+        // Grafana's limit on a burst of spans is below a full batch, and it only ever says "later".
+        if (provider, signal) == (Provider::GrafanaCloud, Signal::Traces) {
+            outcome.exits(3).says(&["traces/traffic.batch", "stayed busy"]);
+            return;
+        }
+        outcome.exits(0);
     }
     assert_eq!(gateway.strays(), [""; 0]);
     assert!(
@@ -318,4 +332,40 @@ async fn every_mock_passes_every_must_with_either_subject() {
         3,
     ))
     .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs curl"]
+async fn the_curl_line_of_a_failure_delivers_once_the_secret_is_right() {
+    for (provider, signal, field) in [
+        (Provider::Splunk, Signal::Logs, ""),
+        (Provider::AzureMonitor, Signal::Logs, "instrumentationKey"),
+    ] {
+        let (store, folder) = (Arc::<Store>::default(), Folder::new());
+        let options = VendorOptions { provider, signals: vec![signal], ..VendorOptions::default() };
+        let (address, authority) =
+            (([127, 0, 0, 1], 0).into(), Arc::new(Authority::new().unwrap()));
+        let vendor = Vendor::listen(options, address, authority, store.clone()).await.unwrap();
+        let secret = vendor.secret();
+        let (right, wrong) = (
+            secret.text().or(secret.field(field)).unwrap(),
+            "99999999-2222-3333-4444-555555555555",
+        );
+        folder.write("secret", json!(secret).to_string().replace(right, wrong));
+        let record = probe(&folder, provider.as_str(), vendor.endpoint(), &["--type", "LOGS"]);
+        let failed = checks(&record)
+            .map(|(_, check)| check)
+            .find(|check| check["outcome"] == "fail")
+            .unwrap();
+        let saved =
+            std::fs::read(folder.path().join(failed["saved_request"].as_str().unwrap())).unwrap();
+        assert!(!format!("{record}{}", String::from_utf8_lossy(&saved)).contains(wrong));
+
+        let mut curl = tokio::process::Command::new("sh");
+        curl.args(["-c", failed["curl"].as_str().unwrap()])
+            .env("BYOO_SECRET", right)
+            .current_dir(folder.path());
+        let output = curl.output().await.unwrap();
+        assert_eq!(store.count(), 1, "{}: {output:?}", failed["curl"]);
+    }
 }

@@ -44,9 +44,8 @@ impl Record {
         let has_parts = match &mut self {
             Self::Run(run) | Self::Bench(run) => !run.cases.is_empty(),
             Self::Probe(probe) => {
-                let verdicts = probe.signals.iter().map(|signal| signal.verdict(probe.fail_on));
-                probe.verdict = verdicts.max()?;
-                true
+                probe.judge();
+                !probe.signals.is_empty()
             }
             Self::Gate(gate) => {
                 gate.conclude();

@@ -22,8 +22,9 @@ use byoo_contract::Provider::{
 };
 use byoo_wire::otlp::{Item, Origin};
 
-pub(crate) use self::difference::Difference;
-pub(crate) use self::expected::{Expected, Limitation, Translation};
+pub use self::difference::Difference;
+pub use self::expected::Expected;
+pub(crate) use self::expected::{Limitation, Translation};
 pub(crate) use self::otlp::leaves;
 
 /// What `provider` should store for `item`. `previous` is the point before it in its series.

@@ -8,11 +8,12 @@ use byoo_mocks::vendors::is_retryable;
 use byoo_sidecar::exporter::Response;
 use byoo_wire::grpc::{self, Code};
 use byoo_wire::otlp::{self, Encoding};
+use byoo_wire::transport::ConnectFailure;
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use serde_json::Value;
 
-use crate::target::Protocol;
+use crate::protocol::Protocol;
 
 /// The most that the Collector reads of a reply.
 pub const LONGEST_REPLY: usize = 64 * 1024;
@@ -22,15 +23,17 @@ pub enum Answer {
     /// Its body ends one chunk past [`LONGEST_REPLY`], if it is that long.
     Http(Response),
     Grpc(Result<Bytes, grpc::Status>),
-    /// The connection failed, for this reason.
-    Broken(String),
+    /// The connection failed, in this way and with these words.
+    Broken(ConnectFailure, String),
+    /// A 307 or 308 to this origin, which the user has not named.
+    Elsewhere(String),
     /// No whole reply came in this time.
     Late(Duration),
     /// This is a dry run.
     NotSent,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Disposition {
     Accepted,
     /// The status is a success, but the body says that so many items were not kept.
@@ -90,25 +93,38 @@ impl Answer {
         }
     }
 
-    pub fn disposition(
-        &self,
-        provider: Provider,
-        protocol: Protocol,
-        signal: Signal,
-    ) -> Disposition {
+    /// Whether it asks for less traffic. A 503 does only if it says when to come back.
+    pub fn is_busy(&self) -> bool {
+        self.throttle().is_some_and(|wait| self.status() != Some(503) || !wait.is_zero())
+    }
+
+    /// Whether the real Collector would send the request again.
+    pub fn is_retried(&self, protocol: Protocol, signal: Signal) -> bool {
+        match self {
+            Self::Http(response) => protocol.collector_retries(signal, response.status.as_u16()),
+            Self::Grpc(result) => result.as_ref().is_err_and(grpc::is_retryable),
+            Self::Broken(..) | Self::Late(_) => true,
+            Self::Elsewhere(_) | Self::NotSent => false,
+        }
+    }
+
+    /// What it means by the provider's protocol.
+    pub fn disposition(&self, provider: Provider, signal: Signal) -> Disposition {
         match self {
             Self::NotSent => Disposition::Accepted,
-            Self::Broken(_) | Self::Late(_) => Disposition::Failed,
+            Self::Broken(..) | Self::Elsewhere(_) | Self::Late(_) => Disposition::Failed,
             Self::Grpc(Err(status)) if grpc::is_retryable(status) => Disposition::Failed,
             Self::Grpc(Err(_)) => Disposition::Refused,
             Self::Http(Response { status, .. }) if !status.is_success() => {
                 let is_final = status.is_client_error() && !is_retryable(provider, status.as_u16());
                 if is_final { Disposition::Refused } else { Disposition::Failed }
             }
-            Self::Http(_) | Self::Grpc(Ok(_)) => match self.rejected(protocol, signal) {
-                0 => Disposition::Accepted,
-                count => Disposition::Partial(count),
-            },
+            Self::Http(_) | Self::Grpc(Ok(_)) => {
+                match self.rejected(Protocol::of(provider), signal) {
+                    0 => Disposition::Accepted,
+                    count => Disposition::Partial(count),
+                }
+            }
         }
     }
 
@@ -137,7 +153,7 @@ impl Answer {
         let status = || otlp::Status::from_body(Encoding::Protobuf, self.body()).ok();
         let words = match (self, self.encoding()) {
             (Self::Grpc(Err(status)), _) => status.message().into(),
-            (Self::Broken(why), _) => why.clone(),
+            (Self::Broken(_, why) | Self::Elsewhere(why), _) => why.clone(),
             (Self::Http(it), _) if it.status.is_redirection() => (it.headers.get("location"))
                 .map_or(String::new(), |to| crate::target::shown(to.to_str().unwrap_or_default())),
             (Self::Http(it), Some(Encoding::Protobuf)) if !it.status.is_success() => {
@@ -176,7 +192,8 @@ impl Display for Answer {
                     result.as_ref().map_or_else(grpc::Status::code, |_| Code::Ok)
                 )
             }
-            Self::Broken(_) => f.write_str("a failed connection"),
+            Self::Elsewhere(_) => f.write_str("a redirect to another origin"),
+            Self::Broken(..) => f.write_str("a failed connection"),
             Self::Late(limit) => write!(f, "no whole reply within {limit:?}"),
             Self::NotSent => f.write_str("nothing"),
         }

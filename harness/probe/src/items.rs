@@ -14,22 +14,26 @@ use byoo_wire::otlp::proto::number_data_point::Value::AsDouble;
 use byoo_wire::otlp::value::{self, Value, any, attribute, text};
 use byoo_wire::otlp::{Body, Item, Origin, Point};
 
+use crate::protocol::BATCH_ITEMS;
+
 /// The attribute that holds the run's marker.
 pub const MARKER_KEY: &str = "byoo_probe";
 /// The name of the service, the host, and whatever else BYOO would name.
 pub const NAME: &str = "byoo-probe";
 
-/// The most items in one of BYOO's batches.
-pub const BATCH: u32 = 8192;
+/// The text in each log record and span of a batch: about as much as a short prompt.
+const PROMPT_BYTES: usize = 600;
+const PROMPT_KEY: &str = "gen_ai.prompt";
+/// The kind of log record or span that has a long prompt as an attribute, and its length.
+const LONG_PROMPT: (&str, usize) = ("long-prompt", 16 << 10);
+/// A log record that BYOO would cut into chunks, if that were on.
+const UNCHUNKED_BYTES: usize = 512 << 10;
 /// BYOO's default size of a log chunk, and how many fit in one of its requests.
 const CHUNK_BYTES: usize = 262_144;
 const CHUNKS: i64 = 3;
 
 /// The ids of the items that go out together.
 pub type IdRange = Range<u32>;
-
-/// Stored items, each with its id.
-pub type Found = Vec<(u32, Item)>;
 
 #[derive(Clone)]
 struct Entry {
@@ -46,6 +50,8 @@ pub struct TestItems {
     first_id: u32,
     kinds: Vec<&'static str>,
     generated: Arc<Generated>,
+    /// Log records whose bodies serve as text.
+    texts: Arc<Generated>,
     origin: Arc<Origin>,
     entries: Vec<Entry>,
     points: HashMap<(u32, u64), u32>,
@@ -62,12 +68,14 @@ impl TestItems {
             [("service.name", NAME), ("host.name", NAME), (MARKER_KEY, marker)]
                 .map(|(key, value)| attribute(key, text(value)))
                 .into();
+        let texts = Generated::new(Signal::Logs, u32::MAX, &Kinds::Typical, rand::random(), now)?;
         Ok(Self {
             signal,
             marker: marker.into(),
-            first_id: rand::random_range(1000..4000) * 1_000_000 + signal as u32 * 100_000,
+            first_id: rand::random_range(1000..4000) * 1_000_000 + signal as u32 * 300_000,
             kinds,
             generated: Arc::new(generated),
+            texts: Arc::new(texts.with_body_bytes(Some(PROMPT_BYTES))),
             origin: Arc::new(origin),
             entries: Vec::new(),
             points: HashMap::new(),
@@ -78,8 +86,13 @@ impl TestItems {
         &self.marker
     }
 
-    pub fn kinds(&self) -> &[&'static str] {
-        &self.kinds
+    pub fn kinds(&self) -> Vec<&'static str> {
+        let own = (self.signal != Signal::Metrics).then_some(LONG_PROMPT.0);
+        self.kinds.iter().copied().chain(own).collect()
+    }
+
+    pub fn metric_name(&self, id: u32) -> &str {
+        if let Body::Point(point) = &self.entry(id).item.body { &point.metric.name } else { "" }
     }
 
     pub fn get(&self, ids: IdRange) -> impl Iterator<Item = Item> {
@@ -96,37 +109,94 @@ impl TestItems {
         let count = if self.signal == Signal::Metrics { 2 } else { 1 };
         let kinds: Vec<_> =
             (0..self.kinds.len()).filter(|&it| names.contains(&self.kinds[it])).collect();
-        self.adding(|items| kinds.into_iter().for_each(|kind| items.add_kind(kind, count)))
-    }
-
-    /// BYOO's largest batch, of everyday items. Points are spread over so many `series`.
-    pub fn batch(&mut self, series: u32) -> IdRange {
-        if self.signal != Signal::Metrics {
-            return self.adding(|items| items.add_kind(0, BATCH));
-        }
         self.adding(|items| {
-            for _ in 0..series {
-                let first = items.count();
-                for seconds_back in (0..u64::from(BATCH / series)).rev() {
-                    let mut item = items.generate(0, 0);
-                    if let Body::Point(it) = &mut item.body
-                        && let Point::Gauge(point) = &mut it.point
-                    {
-                        point.time_unix_nano -= seconds_back * 1_000_000_000;
-                        point.start_time_unix_nano = 0;
-                        point.value = Some(AsDouble(f64::from(rand::random::<u16>()) / 8.0));
-                    }
-                    items.add(item, "batch", first);
-                }
+            for kind in kinds {
+                items.add_kind(kind, count);
+            }
+            if names.contains(&LONG_PROMPT.0) {
+                let mut item = items.generate(0, 0);
+                item.attributes_mut().push(attribute(PROMPT_KEY, text(items.prose(LONG_PROMPT.1))));
+                items.add(item, LONG_PROMPT.0, 0);
             }
         })
+    }
+
+    /// BYOO's largest batch. Logs and spans hold a prompt, and points are spread over `series`.
+    pub fn batch(&mut self, series: u32) -> IdRange {
+        if self.signal == Signal::Metrics {
+            return self.gauges("batch", series, BATCH_ITEMS, -i64::from(BATCH_ITEMS / series - 1));
+        }
+        self.adding(|items| {
+            (0..BATCH_ITEMS).for_each(|_| items.add_with_text("batch", PROMPT_BYTES));
+        })
+    }
+
+    /// `count` everyday items for a load of `rate` a second, which for points is also their series.
+    pub fn stream(&mut self, rate: u32, count: u32) -> IdRange {
+        if self.signal == Signal::Metrics {
+            return self.gauges("load", rate, count, 0);
+        }
+        self.adding(|items| (0..count).for_each(|_| items.add(items.generate(0, 0), "load", 0)))
+    }
+
+    /// One long log record, whole.
+    pub fn unchunked(&mut self) -> IdRange {
+        self.adding(|items| items.add_with_text("unchunked", UNCHUNKED_BYTES))
+    }
+
+    /// One point a second for each of so many `series`, from `first_second` after the probe's start.
+    fn gauges(
+        &mut self,
+        kind: &'static str,
+        series: u32,
+        count: u32,
+        first_second: i64,
+    ) -> IdRange {
+        let first = self.count();
+        self.adding(|items| {
+            for index in 0..count {
+                let mut item = items.generate(0, 0);
+                if let Body::Point(whole) = &mut item.body
+                    && let Point::Gauge(point) = &mut whole.point
+                {
+                    let nanos = (first_second + i64::from(index / series)) * 1_000_000_000;
+                    point.time_unix_nano = point.time_unix_nano.saturating_add_signed(nanos);
+                    point.start_time_unix_nano = 0;
+                    point.value = Some(AsDouble(f64::from(rand::random::<u16>()) / 8.0));
+                }
+                items.add(item, kind, first + index % series);
+            }
+        })
+    }
+
+    /// Adds a log record with so many `bytes` in its body, or a span with them in a prompt.
+    fn add_with_text(&mut self, kind: &'static str, bytes: usize) {
+        let (mut item, prose) = (self.generate(0, 0), text(self.prose(bytes)));
+        if let Body::Log(log) = &mut item.body {
+            log.body = Some(any(prose));
+        } else {
+            item.attributes_mut().push(attribute(PROMPT_KEY, prose));
+        }
+        self.add(item, kind, 0);
+    }
+
+    /// New text that compresses no better than real prose.
+    fn prose(&self, bytes: usize) -> String {
+        let mut prose = String::new();
+        while prose.len() < bytes {
+            if let Body::Log(log) = self.texts.item(rand::random_range(..u32::MAX)).body {
+                prose.push_str(&value::to_text(value::of(log.body.as_ref())));
+            }
+        }
+        // It ends in full stops, as a store may trim white space.
+        prose.truncate(prose.floor_char_boundary(bytes - 1));
+        let stops = ".".repeat(bytes - prose.len());
+        prose + &stops
     }
 
     /// The chunks of one long log record.
     pub fn chunks(&mut self) -> IdRange {
         let id = format!("{:032x}", rand::random::<u128>());
-        let body: String =
-            "a long line from byoo probe ".chars().cycle().take(CHUNK_BYTES).collect();
         self.adding(|items| {
             for index in 0..CHUNKS {
                 let mut item = items.generate(0, 0);
@@ -139,7 +209,7 @@ impl TestItems {
                     ("final", Value::BoolValue(index == CHUNKS - 1)),
                 ];
                 if let Body::Log(log) = &mut item.body {
-                    log.body = Some(any(text(&body)));
+                    log.body = Some(any(text(items.prose(CHUNK_BYTES))));
                     log.attributes
                         .extend(facts.map(|(key, it)| attribute(format!("log.chunk.{key}"), it)));
                 }
@@ -231,7 +301,7 @@ impl Traffic for TestItems {
     }
 
     fn previous(&self, id: u32) -> Option<u32> {
-        (self.mark(id) < id).then(|| id - 1)
+        (id > self.mark(id) && self.mark(id - 1) == self.mark(id)).then(|| id - 1)
     }
 
     fn point_at(&self, series: u32, unix_seconds: u64) -> Option<u32> {

@@ -10,12 +10,16 @@ mod client;
 mod credential;
 mod encoder;
 mod items;
+mod known;
 mod options;
 mod payload;
+mod protocol;
 mod readback;
 mod record;
 mod recorder;
+mod replay;
 pub mod report;
+mod request;
 mod rule;
 mod sender;
 mod signal_probe;
@@ -25,11 +29,13 @@ mod tests;
 
 use std::time::Instant;
 
-pub use self::checks::RULES;
-pub use self::options::{Probe, ProbeError};
-pub use self::readback::{Query, Readback};
+use byoo_record::{Provenance, Verdict};
+
+pub use self::checks::CheckName;
+pub use self::known::Known;
+pub use self::options::{Load, Probe, ProbeError};
+pub use self::readback::{Query, QueryApi, Readback};
 pub use self::record::{Level, ProbeRecord};
-pub use self::rule::Rule;
 use self::signal_probe::SignalProbe;
 pub use self::target::{Redirection, Target};
 
@@ -44,10 +50,14 @@ impl Probe {
             checks::run(&mut probe).await;
             Ok::<_, ProbeError>(probe.close())
         });
-        let signals = futures::future::try_join_all(signals).await?;
-        let verdicts = signals.iter().map(|signal| signal.verdict(self.fail_on));
-        Ok(ProbeRecord {
-            verdict: verdicts.max().unwrap_or(byoo_record::Verdict::Inconclusive),
+        let (signals, caveats): (_, Vec<_>) =
+            futures::future::try_join_all(signals).await?.into_iter().unzip();
+        let mut record = ProbeRecord {
+            verdict: Verdict::Inconclusive,
+            provenance: Provenance::since(started),
+            not_checked: Vec::new(),
+            only: self.only.clone(),
+            gone: Vec::new(),
             provider: self.target.provider,
             endpoint: target::shown(&self.target.endpoint),
             subject: self.subject.to_string(),
@@ -56,6 +66,10 @@ impl Probe {
             dry_run: self.dry_run,
             seconds: started.elapsed().as_secs_f64(),
             signals,
-        })
+        };
+        record.not_checked =
+            record.skipped().into_iter().chain(caveats.into_iter().flatten()).collect();
+        record.judge();
+        Ok(record)
     }
 }

@@ -1,5 +1,6 @@
 //! What to probe, and how.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use byoo_subject::Subject;
@@ -19,9 +20,15 @@ pub struct Probe {
     pub readback: Readback,
     /// The ids, or groups of ids, that are not checked.
     pub skip: Vec<String>,
+    /// If there are any, the only ids or groups that are checked beyond the first request.
+    pub only: Vec<String>,
+    /// The sustained traffic to send, if any.
+    pub load: Option<Load>,
+    /// The folder in which failed requests are saved, if they are.
+    pub keep: Option<PathBuf>,
     /// The mildest failure that fails the run.
     pub fail_on: Level,
-    /// Whether checks may send more than 5 MB.
+    /// Whether to look for a size limit beyond what BYOO usually sends.
     pub large: bool,
     /// Whether requests are only listed.
     pub dry_run: bool,
@@ -31,6 +38,32 @@ pub struct Probe {
     pub pause: Duration,
     /// The proxies that requests go through.
     pub proxies: Proxies,
+}
+
+/// Sustained traffic, for each signal.
+#[derive(Debug, Clone, Copy)]
+pub struct Load {
+    pub(crate) rate: u32,
+    pub(crate) time: Duration,
+    pub(crate) sidecars: u32,
+}
+
+impl Load {
+    const MOST_ITEMS: f64 = 100_000.0;
+    const MOST_RATE: u32 = 10_000;
+    const MOST_SIDECARS: u32 = 10;
+    const LONGEST: Duration = Duration::from_mins(10);
+
+    /// `rate` items a second for `time`, shared among `sidecars`, if that is within the caps.
+    pub fn new(rate: u32, time: Duration, sidecars: u32) -> Result<Self, &'static str> {
+        let items = f64::from(rate) * time.as_secs_f64();
+        let fits = (1..=Self::MOST_SIDECARS).contains(&sidecars)
+            && rate <= Self::MOST_RATE
+            && time <= Self::LONGEST
+            && (1.0..=Self::MOST_ITEMS).contains(&items);
+        let caps = "a load is 1 to 100,000 items, at up to 10,000 a second from 1 to 10 sidecars, for up to 10 minutes";
+        fits.then_some(Self { rate, time, sidecars }).ok_or(caps)
+    }
 }
 
 /// Why a probe gave no grade.
@@ -58,6 +91,9 @@ impl Probe {
             subject: Subject::Embedded,
             readback: Readback::default(),
             skip: Vec::new(),
+            only: Vec::new(),
+            load: None,
+            keep: None,
             fail_on: Level::Must,
             large: false,
             dry_run: false,

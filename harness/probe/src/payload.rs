@@ -1,8 +1,11 @@
 //! A request before it has an address, a credential or its compression.
 
-use byoo_wire::compression::Coding;
+use byoo_wire::compression::{Coding, Effort};
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method};
+
+/// A field number that none of the protobuf formats has.
+pub const UNKNOWN_FIELD: u32 = 4093;
 
 pub const JSON: &str = "application/json";
 pub const PROTOBUF: &str = "application/x-protobuf";
@@ -20,6 +23,8 @@ pub struct Payload {
     pub path: Option<String>,
     pub headers: HeaderMap,
     pub coding: Coding,
+    /// By default that which comes nearest to the size of the Collector's requests.
+    pub effort: Effort,
     pub body: Vec<u8>,
     /// Whether the body is to be damaged once it is compressed.
     pub is_corrupt: bool,
@@ -55,6 +60,7 @@ impl Payload {
             headers,
             coding,
             body,
+            effort: Effort::High,
             is_corrupt: false,
             content: String::new(),
         }

@@ -1,7 +1,10 @@
 //! All that a probe found out. Every report is rendered from it, and it holds no secret.
 
+use std::collections::BTreeMap;
+
 use byoo_contract::{Provider, Signal, named_enum};
-use byoo_record::{Counts, Verdict};
+use byoo_record::{Counts, Provenance, Verdict};
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -45,11 +48,35 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// The most that is known of all the items that an endpoint acknowledged.
+    pub enum Evidence {
+        /// It said that it took them.
+        Accepted = "accepted",
+        /// Each was read back.
+        Found = "found",
+        /// Each was read back, and is what was sent.
+        FoundUnchanged = "found-unchanged",
+    }
+}
+
 /// One probe of one endpoint.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ProbeRecord {
     /// The worst result among the checks that `fail_on` covers.
     pub verdict: Verdict,
+    /// When it was made, and by which release.
+    #[serde(flatten)]
+    pub provenance: Provenance,
+    /// What was not looked at, and why.
+    #[serde(default)]
+    pub not_checked: Vec<String>,
+    /// The checks or groups that `--only` asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub only: Vec<String>,
+    /// Known failures that no longer occur.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gone: Vec<String>,
     /// The provider.
     pub provider: Provider,
     /// The endpoint, without any user name, password or query.
@@ -80,6 +107,10 @@ pub struct SignalRecord {
     pub works: Verdict,
     /// Whether the endpoint follows the provider's protocol.
     pub conforms: Verdict,
+    /// What `works` rests on. Absent if nothing shows that the endpoint keeps what it is sent.
+    pub evidence: Option<Evidence>,
+    /// Its limit on a request's size, if one was found.
+    pub size_limit: Option<SizeLimit>,
     /// What became of the acknowledged items. Absent if storage was not checked.
     pub ledger: Option<Counts>,
     /// How many requests were sent, or would be.
@@ -88,6 +119,24 @@ pub struct SignalRecord {
     pub bytes: u64,
     /// Every check that applies, in order.
     pub checks: Vec<CheckRecord>,
+}
+
+/// The limits on a request's body that were found.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct SizeLimit {
+    /// On the wire.
+    pub as_sent: Option<SizeRange>,
+    /// After decompression.
+    pub decompressed: Option<SizeRange>,
+}
+
+/// Two sizes in bytes, with a limit between them.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub struct SizeRange {
+    /// The largest that was accepted.
+    pub accepted: u64,
+    /// The smallest that was refused.
+    pub refused: u64,
 }
 
 /// One check.
@@ -109,6 +158,18 @@ pub struct CheckRecord {
     pub source: String,
     /// What was found. It may be empty for a pass.
     pub detail: String,
+    /// How many items of each kind failed, if the failure is about some kinds only.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kinds: BTreeMap<String, u64>,
+    /// The cause that a file of known failures gives for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<String>,
+    /// The file that holds the failed request's body.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved_request: Option<String>,
+    /// A command that sends that request again. Credentials are shell variables in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curl: Option<String>,
     /// What a failure means for a tenant.
     pub consequence: String,
     /// What to do about a failure.
@@ -130,18 +191,59 @@ pub struct Exchange {
     pub seconds: f64,
 }
 
-impl SignalRecord {
-    /// The signal's part in the probe's verdict.
-    pub fn verdict(&self, fail_on: Level) -> Verdict {
-        let counted = self.checks.iter().filter(|check| check.counts_under(fail_on));
-        counted.map(|check| check.outcome.verdict()).fold(self.works, Verdict::max)
+impl ProbeRecord {
+    pub(crate) fn checks(&self) -> impl Iterator<Item = (&SignalRecord, &CheckRecord)> + Clone {
+        self.signals
+            .iter()
+            .flat_map(|signal| signal.checks.iter().map(move |check| (signal, check)))
     }
+
+    /// The skipped checks, in a line for each reason. One that some signal did run has its signal.
+    pub(crate) fn skipped(&self) -> Vec<String> {
+        let mut by_reason = IndexMap::<_, IndexSet<_>>::new();
+        for (signal, check) in self.checks().filter(|(_, check)| check.outcome == Outcome::Skipped)
+        {
+            let mut alike = self.checks().filter(|(_, other)| other.id == check.id);
+            let is_general = alike.all(|(_, other)| other.detail == check.detail);
+            let prefix =
+                if is_general { String::new() } else { format!("{}/", signal.signal.lowercase()) };
+            by_reason.entry(&check.detail).or_default().insert(prefix + &check.id);
+        }
+        by_reason
+            .into_iter()
+            .map(|(why, ids)| format!("{}: {why}", Vec::from_iter(ids).join(", ")))
+            .collect()
+    }
+
+    /// Sets the verdict. A pass needs evidence for each signal, and a run of each check asked for.
+    pub fn judge(&mut self) {
+        let has_run = |name: &String| {
+            self.checks()
+                .any(|(_, check)| is_named(&check.id, name) && check.outcome != Outcome::Skipped)
+        };
+        // Older records have no `evidence`.
+        let has_evidence =
+            |signal: &SignalRecord| signal.evidence.is_some() || signal.works == Verdict::Pass;
+        let has_looked = self.signals.iter().all(has_evidence) && self.only.iter().all(has_run);
+        let counted = self.checks().filter(|(_, check)| check.counts_under(self.fail_on));
+        let worst = counted
+            .map(|(_, check)| check.outcome.verdict())
+            .max()
+            .unwrap_or(Verdict::Inconclusive);
+        self.verdict = if has_looked { worst } else { worst.max(Verdict::Inconclusive) };
+    }
+}
+
+/// Whether `name` is the id of a check, or its group.
+pub fn is_named(id: &str, name: &str) -> bool {
+    let group = id.split('.').next().unwrap_or_default();
+    id.eq_ignore_ascii_case(name) || group.eq_ignore_ascii_case(name)
 }
 
 impl CheckRecord {
     /// Whether its outcome is part of the probe's verdict.
-    pub fn counts_under(&self, fail_on: Level) -> bool {
-        self.level == Level::Must || fail_on != Level::Must
+    pub(crate) fn counts_under(&self, fail_on: Level) -> bool {
+        self.known.is_none() && (self.level == Level::Must || fail_on != Level::Must)
     }
 
     /// Whether an earlier failure kept it from running.

@@ -1,10 +1,10 @@
 //! A probe as a document, with what to fix first.
 
 use byoo_record::Verdict;
-use byoo_record::report::document::{Body, Cell, Document, Entry, Listing};
+use byoo_record::report::document::{Body, Cell, Document, Entry, Listing, given};
 use bytesize::ByteSize;
 
-use crate::record::{CheckRecord, Level, Outcome, ProbeRecord, SignalRecord};
+use crate::record::{CheckRecord, Evidence, Level, Outcome, ProbeRecord, SignalRecord};
 
 /// A check shows this many of its last requests.
 const MOST_EXCHANGES: usize = 3;
@@ -20,15 +20,16 @@ pub fn document(probe: &ProbeRecord) -> Document {
             ("marker", format!("byoo_probe={}", probe.marker)),
             ("fails on", probe.fail_on.to_string()),
         ],
-        not_checked: Vec::new(),
+        // Older records have no such list.
+        not_checked: if probe.not_checked.is_empty() {
+            probe.skipped()
+        } else {
+            probe.not_checked.clone()
+        },
         sections: Vec::new(),
     };
-    let checks = || {
-        probe
-            .signals
-            .iter()
-            .flat_map(|signal| signal.checks.iter().map(move |check| (signal, check)))
-    };
+    document.facts.extend(probe.provenance.facts());
+    let checks = || probe.checks();
     let entries = |belongs: &dyn Fn(&CheckRecord) -> bool| {
         let chosen = checks().filter(|(_, check)| belongs(check));
         Body::Entries(chosen.map(|(signal, check)| entry(probe, signal, check)).collect())
@@ -39,7 +40,7 @@ pub fn document(probe: &ProbeRecord) -> Document {
         })
     };
     document.add("Failed", failed(true));
-    document.add("Shortfalls that do not fail the run", failed(false));
+    document.add("Warnings and known failures, which do not fail the run", failed(false));
     document.add(
         "Inconclusive",
         entries(&|check| check.outcome == Outcome::Inconclusive && !check.was_blocked()),
@@ -53,10 +54,12 @@ pub fn document(probe: &ProbeRecord) -> Document {
         document.add("Requests", Body::List(requests.collect()));
     } else {
         let headings =
-            vec!["Host", "Signal", "Works with BYOO", "Conforms", "Checks passed", "Storage"];
+            vec!["Host", "Signal", "Works with BYOO", "Conforms", "Checks passed", "Evidence"];
         document.add("Verdicts", Body::Table(headings, probe.signals.iter().map(row).collect()));
     }
-    document.add("Works with BYOO", Body::Entries(probe.signals.iter().map(overall).collect()));
+    document.add("Known failures that have gone", Body::List(probe.gone.clone()));
+    let overall = probe.signals.iter().map(|signal| overall(probe, signal));
+    document.add("Works with BYOO", Body::Entries(overall.collect()));
     document.add("Planned", entries(&|it| it.outcome == Outcome::Planned));
     document.add("Not run", entries(&|it| it.outcome == Outcome::Skipped || it.was_blocked()));
     document.add("Passed", entries(&|it| it.outcome == Outcome::Pass));
@@ -79,23 +82,34 @@ fn row(signal: &SignalRecord) -> Vec<Cell> {
 }
 
 fn storage(signal: &SignalRecord) -> String {
-    signal.ledger.map_or("not checked: see --readback-cmd and --query-url".into(), |it| {
-        format!("{} of {} items read back", it.delivered, it.acknowledged)
-    })
+    let Some(counts) = signal.ledger else {
+        let said = signal.evidence.map_or("", |_| "accepted; ");
+        return format!("{said}storage not checked");
+    };
+    let word =
+        if signal.evidence == Some(Evidence::FoundUnchanged) { "found unchanged" } else { "found" };
+    let altered =
+        if counts.altered > 0 { format!(", {} altered", counts.altered) } else { String::new() };
+    format!(
+        "{} of {} items {word}{altered}",
+        counts.delivered + counts.altered,
+        counts.acknowledged
+    )
 }
 
 /// A signal can be in doubt with no check to show for it, so it is a test of its own.
-fn overall(signal: &SignalRecord) -> Entry {
+fn overall(probe: &ProbeRecord, signal: &SignalRecord) -> Entry {
     Entry {
         name: format!("{}/works", signal.signal.lowercase()),
-        verdict: Some(signal.works),
+        // What was skipped or is known does not count against the run.
+        verdict: Some(signal.works).filter(|&works| works <= probe.verdict),
         summary: format!("{}: {}; storage: {}", signal.host, word(signal.works), storage(signal)),
         listing: Listing::Never,
         ..Entry::default()
     }
 }
 
-/// A shortfall that does not fail the run is a skipped test.
+/// A failure that does not fail the run has no verdict, and is labelled instead.
 fn entry(probe: &ProbeRecord, signal: &SignalRecord, check: &CheckRecord) -> Entry {
     let is_judged = match check.outcome {
         Outcome::Pass => true,
@@ -108,9 +122,9 @@ fn entry(probe: &ProbeRecord, signal: &SignalRecord, check: &CheckRecord) -> Ent
     let is_same = |other: &CheckRecord| other.id == check.id && other.detail == check.detail;
     let alike = probe.signals.iter().filter(|other| other.checks.iter().any(is_same));
     let signals: Vec<_> = alike.map(|other| other.signal.lowercase()).collect();
-    let is_listed = matches!(check.outcome, Outcome::Fail | Outcome::Inconclusive)
-        && !check.was_blocked()
-        && signals.first() == Some(&signal.signal.lowercase());
+    let is_shortfall =
+        matches!(check.outcome, Outcome::Fail | Outcome::Inconclusive) && !check.was_blocked();
+    let is_listed = is_shortfall && signals.first() == Some(&signal.signal.lowercase());
     let mut details = vec![(level_name(check.level), check.rule.clone())];
     details.extend((signals.len() > 1).then(|| ("signals", signals.join(", "))));
     for exchange in &check.exchanges[check.exchanges.len().saturating_sub(MOST_EXCHANGES)..] {
@@ -120,10 +134,16 @@ fn entry(probe: &ProbeRecord, signal: &SignalRecord, check: &CheckRecord) -> Ent
     if check.outcome == Outcome::Fail {
         details.extend([("effect", check.consequence.clone()), ("fix", check.fix.clone())]);
     }
+    details.extend(given([("known", check.known.clone()), ("repeat", check.curl.clone())]));
     details.push(("source", check.source.clone()));
     Entry {
         name: format!("{}/{}", signal.signal.lowercase(), check.id),
         verdict: is_judged.then(|| check.outcome.verdict()),
+        label: (is_shortfall && !is_judged).then_some(if check.known.is_some() {
+            "known"
+        } else {
+            "warning"
+        }),
         summary: if check.detail.is_empty() { &check.rule } else { &check.detail }.clone(),
         listing: if is_listed { Listing::Always } else { Listing::Never },
         details,

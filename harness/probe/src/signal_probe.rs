@@ -7,16 +7,23 @@ use byoo_record::{Counts, Verdict};
 use byoo_sidecar::OfflineExporter;
 use byoo_subject::Subject;
 
-use crate::answer::{Answer, Disposition};
 use crate::items::{IdRange, TestItems};
 use crate::options::{Probe, ProbeError};
 use crate::payload::Payload;
-use crate::record::{CheckRecord, Level, Outcome, SignalRecord, VerdictScope};
+use crate::protocol::Protocol;
+use crate::record::{CheckRecord, Evidence, Level, Outcome, SignalRecord, SizeLimit, VerdictScope};
 use crate::recorder::Recorder;
-use crate::rule::{Judgement, NotPassed, Rule};
+use crate::request::Request;
+use crate::rule::{Cause, Failure, Judgement, NotPassed, Rule};
 use crate::sender::Sender;
-use crate::target::{Protocol, shown};
-use crate::{credential, encoder};
+use crate::target::shown;
+use crate::{credential, encoder, replay};
+
+/// What a timeout means and what to do about it, whichever check met it.
+pub const ON_TIMEOUT: (&str, &str) = (
+    "BYOO sends each batch again, so data is duplicated or, after five minutes, lost.",
+    "Reply as soon as the data is safe, and end the reply.",
+);
 
 pub struct SignalProbe<'a> {
     pub options: &'a Probe,
@@ -27,13 +34,18 @@ pub struct SignalProbe<'a> {
     pub acknowledged: Vec<u32>,
     /// Whether the endpoint acknowledged garbage, so that its acknowledgements prove nothing.
     pub accepts_anything: bool,
-    pub ledger: Option<Counts>,
+    pub size_limit: Option<SizeLimit>,
+    /// How many times smaller compression made the largest batch.
+    pub compression: Option<f64>,
     pub sender: Sender<'a>,
     pub wrong_secret: SecretValue,
     /// It has the wrong secret, so that no payload holds the real one.
     exporter: OfflineExporter,
     recorder: Option<Recorder>,
+    storage: Option<(Counts, Evidence)>,
     checks: Vec<CheckRecord>,
+    /// The scope of each MUST or tolerated rule that a flag left out.
+    left_out: Vec<VerdictScope>,
 }
 
 impl<'a> SignalProbe<'a> {
@@ -52,7 +64,10 @@ impl<'a> SignalProbe<'a> {
             items: TestItems::new(signal, marker).map_err(ProbeError::local)?,
             acknowledged: Vec::new(),
             accepts_anything: false,
-            ledger: None,
+            size_limit: None,
+            compression: None,
+            storage: None,
+            left_out: Vec::new(),
             sender: Sender::new(options, signal, exporter.timeout()),
             wrong_secret,
             exporter,
@@ -84,38 +99,101 @@ impl<'a> SignalProbe<'a> {
         target.ca_pem.as_deref().or(unused)
     }
 
-    /// Runs `check` unless it is skipped or cannot be run, and records how it ended.
+    /// How many requests BYOO has in flight at most. Remote write sends one batch at a time, but
+    /// both parts of a full one together.
+    pub fn concurrency(&self) -> usize {
+        self.exporter.concurrency().max(2)
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        self.exporter.concurrency() == 1
+    }
+
+    pub fn note_storage(&mut self, counts: Counts, evidence: Evidence) {
+        self.storage = Some((counts, evidence));
+    }
+
+    /// Runs `check` unless a flag leaves it out or it cannot be run, and records how it ended.
     pub async fn check(&mut self, rule: &Rule, check: impl AsyncFnOnce(&mut Self) -> Judgement) {
-        let was_blocked = self.sender.blocked.is_some();
-        let judgement = if self.options.skip.iter().any(|name| rule.is_named(name)) {
-            Err(NotPassed::Skipped("--skip".into()))
-        } else if let Some(why) = &self.sender.blocked {
-            Err(NotPassed::Inconclusive(format!("not run, as {why}")))
+        let only = &self.options.only;
+        if only.is_empty() || only.iter().any(|name| rule.is_named(name)) {
+            self.check_step(rule, check).await;
         } else {
-            check(self).await
+            self.leave_out(rule, "--only");
+        }
+    }
+
+    /// The same for a step of the first request, which `--only` does not leave out.
+    pub async fn check_step(
+        &mut self,
+        rule: &Rule,
+        check: impl AsyncFnOnce(&mut Self) -> Judgement,
+    ) {
+        if self.options.skip.iter().any(|name| rule.is_named(name)) {
+            self.leave_out(rule, "--skip");
+        } else if let Some(why) = &self.sender.blocked {
+            self.record(rule, Err(NotPassed::Inconclusive(format!("not run, as {why}"))), true);
+        } else {
+            let judgement = check(self).await;
+            self.record(rule, judgement, false);
+        }
+    }
+
+    fn leave_out(&mut self, rule: &Rule, flag: &str) {
+        // Storage and load are not checked by default either.
+        if rule.level != Level::Should
+            && !rule.is_named("storage")
+            && !rule.is_named("traffic.load")
+        {
+            self.left_out.push(rule.scope);
+        }
+        self.record(rule, Err(NotPassed::Skipped(format!("left out by {flag}"))), false);
+    }
+
+    fn record(&mut self, rule: &Rule, judgement: Judgement, blocked: bool) {
+        let remark = |detail| Failure { detail, ..Failure::default() };
+        let (outcome, Failure { detail, cause, kinds }) = match judgement {
+            Err(NotPassed::Skipped(why)) => (Outcome::Skipped, remark(why)),
+            _ if self.options.dry_run && self.sender.blocked.is_none() => {
+                (Outcome::Planned, Failure::default())
+            }
+            Ok(found) => (Outcome::Pass, remark(found)),
+            Err(NotPassed::Fail(failure)) => (Outcome::Fail, failure),
+            Err(NotPassed::Inconclusive(why)) => (Outcome::Inconclusive, remark(why)),
         };
-        let has_plan = self.options.dry_run && self.sender.blocked.is_none();
-        let (outcome, detail) = match judgement {
-            Err(NotPassed::Skipped(why)) => (Outcome::Skipped, why),
-            _ if has_plan => (Outcome::Planned, String::new()),
-            Ok(remark) => (Outcome::Pass, remark),
-            Err(NotPassed::Fail(why)) => (Outcome::Fail, why),
-            Err(NotPassed::Inconclusive(why)) => (Outcome::Inconclusive, why),
-        };
-        let record = CheckRecord {
+        let (consequence, fix) =
+            if cause == Cause::Timeout { ON_TIMEOUT } else { (rule.consequence, rule.fix) };
+        let is_declined = cause == Cause::Declined && rule.scope == VerdictScope::Both;
+        let transcript = std::mem::take(&mut self.sender.transcript);
+        let failed = transcript.request.filter(|_| outcome == Outcome::Fail);
+        let (saved_request, curl) = failed.and_then(|request| self.save(rule, &request)).unzip();
+        self.checks.push(CheckRecord {
             id: rule.id.into(),
             level: rule.level,
-            bears_on: rule.scope,
+            bears_on: if is_declined { VerdictScope::Works } else { rule.scope },
             outcome,
-            blocked: Some(was_blocked),
+            blocked: Some(blocked),
             rule: rule.text.into(),
             source: rule.source(self.protocol),
-            detail,
-            consequence: rule.consequence.into(),
-            fix: rule.fix.into(),
-            exchanges: std::mem::take(&mut self.sender.exchanges),
-        };
-        self.checks.push(record);
+            detail: self.sender.redact(&detail),
+            kinds,
+            known: None,
+            saved_request,
+            curl,
+            consequence: consequence.into(),
+            fix: fix.into(),
+            exchanges: transcript.exchanges,
+        });
+    }
+
+    /// The file that a failed request is saved in, and the command that sends it again.
+    fn save(&self, rule: &Rule, request: &Request) -> Option<(String, String)> {
+        let name = format!("{}-{}.body", self.signal.lowercase(), rule.id);
+        let file =
+            self.options.keep.as_ref()?.join(format!("byoo-{}", self.items.marker())).join(name);
+        let command = replay::save(request, &file)
+            .unwrap_or_else(|error| format!("# it could not be saved: {error}"));
+        Some((file.to_string_lossy().into(), command))
     }
 
     /// Whether the format can carry item `id`, so that it is in the requests for its range.
@@ -149,7 +227,13 @@ impl<'a> SignalProbe<'a> {
     }
 
     pub fn encode(&mut self, ids: IdRange, content: &str) -> Vec<Payload> {
-        describe(encoder::encode(&mut self.exporter, self.signal, self.items.get(ids)), content)
+        let (exporter, items) = (&mut self.exporter, self.items.get(ids));
+        let payloads = if self.protocol == Protocol::Hec {
+            encoder::encode_for_hec(exporter, items)
+        } else {
+            encoder::encode(exporter, self.signal, items)
+        };
+        describe(payloads, content)
     }
 
     /// The first request for `ids`, which is the only one if that is small.
@@ -164,31 +248,50 @@ impl<'a> SignalProbe<'a> {
         self.payload(ids, "one item")
     }
 
-    pub fn disposition(&self, answer: &Answer) -> Disposition {
-        answer.disposition(self.options.target.provider, self.protocol, self.signal)
-    }
-
-    pub fn close(self) -> SignalRecord {
+    /// The record, and a caveat if a reply took longer than BYOO would have waited.
+    pub fn close(self) -> (SignalRecord, Option<String>) {
         let verdict = |ignored: VerdictScope| {
-            let bearing =
-                self.checks.iter().filter(|it| it.bears_on != ignored && it.level != Level::Should);
-            bearing.map(|check| check.outcome.verdict()).max().unwrap_or(Verdict::Pass)
+            let bearing = self
+                .checks
+                .iter()
+                .filter(|check| check.bears_on != ignored && check.level != Level::Should);
+            let unseen = self
+                .left_out
+                .iter()
+                .filter(|&&scope| scope != ignored)
+                .map(|_| Verdict::Inconclusive);
+            bearing
+                .map(|check| check.outcome.verdict())
+                .chain(unseen)
+                .max()
+                .unwrap_or(Verdict::Inconclusive)
         };
-        let was_read_back = self.ledger.is_some_and(|counts| counts.delivered > 0);
-        let is_proven = !self.acknowledged.is_empty() && (was_read_back || !self.accepts_anything);
+        let (ledger, read_back) = self.storage.unzip();
+        let was_found = ledger.is_some_and(|counts| counts.lost < counts.acknowledged);
+        let is_proven = !self.options.dry_run
+            && !self.acknowledged.is_empty()
+            && (was_found || !self.accepts_anything);
         let least = if is_proven { Verdict::Pass } else { Verdict::Inconclusive };
         let target = &self.options.target;
         let host = target.url(self.signal).ok().and_then(|url| url.host_str().map(String::from));
-        SignalRecord {
+        let (allowed, slowest) = (self.exporter.timeout(), self.sender.slowest);
+        let caveat = (slowest > allowed).then(|| {
+            let signal = self.signal.lowercase();
+            format!("BYOO's timeout of {allowed:?} for {signal}: --timeout let a reply take {slowest:.1?}")
+        });
+        let record = SignalRecord {
             host: host.unwrap_or_else(|| shown(&target.endpoint)),
             signal: self.signal,
             works: verdict(VerdictScope::Conforms).max(least),
             conforms: verdict(VerdictScope::Works),
-            ledger: self.ledger,
+            evidence: is_proven.then(|| read_back.unwrap_or(Evidence::Accepted)),
+            size_limit: self.size_limit,
+            ledger,
             requests: self.sender.requests,
             bytes: self.sender.bytes,
             checks: self.checks,
-        }
+        };
+        (record, caveat)
     }
 }
 

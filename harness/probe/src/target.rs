@@ -10,6 +10,7 @@ use byoo_wire::otlp;
 use url::Url;
 
 use crate::credential;
+use crate::protocol::Protocol;
 
 /// The values that registration takes, and how to reach a server that is not yet public.
 #[derive(Debug, Clone)]
@@ -26,6 +27,8 @@ pub struct Target {
     pub ca_pem: Option<String>,
     /// The hosts whose requests go elsewhere.
     pub connect_to: Vec<Redirection>,
+    /// Other origins to which a redirect may take the credential.
+    pub allow_redirect: Vec<Url>,
 }
 
 /// `HOST=URL`: requests for the host go to the URL, with their path added to its own.
@@ -47,39 +50,19 @@ impl FromStr for Redirection {
     }
 }
 
-/// What is spoken on the wire.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Protocol {
-    OtlpHttp,
-    OtlpGrpc,
-    RemoteWrite,
-    Hec,
-    Datadog,
-    Azure,
-}
-
-impl Protocol {
-    pub fn is_otlp(self) -> bool {
-        matches!(self, Self::OtlpHttp | Self::OtlpGrpc)
-    }
-
-    pub fn specification(self) -> &'static str {
-        match self {
-            Self::OtlpHttp => "OTLP specification, OTLP/HTTP",
-            Self::OtlpGrpc => "OTLP specification, OTLP/gRPC",
-            Self::RemoteWrite => "Prometheus Remote-Write specifications 1.0 and 2.0",
-            Self::Hec => "Splunk HTTP Event Collector, as the Collector's exporter uses it",
-            Self::Datadog => "Datadog's intake APIs, as the Collector's exporter uses them",
-            Self::Azure => "Application Insights' ingestion API, version 2.1",
-        }
-    }
-}
-
 impl Target {
     /// An endpoint for all the signals that `provider` takes.
     pub fn new(provider: Provider, endpoint: &str, secret: SecretValue) -> Self {
         let (endpoint, signals) = (endpoint.trim().into(), provider.signals().into());
-        Self { provider, endpoint, signals, secret, ca_pem: None, connect_to: Vec::new() }
+        Self {
+            provider,
+            endpoint,
+            signals,
+            secret,
+            ca_pem: None,
+            connect_to: Vec::new(),
+            allow_redirect: Vec::new(),
+        }
     }
 
     /// The hosts that BYOO sends to. There are none if the endpoint is malformed.
@@ -103,16 +86,7 @@ impl Target {
     }
 
     pub(crate) fn protocol(&self) -> Protocol {
-        match self.provider {
-            Provider::GrafanaCloud | Provider::Kratos | Provider::OtelCollector => {
-                Protocol::OtlpHttp
-            }
-            Provider::ServiceNow => Protocol::OtlpGrpc,
-            Provider::KratosThanos | Provider::Prometheus => Protocol::RemoteWrite,
-            Provider::Splunk => Protocol::Hec,
-            Provider::Datadog => Protocol::Datadog,
-            Provider::AzureMonitor => Protocol::Azure,
-        }
+        Protocol::of(self.provider)
     }
 
     /// Whether the secret has a place for a private authority.
@@ -167,6 +141,16 @@ impl Target {
             }
             None => url.clone(),
         }
+    }
+
+    /// Where a redirect to `url` goes, if the user has named its origin.
+    pub(crate) fn admit(&self, url: &Url) -> Option<Url> {
+        let own = self.provider.signals().iter().filter_map(|&signal| self.url(signal).ok());
+        let given =
+            self.connect_to.iter().map(|redirection| &redirection.to).chain(&self.allow_redirect);
+        own.chain(given.cloned())
+            .any(|named| named.origin() == url.origin())
+            .then(|| self.route(url))
     }
 
     /// The likely mistake in an endpoint at which nothing was found.

@@ -5,13 +5,18 @@ use std::process::ExitCode;
 
 use byoo_contract::screening::check_secret;
 use byoo_contract::{Period, Provider, Signal};
-use byoo_input::{Source, nearest};
-use byoo_probe::{Level, Probe, ProbeError, Query, RULES, Readback, Redirection, Target};
+use byoo_input::Source;
+use byoo_probe::{
+    CheckName, Known, Level, Load, Probe, ProbeError, Query, QueryApi, Readback, Redirection,
+    Target,
+};
 use byoo_record::Verdict;
 use byoo_subject::Subject;
 use byoo_wire::transport::Proxies;
+use url::Url;
 
 use super::exit::Failure;
+use super::output::write_file;
 use super::report::Reports;
 use super::runtime::runtime;
 use crate::report::Record;
@@ -43,14 +48,20 @@ pub struct Args {
     /// Sends the requests for one host to another server
     #[arg(long, value_name = "HOST=URL")]
     connect_to: Vec<Redirection>,
-    /// Reads metrics back from this Prometheus-compatible API
+    /// Another origin to which a 307 or 308 may take the credential
+    #[arg(long, value_name = "ORIGIN", value_parser = origin)]
+    allow_redirect: Vec<Url>,
+    /// Reads a signal back from this API
     #[arg(long, value_name = "URL")]
     query_url: Option<String>,
+    /// Its kind: prometheus for metrics; loki, victorialogs or splunk for logs; jaeger for traces
+    #[arg(long, value_name = "API", requires = "query_url", default_value = "prometheus")]
+    query_api: QueryApi,
     /// That API's secret: a bearer token, or JSON with `username` and `password`, or TLS fields
     #[arg(long, value_name = "FILE", requires = "query_url")]
     query_secret_file: Option<PathBuf>,
-    /// Reads any signal back: a shell command that prints the ids, or OTLP/JSON, of the stored
-    /// items whose `byoo_probe` is `$BYOO_PROBE_MARKER`
+    /// Reads any signal back: a shell command that prints, as ids, JSON lines or OTLP/JSON, the
+    /// stored items whose `byoo_probe` is `$BYOO_PROBE_MARKER`
     #[arg(long, value_name = "CMD")]
     readback_cmd: Option<String>,
     /// How long stored items may take to become readable
@@ -63,14 +74,38 @@ pub struct Args {
     #[arg(long, default_value_t)]
     subject: Subject,
     /// Leaves out a check, or a group such as `auth`
-    #[arg(long, value_name = "ID", value_delimiter = ',', value_parser = check_id)]
-    skip: Vec<String>,
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    skip: Vec<CheckName>,
+    /// Runs only this check or group, after the first request
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    only: Vec<CheckName>,
+    /// Failures that are accepted: they are shown, but pass
+    #[arg(long, value_name = "FILE")]
+    known: Option<PathBuf>,
+    /// Drafts such a file from this probe
+    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    write_known: Option<PathBuf>,
+    /// Where failed requests are saved [default: the temporary folder]
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
     /// The mildest failed check that fails the run
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     fail_on: FailOn,
-    /// Also runs the checks that send more than 5 MB
+    /// Also looks for a size limit, with requests of up to 16 MiB
     #[arg(long)]
     large: bool,
+    /// Also sends a steady rate of items, at most 100,000 for each signal
+    #[arg(long)]
+    load: bool,
+    /// The load's items a second, up to 10,000
+    #[arg(long, value_name = "N", requires = "load", default_value_t = 500)]
+    load_rate: u32,
+    /// How long the load lasts, up to 10m
+    #[arg(long, value_name = "TIME", requires = "load", default_value = "30s")]
+    load_for: Period,
+    /// How many sidecars share the load, each with a request every 400 ms; up to 10
+    #[arg(long, value_name = "N", requires = "load", default_value_t = 4)]
+    load_sidecars: u32,
     /// Lists the requests, and sends nothing
     #[arg(long)]
     dry_run: bool,
@@ -87,7 +122,17 @@ enum FailOn {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let query_secret = args.query_secret_file.as_deref().map(secret_file::read).transpose()?;
-    let query = args.query_url.as_ref().map(|url| Query::new(url, query_secret)).transpose();
+    let query = args
+        .query_url
+        .as_ref()
+        .map(|url| Query::new(args.query_api, url, query_secret))
+        .transpose();
+    let known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
+    let load = args
+        .load
+        .then(|| Load::new(args.load_rate, args.load_for.0, args.load_sidecars))
+        .transpose();
+    let names = |given: &[CheckName]| given.iter().map(|name| name.0.clone()).collect();
     let probe = Probe {
         subject: args.subject.clone(),
         readback: Readback {
@@ -95,7 +140,10 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             command: args.readback_cmd.clone(),
             wait: args.wait.0,
         },
-        skip: args.skip.clone(),
+        skip: names(&args.skip),
+        only: names(&args.only),
+        load: load.map_err(Failure::bad_input)?,
+        keep: Some(args.keep.clone().unwrap_or_else(std::env::temp_dir)),
         fail_on: match args.fail_on {
             FailOn::Must => Level::Must,
             FailOn::Should => Level::Should,
@@ -106,12 +154,17 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         proxies: Proxies::from_env(),
         ..Probe::new(target(args)?)
     };
-    let record = runtime()?.block_on(probe.run()).map_err(|error| match error {
+    let mut record = runtime()?.block_on(probe.run()).map_err(|error| match error {
         ProbeError::Tls(_) => Failure::bad_input(error),
         ProbeError::Local(_) => Failure::could_not_run(error),
     })?;
-    let is_only_a_plan = record.dry_run && record.verdict != Verdict::Fail;
+    known.apply(&mut record);
+    let (draft, is_only_a_plan) =
+        (known.draft(&record), record.dry_run && record.verdict != Verdict::Fail);
     let code = args.reports.emit(Record::Probe(record))?;
+    if let Some(path) = &args.write_known {
+        write_file(path, serde_saphyr::to_string(&draft).map_err(Failure::could_not_run)?)?;
+    }
     Ok(if is_only_a_plan { ExitCode::SUCCESS } else { code })
 }
 
@@ -128,10 +181,12 @@ fn target(args: &Args) -> Result<Target, Failure> {
     {
         target.signals.retain(is_named);
     }
-    if args.query_url.is_some() && !target.signals.contains(&Signal::Metrics) {
-        return Err(Failure::bad_input(
-            "--query-url reads only metrics; use --readback-cmd for other signals",
-        ));
+    let (api, readable) = (args.query_api, args.query_api.signal());
+    if args.query_url.is_some() && !target.signals.contains(&readable) {
+        let readable = readable.lowercase();
+        return Err(Failure::bad_input(format!(
+            "--query-url reads only {readable} from {api}; give another --query-api, or --readback-cmd"
+        )));
     }
     let in_file = |why: &dyn std::fmt::Display| {
         Failure::bad_input(format!("{}: {why}", args.secret_file.display()))
@@ -150,18 +205,13 @@ fn target(args: &Args) -> Result<Target, Failure> {
         )));
     }
     target.connect_to.clone_from(&args.connect_to);
+    target.allow_redirect.clone_from(&args.allow_redirect);
     let authority = args.ca_file.as_ref().map(|path| Source::read(path, Source::YAML_LIMIT));
     target.ca_pem = authority.transpose()?.map(|file| file.text().into());
     Ok(target)
 }
 
-fn check_id(name: &str) -> Result<String, String> {
-    let mut rules = RULES.into_iter().flatten();
-    if rules.clone().any(|rule| rule.is_named(name)) {
-        return Ok(name.into());
-    }
-    Err(match nearest(name, rules.by_ref().map(|rule| rule.id)) {
-        Some(id) => format!("no check has this id; did you mean `{id}`?"),
-        None => "no check has this id; `--dry-run --format json` lists them".into(),
-    })
+fn origin(text: &str) -> Result<Url, &'static str> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.filter(|url| url.path() == "/").ok_or("expected https://HOST[:PORT], with no path")
 }

@@ -6,14 +6,15 @@ use byoo_wire::datadog::VALIDATE_PATH;
 use http::Method;
 
 use crate::answer::Answer;
-use crate::checks::expect::{accepted, refused};
-use crate::credential::{self};
+use crate::checks::expect::{accepted, invalid_answer, refused};
+use crate::credential;
 use crate::payload::{JSON, Payload};
+use crate::protocol::Protocol;
 use crate::record::Level::{Must, Should};
 use crate::record::VerdictScope::Conforms;
 use crate::rule::{Judgement, NotPassed, Rule, require};
+use crate::sender::Via;
 use crate::signal_probe::SignalProbe;
-use crate::target::Protocol;
 
 const MISSING: Rule = Rule {
     id: "auth.missing",
@@ -57,17 +58,24 @@ async fn is_refused(probe: &mut SignalProbe<'_>, secret: Option<&SecretValue>) -
     let which = if secret.is_none() { "no" } else { "a wrong" };
     let payload =
         Payload { content: format!("one item, with {which} credential"), ..probe.sample()? };
-    match probe.sender.send_as(secret, &payload).await? {
-        // TLS has no status to refuse a certificate with.
-        Answer::Broken(_) if is_certificate => Ok("refused in the TLS handshake".into()),
-        answer => refused(probe, &answer),
+    let via = secret.map_or(Via::NoSecret, Via::WrongSecret);
+    // TLS has no status to refuse a certificate with, and one lost connection may be chance.
+    if is_certificate {
+        let request = probe.sender.prepare(via, payload.clone())?;
+        let answers =
+            [probe.sender.send_once(&request).await?, probe.sender.send_once(&request).await?];
+        if answers.iter().all(|answer| matches!(answer, Answer::Broken(..) | Answer::NotSent)) {
+            return Ok("refused in the TLS handshake".into());
+        }
     }
+    let answer = invalid_answer(probe, via, payload).await?;
+    refused(probe, &answer)
 }
 
 async fn validation(probe: &mut SignalProbe<'_>) -> Judgement {
     let empty = Payload::new(JSON, Coding::Identity, Vec::new()).with_body("the key check", []);
     let payload = Payload { method: Method::GET, path: Some(VALIDATE_PATH.into()), ..empty };
-    let answer = probe.sender.send(&payload).await?;
+    let answer = invalid_answer(probe, Via::Usual, payload).await?;
     accepted(probe, &answer)?;
     require(answer.json()["valid"] == true, || "the reply does not say that it is".into())
 }

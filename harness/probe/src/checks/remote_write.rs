@@ -5,14 +5,14 @@ use byoo_wire::remote_write::{VERSION_HEADER, WriteRequest};
 use http::HeaderValue;
 use prost::Message;
 
-use crate::answer::Disposition;
-use crate::checks::expect::{accepted, send_valid, settled};
+use crate::checks::expect::{invalid_answer, send_valid, settled};
 use crate::payload::Payload;
+use crate::protocol::Protocol;
 use crate::record::Level::{Must, Should};
 use crate::record::VerdictScope::{Both, Conforms};
-use crate::rule::{Judgement, Rule, require};
+use crate::rule::{Judgement, NotPassed, Rule, require};
+use crate::sender::Via;
 use crate::signal_probe::SignalProbe;
-use crate::target::Protocol;
 
 const SAMPLES_WRITTEN: &str = "x-prometheus-remote-write-samples-written";
 
@@ -23,6 +23,11 @@ const OUT_OF_ORDER: Rule = Rule {
     scope: Both,
     consequence: "The batch is retried for five minutes, and all later metrics wait behind it.",
     fix: "Reply 400, or store the sample.",
+};
+const TOO_OLD: Rule = Rule {
+    id: "write.too-old",
+    text: "A sample that is older than the store's window is taken, or refused for good",
+    ..OUT_OF_ORDER
 };
 const CONFLICT: Rule = Rule {
     id: "write.conflict",
@@ -54,55 +59,58 @@ const VERSION_2: Rule = Rule {
     fix: "Reply 415 to a Content-Type with an unknown `proto`.",
 };
 
-pub const RULES: &[&Rule] = &[&OUT_OF_ORDER, &CONFLICT, &DUPLICATE, &STALE, &VERSION_2];
+pub const RULES: &[&Rule] = &[&OUT_OF_ORDER, &TOO_OLD, &CONFLICT, &DUPLICATE, &STALE, &VERSION_2];
 
 pub async fn run(probe: &mut SignalProbe<'_>) {
     if probe.protocol != Protocol::RemoteWrite {
         return;
     }
-    probe
-        .check(&OUT_OF_ORDER, async |probe| {
-            follow_up(probe, "an older sample", (-1000, 0.0), settled).await
-        })
-        .await;
-    probe
-        .check(&CONFLICT, async |probe| follow_up(probe, "another value", (0, 1.0), settled).await)
-        .await;
-    probe
-        .check(&DUPLICATE, async |probe| {
-            follow_up(probe, "the same sample", (0, 0.0), accepted).await
-        })
-        .await;
-    probe
-        .check(&STALE, async |probe| {
-            let ids = probe.items.of_kinds(&["stale-marker"]);
-            let payload = probe.payload(ids, "stale markers")?;
-            send_valid(probe, &payload).await
-        })
-        .await;
+    for (rule, content, change) in [
+        (&OUT_OF_ORDER, "an older sample", (-1000, 0.0)),
+        (&TOO_OLD, "a sample that is three hours older", (-3 * 3_600_000, 0.0)),
+        (&CONFLICT, "another value", (0, 1.0)),
+    ] {
+        let check = async |probe: &mut SignalProbe<'_>| {
+            let payload = follow_up(probe, content, change).await?;
+            let answer = invalid_answer(probe, Via::Usual, payload).await?;
+            settled(probe, &answer)
+        };
+        probe.check(rule, check).await;
+    }
+    probe.check(&DUPLICATE, duplicate).await;
+    probe.check(&STALE, stale_marker).await;
     probe.check(&VERSION_2, version_2).await;
+}
+
+async fn duplicate(probe: &mut SignalProbe<'_>) -> Judgement {
+    let payload = follow_up(probe, "the same sample", (0, 0.0)).await?;
+    send_valid(probe, payload).await
+}
+
+async fn stale_marker(probe: &mut SignalProbe<'_>) -> Judgement {
+    let ids = probe.items.of_kinds(&["stale-marker"]);
+    let payload = probe.payload(ids, "stale markers")?;
+    send_valid(probe, payload).await
 }
 
 fn read(payload: &Payload) -> WriteRequest {
     WriteRequest::decode(&payload.body[..]).unwrap_or_default()
 }
 
-/// Starts a series, then sends its sample again with its time and value moved by so much.
+/// Starts a series, and gives a request for its sample with the time and value moved by so much.
 async fn follow_up(
     probe: &mut SignalProbe<'_>,
     content: &str,
     (milliseconds, amount): (i64, f64),
-    judge: fn(&SignalProbe<'_>, &crate::answer::Answer) -> Judgement,
-) -> Judgement {
+) -> Result<Payload, NotPassed> {
     let first = probe.sample()?;
-    send_valid(probe, &first).await?;
+    send_valid(probe, first.clone()).await?;
     let mut request = read(&first);
     for sample in request.timeseries.iter_mut().flat_map(|series| &mut series.samples) {
         sample.timestamp += milliseconds;
         sample.value += amount;
     }
-    let answer = probe.sender.send(&first.with_body(content, request.encode_to_vec())).await?;
-    judge(probe, &answer)
+    Ok(first.with_body(content, request.encode_to_vec()))
 }
 
 async fn version_2(probe: &mut SignalProbe<'_>) -> Judgement {
@@ -124,11 +132,10 @@ async fn version_2(probe: &mut SignalProbe<'_>) -> Judgement {
     let mut payload = (sample.with_body("one sample, in version 2.0", body))
         .with_type("application/x-protobuf;proto=io.prometheus.write.v2.Request");
     payload.headers.insert(VERSION_HEADER, HeaderValue::from_static("2.0.0"));
-    let answer = probe.sender.send(&payload).await?;
+    let answer = invalid_answer(probe, Via::Usual, payload).await?;
     let written = answer.http().and_then(|response| response.headers.get(SAMPLES_WRITTEN));
     require(
-        probe.disposition(&answer) != Disposition::Accepted
-            || written.is_some_and(|count| count == "1"),
+        !probe.sender.is_accepted(&answer) || written.is_some_and(|count| count == "1"),
         || format!("it got {answer}, with no word that the sample was written"),
     )?;
     settled(probe, &answer)

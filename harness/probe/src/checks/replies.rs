@@ -4,13 +4,14 @@ use byoo_wire::otlp::{self, Body, Point};
 
 use super::contact::First;
 use crate::answer::{Answer, Disposition, LONGEST_REPLY};
-use crate::checks::expect::settled;
+use crate::checks::expect::{invalid_answer, settled};
 use crate::payload::JSON;
+use crate::protocol::Protocol::{Azure, Datadog, Hec, OtlpGrpc, OtlpHttp, RemoteWrite};
 use crate::record::Level::{Must, Tolerated};
 use crate::record::VerdictScope::{Both, Conforms};
-use crate::rule::{Judgement, NotPassed, Rule, require};
+use crate::rule::{Judgement, NotPassed, Rule, fail, require};
+use crate::sender::{Transcript, Via};
 use crate::signal_probe::SignalProbe;
-use crate::target::Protocol::{Azure, Datadog, Hec, OtlpGrpc, OtlpHttp, RemoteWrite};
 
 const STATUS: Rule = Rule {
     id: "reply.status",
@@ -61,10 +62,13 @@ pub async fn run(probe: &mut SignalProbe<'_>, first: Option<&First>) {
             .check(rule, async |probe| {
                 let first =
                     first.ok_or_else(|| NotPassed::Inconclusive("there was no reply".into()))?;
+                let Transcript { exchanges, request, .. } = &first.transcript;
                 probe
                     .sender
+                    .transcript
                     .exchanges
-                    .extend(first.exchanges.last().filter(|it| it.reply.is_some()).cloned());
+                    .extend(exchanges.last().filter(|last| last.reply.is_some()).cloned());
+                probe.sender.transcript.request.clone_from(request);
                 judge(probe, first)
             })
             .await;
@@ -127,7 +131,7 @@ async fn partial(probe: &mut SignalProbe<'_>) -> Judgement {
             good.with_body(CONTENT, if good.is_json() { json() } else { request.clone() })
         }
     };
-    let answer = probe.sender.send(&payload).await?;
+    let answer = invalid_answer(probe, Via::Usual, payload).await?;
     add_up(probe, &answer)?;
     settled(probe, &answer)
 }
@@ -146,9 +150,9 @@ fn make_invalid(body: &mut Body) {
 }
 
 fn add_up(probe: &SignalProbe<'_>, answer: &Answer) -> Judgement {
-    match probe.disposition(answer) {
+    match probe.sender.disposition(answer) {
         Disposition::Partial(count) if !(1..=2).contains(&count) => {
-            Err(NotPassed::Fail(format!("the reply says that {count} of 2 items were rejected")))
+            Err(fail(format!("the reply says that {count} of 2 items were rejected")))
         }
         _ => Ok(String::new()),
     }

@@ -1,24 +1,19 @@
-//! Requests at the edges of the protocol: empty, newer, broken, differently coded, too large.
+//! Requests at the edges of the protocol: empty, newer, broken, or differently coded.
 
 use byoo_contract::{Provider, Signal};
 use byoo_wire::compression::Coding;
-use byoo_wire::grpc::Code;
 use byoo_wire::otlp;
 use byoo_wire::protobuf::Writer;
 
 use crate::answer::{Answer, Disposition};
-use crate::checks::expect::{refused, send_valid};
-use crate::payload::{JSON, Payload};
+use crate::checks::expect::{invalid_answer, refused, send_valid};
+use crate::payload::{JSON, Payload, UNKNOWN_FIELD};
+use crate::protocol::Protocol::{Datadog, OtlpHttp, RemoteWrite};
 use crate::record::Level::{Must, Should, Tolerated};
 use crate::record::VerdictScope::Conforms;
 use crate::rule::{Judgement, NotPassed, Rule, require};
+use crate::sender::Via;
 use crate::signal_probe::SignalProbe;
-use crate::target::Protocol::{Datadog, OtlpHttp, RemoteWrite};
-
-/// A field number that none of the protobuf formats has.
-const UNKNOWN_FIELD: u32 = 4093;
-/// The sizes that are tried, in MiB. The last is just past the limit that OTLP advises.
-const LARGE_SIZES: [usize; 4] = [6, 16, 33, 65];
 
 const EMPTY: Rule = Rule {
     id: "request.empty",
@@ -74,17 +69,9 @@ const AS_JSON: Rule = Rule {
     consequence: "None for BYOO, which sends protobuf to this provider.",
     fix: "Accept application/json too.",
 };
-const SIZE: Rule = Rule {
-    id: "limit.size",
-    level: Should,
-    text: "A request past the size limit gets 413; for gRPC, RESOURCE_EXHAUSTED without RetryInfo",
-    scope: Conforms,
-    consequence: "The tenant cannot tell that smaller batches would help, or the batch is retried in vain.",
-    fix: "Reply 413, whether the limit is on the body as sent or as decompressed.",
-};
 
 pub const RULES: &[&Rule] =
-    &[&EMPTY, &UNKNOWN, &MALFORMED, &ERROR_BODY, &CORRUPT, &UNCOMPRESSED, &AS_JSON, &SIZE];
+    &[&EMPTY, &UNKNOWN, &MALFORMED, &ERROR_BODY, &CORRUPT, &UNCOMPRESSED, &AS_JSON];
 
 pub async fn run(probe: &mut SignalProbe<'_>) {
     let (protocol, is_otlp) = (probe.protocol, probe.protocol.is_otlp());
@@ -103,7 +90,7 @@ pub async fn run(probe: &mut SignalProbe<'_>) {
         probe
             .check(&UNCOMPRESSED, async |probe| {
                 let payload = Payload { coding: Coding::Identity, ..probe.sample()? };
-                send_valid(probe, &payload).await
+                send_valid(probe, payload).await
             })
             .await;
     }
@@ -112,16 +99,15 @@ pub async fn run(probe: &mut SignalProbe<'_>) {
             .check(&AS_JSON, async |probe| {
                 let sample = probe.sample()?;
                 let json = otlp::json::request_from_admitted(probe.signal, &sample.body);
-                send_valid(probe, &sample.with_body("one item", json).with_type(JSON)).await
+                send_valid(probe, sample.with_body("one item", json).with_type(JSON)).await
             })
             .await;
     }
-    probe.check(&SIZE, size_limit).await;
 }
 
 async fn empty(probe: &mut SignalProbe<'_>) -> Judgement {
     let sample = probe.sample()?;
-    send_valid(probe, &sample.with_body("nothing", if sample.is_json() { "{}" } else { "" })).await
+    send_valid(probe, sample.with_body("nothing", if sample.is_json() { "{}" } else { "" })).await
 }
 
 async fn unknown_fields(probe: &mut SignalProbe<'_>) -> Judgement {
@@ -132,7 +118,7 @@ async fn unknown_fields(probe: &mut SignalProbe<'_>) -> Judgement {
     } else {
         body.put_bytes(UNKNOWN_FIELD, "from a later version");
     }
-    send_valid(probe, &sample.with_body("one item and an unknown field", body)).await
+    send_valid(probe, sample.with_body("one item and an unknown field", body)).await
 }
 
 async fn send_malformed(probe: &mut SignalProbe<'_>) -> Result<(Payload, Answer), NotPassed> {
@@ -140,13 +126,13 @@ async fn send_malformed(probe: &mut SignalProbe<'_>) -> Result<(Payload, Answer)
     // Each ends in the middle of a value.
     let body: &[u8] = if sample.is_json() { br#"[{"byoo_probe":"# } else { b"\x0a\x7fbyoo_probe" };
     let payload = sample.with_body("malformed data", body);
-    let answer = probe.sender.send(&payload).await?;
+    let answer = invalid_answer(probe, Via::Usual, payload.clone()).await?;
     Ok((payload, answer))
 }
 
 async fn malformed(probe: &mut SignalProbe<'_>) -> Judgement {
     let (_, answer) = send_malformed(probe).await?;
-    probe.accepts_anything = probe.disposition(&answer) == Disposition::Accepted;
+    probe.accepts_anything = probe.sender.disposition(&answer) == Disposition::Accepted;
     refused(probe, &answer)
 }
 
@@ -163,33 +149,6 @@ async fn error_body(probe: &mut SignalProbe<'_>) -> Judgement {
 async fn corrupt(probe: &mut SignalProbe<'_>) -> Judgement {
     let payload =
         Payload { content: "corrupt compression".into(), is_corrupt: true, ..probe.sample()? };
-    let answer = probe.sender.send(&payload).await?;
+    let answer = invalid_answer(probe, Via::Usual, payload.clone()).await?;
     refused(probe, &answer)
-}
-
-/// Pads one item with what a decoder skips, so that next to nothing is stored.
-async fn size_limit(probe: &mut SignalProbe<'_>) -> Judgement {
-    if !probe.options.large {
-        return Err(NotPassed::Skipped("it sends more than 5 MB, so it needs --large".into()));
-    }
-    for size in LARGE_SIZES {
-        let mut payload =
-            Payload { content: format!("one item, padded to {size} MiB"), ..probe.sample()? };
-        let padding = vec![b' '; size << 20];
-        if payload.is_json() {
-            payload.body.splice(1..1, padding);
-        } else {
-            payload.body.put_bytes(UNKNOWN_FIELD, padding);
-        }
-        let answer = probe.sender.send(&payload).await?;
-        let disposition = probe.disposition(&answer);
-        if disposition != Disposition::Accepted {
-            let is_clear = answer.status() == Some(413)
-                || (answer.code() == Some(Code::ResourceExhausted)
-                    && disposition == Disposition::Refused);
-            require(is_clear, || format!("a request of {size} MiB got {answer}"))?;
-            return Ok(format!("the limit is below {size} MiB, decompressed"));
-        }
-    }
-    Ok(format!("no limit was met up to {} MiB", LARGE_SIZES[LARGE_SIZES.len() - 1]))
 }

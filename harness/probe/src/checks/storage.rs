@@ -1,24 +1,21 @@
-//! Reads back what was acknowledged, and runs the ledger on it.
+//! Reads back what was acknowledged, and compares it with what was sent.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
-use byoo_contract::Provider;
-use byoo_ledger::ItemOutcome::{Altered, Duplicated, Lost};
-use byoo_ledger::{Changes, Destination, ItemOutcome, Ledger, LedgerSummary, SignalLedger};
-use byoo_mocks::vendors::Record;
-use byoo_mocks::workloads::{Reply, Traffic};
+use byoo_ledger::translation::Difference;
+use byoo_mocks::workloads::Traffic;
+use byoo_record::Counts;
 
-use crate::items::{Found, TestItems};
-use crate::options::Probe;
-use crate::readback::Source;
+use crate::protocol::Protocol;
+use crate::readback::{Reading, Source};
+use crate::record::Evidence;
 use crate::record::Level::{Must, Should};
 use crate::record::VerdictScope::{Both, Works};
-use crate::rule::{Judgement, NotPassed, Rule, require};
+use crate::rule::{Cause, Failure, Judgement, NotPassed, Rule, unclear};
 use crate::signal_probe::SignalProbe;
 
-/// The first pause between two readings. Each is twice the one before, up to the longest.
+/// The pause between two readings starts at the first of these, and doubles up to the second.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(2));
 const LONGEST_READING: Duration = Duration::from_secs(30);
 
@@ -49,60 +46,150 @@ const ONCE: Rule = Rule {
 
 pub const RULES: &[&Rule] = &[&DELIVERED, &UNCHANGED, &ONCE];
 
+/// The ids of the acknowledged items that met each bad fate, at one reading.
+#[derive(Default)]
+struct Tally {
+    expected: usize,
+    lost: Vec<u32>,
+    altered: Vec<u32>,
+    duplicated: Vec<u32>,
+    example: Option<Difference>,
+    not_compared: Option<String>,
+    /// Whether items were still turning up when the wait ended.
+    is_rising: bool,
+}
+
+type Judge = fn(&SignalProbe<'_>, &Tally) -> Judgement;
+
 pub async fn run(probe: &mut SignalProbe<'_>) {
+    // A reading is no request to the endpoint, so it is made even if that gets no more.
+    probe.sender.blocked.take_if(|_| !probe.acknowledged.is_empty());
     let mut reading = None;
-    for (rule, outcome) in [(&DELIVERED, Lost), (&UNCHANGED, Altered), (&ONCE, Duplicated)] {
-        probe
-            .check(rule, async |probe| {
-                let summary = match &reading {
-                    Some(summary) => summary,
-                    None => reading.insert(read_back(probe).await),
-                };
-                judge(probe, summary.as_ref().map_err(Clone::clone)?, outcome)
-            })
-            .await;
+    for (rule, judge) in [(&DELIVERED, delivered as Judge), (&UNCHANGED, unchanged), (&ONCE, once)]
+    {
+        let check = async |probe: &mut SignalProbe<'_>| {
+            let tally = match &reading {
+                Some(tally) => tally,
+                None => reading.insert(read_back(probe).await),
+            };
+            judge(probe, tally.as_ref().map_err(Clone::clone)?)
+        };
+        probe.check(rule, check).await;
     }
 }
 
-fn judge(probe: &SignalProbe<'_>, summary: &LedgerSummary, outcome: ItemOutcome) -> Judgement {
-    let groups: Vec<_> = summary.groups.iter().filter(|it| it.outcome == outcome).collect();
-    require(groups.is_empty(), || {
-        let kinds: Vec<_> = groups.iter().map(|it| format!("{} {}", it.count, it.kind)).collect();
-        let example = groups.iter().find_map(|it| it.example.as_deref());
-        let example = example.map_or(String::new(), |it| format!("; {}", probe.sender.quote(it)));
-        let (count, all) = (outcome.count(summary.counts), summary.counts.acknowledged);
-        format!("{count} of {all} items were {outcome} ({}){example}", kinds.join(", "))
-    })
+fn delivered(probe: &SignalProbe<'_>, tally: &Tally) -> Judgement {
+    if tally.is_rising {
+        let (found, all) = (tally.expected - tally.lost.len(), tally.expected);
+        return Err(unclear(format!(
+            "{found} of {all} items were found, and more were still turning up: raise --wait"
+        )));
+    }
+    let Some(mut failure) = failure(probe, tally, &tally.lost, "lost") else {
+        return Ok(String::new());
+    };
+    // Remote write 1.0 has no native histograms, so a receiver may skip them as an unknown field.
+    if probe.protocol == Protocol::RemoteWrite && failure.kinds.keys().eq(["exponential-histogram"])
+    {
+        failure.cause = Cause::Declined;
+    }
+    Err(NotPassed::Fail(failure))
+}
+
+fn unchanged(probe: &SignalProbe<'_>, tally: &Tally) -> Judgement {
+    if let Some(mut failure) = failure(probe, tally, &tally.altered, "altered") {
+        if let Some(Difference { field, expected, actual }) = &tally.example {
+            let [field, expected, actual] =
+                [field, expected, actual].map(|text| clip(&probe.sender.quote(text), text.len()));
+            failure.detail = format!(
+                "{}; {field} was sent as {expected}, and read back as {actual}",
+                failure.detail
+            );
+        }
+        return Err(if tally.is_rising {
+            unclear(failure.detail)
+        } else {
+            NotPassed::Fail(failure)
+        });
+    }
+    match &tally.not_compared {
+        _ if tally.lost.len() == tally.expected => {
+            Err(NotPassed::Skipped("no item was found".into()))
+        }
+        Some(what) => Err(NotPassed::Skipped(format!("the read-back does not show {what}"))),
+        None => Ok(String::new()),
+    }
+}
+
+fn once(probe: &SignalProbe<'_>, tally: &Tally) -> Judgement {
+    match failure(probe, tally, &tally.duplicated, "duplicated") {
+        Some(found) if probe.sender.has_resent => {
+            Err(unclear(format!("{}, but some requests were sent twice", found.detail)))
+        }
+        Some(found) => Err(NotPassed::Fail(found)),
+        None => Ok(String::new()),
+    }
+}
+
+/// A value that was `bytes` long, short enough for two to be compared in a line.
+fn clip(text: &str, bytes: usize) -> String {
+    const LONGEST: usize = 80;
+    if text.len() <= LONGEST {
+        text.into()
+    } else {
+        format!("{}… ({bytes} bytes)", &text[..text.floor_char_boundary(LONGEST)])
+    }
+}
+
+fn failure(probe: &SignalProbe<'_>, tally: &Tally, ids: &[u32], fate: &str) -> Option<Failure> {
+    let mut kinds = BTreeMap::new();
+    for &id in ids {
+        *kinds.entry(probe.items.kind(id).into_owned()).or_default() += 1;
+    }
+    let listed: Vec<_> = kinds.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+    let detail =
+        format!("{} of {} items were {fate} ({})", ids.len(), tally.expected, listed.join(", "));
+    (!ids.is_empty()).then_some(Failure { detail, kinds, cause: Cause::Rule })
 }
 
 /// Reads until nothing is missing, or the wait is over.
-async fn read_back(probe: &mut SignalProbe<'_>) -> Result<LedgerSummary, NotPassed> {
-    let Probe { readback, target, proxies, timeout, .. } = probe.options;
-    let source = readback.source(probe.signal).ok_or_else(|| {
-        NotPassed::Skipped(
-            "storage was not checked: give --readback-cmd, or for metrics --query-url".into(),
-        )
-    })?;
-    if probe.options.dry_run {
-        probe.sender.exchanges.push(source.plan(probe.items.marker()));
-        return Ok(LedgerSummary::default());
+async fn read_back(probe: &mut SignalProbe<'_>) -> Result<Tally, NotPassed> {
+    let options = probe.options;
+    let source = options.readback.source(probe.signal);
+    let source = source
+        .ok_or_else(|| NotPassed::Skipped("it needs --query-url or --readback-cmd".into()))?;
+    if options.dry_run {
+        probe.sender.transcript.exchanges.push(source.plan(probe.items.marker()));
+        return Ok(Tally { expected: 1, ..Tally::default() });
     }
-    let sent = Arc::new(probe.items.clone());
-    let acknowledged = probe.acknowledged.iter().copied();
-    let expected: HashSet<_> =
-        acknowledged.filter(|&id| probe.is_carried(id) && is_readable(source, &sent, id)).collect();
-    let (deadline, mut pause) = (Instant::now() + readback.wait, PAUSES.0);
+    let is_expected =
+        |&id: &u32| probe.is_carried(id) && is_readable(source, &probe.items.kind(id));
+    let expected: Vec<_> = probe.acknowledged.iter().copied().filter(is_expected).collect();
+    let (wait, limit) = (options.readback.wait, options.timeout.unwrap_or(LONGEST_READING));
+    let (deadline, mut pause) = (Instant::now() + wait, PAUSES.0);
+    // The last count of items that were lost or altered, and when that fell.
+    let (mut amiss, mut last_rise) = (None, None);
     loop {
-        let (mut exchange, items) =
-            source.read(target, proxies, timeout.unwrap_or(LONGEST_READING), &sent).await;
+        // The first reading is never the last, or a store that is still indexing could not show it.
+        let is_last = wait.is_zero() || (Instant::now() >= deadline && pause > PAUSES.0);
+        let (mut exchange, reading) =
+            source.read(&options.target, &options.proxies, limit, &probe.items).await;
         exchange.reply = exchange.reply.map(|reply| probe.sender.quote(&reply));
-        probe.sender.exchanges = vec![exchange];
-        let summary = items.map(|items| account_for(&sent, &expected, items));
-        let is_complete = summary.as_ref().is_some_and(|it| it.counts.lost == 0);
-        if is_complete || Instant::now() >= deadline {
-            probe.ledger = summary.as_ref().map(|it| it.counts);
-            return summary
-                .ok_or_else(|| NotPassed::Inconclusive("storage could not be read".into()));
+        probe.sender.transcript.exchanges = vec![exchange];
+        if let Some(mut tally) = reading.map(|reading| Tally::of(&expected, reading)) {
+            let now = (tally.lost.len(), tally.altered.len());
+            let before = amiss.replace(now);
+            if before.is_some_and(|before| now < before) {
+                last_rise = Some(Instant::now());
+            }
+            // One point's series can turn up apart, so a difference has to be seen twice.
+            if is_last || (now.0 == 0 && (now.1 == 0 || before == Some(now))) {
+                tally.is_rising = now.0 > 0 && last_rise.is_some_and(|at| at.elapsed() <= wait / 3);
+                probe.note_storage(tally.counts(), tally.evidence());
+                return Ok(tally);
+            }
+        } else if is_last {
+            return Err(unclear("storage could not be read"));
         }
         tokio::time::sleep_until((Instant::now() + pause).min(deadline).into()).await;
         pause = (pause * 2).min(PAUSES.1);
@@ -110,24 +197,55 @@ async fn read_back(probe: &mut SignalProbe<'_>) -> Result<LedgerSummary, NotPass
 }
 
 /// No store lists a stale marker, and a query API need not show NaN.
-fn is_readable(source: Source<'_>, sent: &TestItems, id: u32) -> bool {
-    match &*sent.kind(id) {
-        "stale-marker" => false,
-        "nan-gauge" => matches!(source, Source::Command(_)),
-        _ => true,
-    }
+fn is_readable(source: Source<'_>, kind: &str) -> bool {
+    kind != "stale-marker" && (kind != "nan-gauge" || matches!(source, Source::Command(_)))
 }
 
-/// Whatever the provider, what was read is in OTLP's terms by now.
-fn account_for(sent: &Arc<TestItems>, expected: &HashSet<u32>, items: Found) -> LedgerSummary {
-    let (provider, ledger) = (Provider::OtelCollector, Ledger::new(false));
-    let account = ledger.open(SignalLedger::new(provider, sent.clone(), Changes::default()));
-    for &id in expected {
-        account.attempt(id..id + 1);
-        account.answer(id..id + 1, &Reply::Acknowledged);
+impl Tally {
+    fn of(expected: &[u32], Reading { found, not_compared }: Reading) -> Self {
+        let mut copies: HashMap<_, Vec<_>> = HashMap::new();
+        for (id, difference) in found {
+            copies.entry(id).or_default().push(difference);
+        }
+        let mut tally = Self { expected: expected.len(), not_compared, ..Self::default() };
+        for &id in expected {
+            let copies = copies.remove(&id).unwrap_or_default();
+            match copies.len() {
+                0 => tally.lost.push(id),
+                1 => {}
+                _ => tally.duplicated.push(id),
+            }
+            if let Some(difference) = copies.into_iter().flatten().next() {
+                tally.altered.push(id);
+                tally.example.get_or_insert(difference);
+            }
+        }
+        tally
     }
-    let address = Destination { name: "endpoint".into(), provider, signals: vec![sent.signal()] };
-    let items = items.into_iter().filter(|(id, _)| expected.contains(id));
-    ledger.sink(Arc::new(address)).stored(items.map(|(_, item)| Record::Otlp(item)).collect());
-    ledger.close()
+
+    fn counts(&self) -> Counts {
+        let [lost, altered, duplicated] =
+            [&self.lost, &self.altered, &self.duplicated].map(|ids| ids.len() as u64);
+        let all = self.expected as u64;
+        let delivered = all - lost - altered;
+        Counts {
+            attempted: all,
+            acknowledged: all,
+            delivered,
+            lost,
+            altered,
+            duplicated,
+            ..Counts::default()
+        }
+    }
+
+    fn evidence(&self) -> Evidence {
+        if !self.lost.is_empty() || self.expected == 0 {
+            Evidence::Accepted
+        } else if self.altered.is_empty() && self.not_compared.is_none() {
+            Evidence::FoundUnchanged
+        } else {
+            Evidence::Found
+        }
+    }
 }

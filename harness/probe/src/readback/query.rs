@@ -1,59 +1,75 @@
-//! Reads points back from a Prometheus-compatible query API.
+//! A store's query API: where it is, and how to call it.
 
-use std::collections::{BTreeMap, HashMap};
-
-use byoo_contract::SecretValue;
 use byoo_contract::screening::trim_token;
-use byoo_mocks::workloads::{SERIES_KEY, Traffic};
+use byoo_contract::{SecretValue, Signal, named_enum};
 use byoo_sidecar::exporter::secret_header;
 use byoo_subject::Secrets;
-use byoo_wire::otlp::proto::number_data_point::Value::{AsDouble, AsInt};
-use byoo_wire::otlp::{Body, Item, Point};
-use byoo_wire::remote_write::NAME_LABEL;
 use byoo_wire::transport::{Proxies, Tls, Transport};
+use bytes::Bytes;
 use http::HeaderValue;
-use http::header::AUTHORIZATION;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use url::Url;
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use serde::de::DeserializeOwned;
+use url::{Url, form_urlencoded};
 
-use crate::client::LONGEST_READBACK;
-use crate::items::{Found, MARKER_KEY, TestItems};
+use super::reading::MOST_BYTES;
 use crate::target::{Target, below, hide_in, http_url, shown};
 use crate::{client, credential};
 
-const PATH: &str = "/api/v1/query";
+named_enum! {
+    /// A kind of query API.
+    pub enum QueryApi {
+        /// Prometheus, Thanos, Mimir and VictoriaMetrics.
+        Prometheus = "prometheus",
+        /// Grafana Loki.
+        Loki = "loki",
+        /// VictoriaLogs.
+        VictoriaLogs = "victorialogs",
+        /// Splunk's search API.
+        Splunk = "splunk",
+        /// Jaeger's query service.
+        Jaeger = "jaeger",
+    }
+}
+
+impl QueryApi {
+    /// The signal that it reads.
+    pub fn signal(self) -> Signal {
+        match self {
+            Self::Prometheus => Signal::Metrics,
+            Self::Loki | Self::VictoriaLogs | Self::Splunk => Signal::Logs,
+            Self::Jaeger => Signal::Traces,
+        }
+    }
+
+    fn path(self) -> &'static str {
+        match self {
+            Self::Prometheus => "/api/v1/query",
+            Self::Loki => "/loki/api/v1/query_range",
+            Self::VictoriaLogs => "/select/logsql/query",
+            Self::Splunk => "/services/search/v2/jobs/export",
+            Self::Jaeger => "/api/traces",
+        }
+    }
+}
 
 /// A query API, with credentials of its own.
 pub struct Query {
+    pub(super) api: QueryApi,
     url: Url,
     secret: Option<SecretValue>,
     authorization: Option<HeaderValue>,
 }
 
-#[derive(Deserialize)]
-struct Reply {
-    data: Matrix,
-}
-
-#[derive(Deserialize)]
-struct Matrix {
-    result: Vec<Series>,
-}
-
-#[derive(Deserialize)]
-struct Series {
-    metric: HashMap<String, String>,
-    #[serde(default)]
-    values: Vec<(f64, String)>,
-    #[serde(default)]
-    histograms: Vec<(f64, IgnoredAny)>,
+/// A connection to it.
+pub struct Session<'a> {
+    query: &'a Query,
+    client: reqwest::Client,
 }
 
 impl Query {
     /// The API at or below `url`. Its `secret` is a bearer token, or has the fields `username` and
     /// `password` (or `instanceId` and `apiKey`), `clientCert` and `clientKey`, or `caFile`.
-    pub fn new(url: &str, secret: Option<SecretValue>) -> Result<Self, String> {
+    pub fn new(api: QueryApi, url: &str, secret: Option<SecretValue>) -> Result<Self, String> {
         let url = http_url(url.trim()).ok_or("--query-url must be an http or https URL")?;
         let authorization = secret.as_ref().and_then(authorization);
         let has_tls =
@@ -65,7 +81,8 @@ impl Query {
         }
         let authorization = authorization.map(|it| secret_header("the query's secret", &it));
         Ok(Self {
-            url: if url.path().ends_with(PATH) { url } else { below(url, PATH) },
+            api,
+            url: if url.path().ends_with(api.path()) { url } else { below(url, api.path()) },
             secret,
             authorization: authorization.transpose().map_err(|error| error.to_string())?,
         })
@@ -77,32 +94,56 @@ impl Query {
         self.secret.iter().chain(&header).for_each(|secret| secrets.add(secret));
     }
 
-    pub(super) fn describe(&self, marker: &str) -> String {
-        format!("GET {}: {}", shown(self.url.as_str()), selector(marker))
+    pub(super) fn shown_url(&self) -> String {
+        shown(self.url.as_str())
     }
 
-    pub(super) async fn read(
+    pub(super) fn connect(
         &self,
         target: &Target,
         proxies: &Proxies,
-        sent: &TestItems,
-    ) -> Result<Found, String> {
+    ) -> Result<Session<'_>, String> {
         let secret = self.secret.as_ref();
         let roots = secret.and_then(|it| it.field("caFile")).or(target.ca_pem.as_deref());
         let identity = secret.and_then(credential::identity);
         let tls = Tls { roots_pem: roots.map(Vec::from), identity, ..Tls::default() };
         let client = Transport { proxies: proxies.clone(), tls }.http_client();
-        let request = client.map_err(|error| error.to_string())?.get(self.url.clone());
-        let request = request.query(&[("query", selector(sent.marker()))]);
-        let headers = self.authorization.iter().map(|value| (AUTHORIZATION, value.clone()));
-        let answer = client::fetch(request.headers(headers.collect()), LONGEST_READBACK).await;
-        let reply = serde_json::from_slice::<Reply>(answer.body())
-            .ok()
-            .filter(|_| answer.status() == Some(200));
-        let reply =
-            reply.ok_or_else(|| format!("no query result in {}", answer.in_full(sent.signal())))?;
-        Ok(points(&reply.data.result, sent))
+        Ok(Session { query: self, client: client.map_err(|error| error.to_string())? })
     }
+}
+
+impl Session<'_> {
+    pub async fn get(&self, parameters: &[(&str, String)]) -> Result<Bytes, String> {
+        self.fetch(self.client.get(self.query.url.clone()).query(parameters)).await
+    }
+
+    pub async fn post(&self, form: &[(&str, &str)]) -> Result<Bytes, String> {
+        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
+        let request = self.client.post(self.query.url.clone()).body(body);
+        self.fetch(request.header(CONTENT_TYPE, "application/x-www-form-urlencoded")).await
+    }
+
+    async fn fetch(&self, request: reqwest::RequestBuilder) -> Result<Bytes, String> {
+        let headers = self.query.authorization.iter().map(|value| (AUTHORIZATION, value.clone()));
+        let answer = client::fetch(request.headers(headers.collect()), MOST_BYTES, |_| None).await;
+        match answer.http().filter(|response| response.status == 200) {
+            Some(response) if response.body.len() <= MOST_BYTES => Ok(response.body.clone()),
+            Some(_) => Err(format!("it gave more than {} MiB", MOST_BYTES >> 20)),
+            None => Err(format!("no query result in {}", answer.in_full(self.query.api.signal()))),
+        }
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T, String> {
+        let api = self.query.api;
+        serde_json::from_slice(body)
+            .map_err(|error| format!("the reply is not a result of {api}'s: {error}"))
+    }
+}
+
+/// JSON documents that follow one another.
+pub fn parse_each<T: DeserializeOwned>(body: &[u8]) -> Result<Vec<T>, String> {
+    let documents: Result<_, _> = serde_json::Deserializer::from_slice(body).into_iter().collect();
+    documents.map_err(|error| format!("the reply is not JSON lines: {error}"))
 }
 
 fn authorization(secret: &SecretValue) -> Option<String> {
@@ -114,46 +155,4 @@ fn authorization(secret: &SecretValue) -> Option<String> {
     };
     let bearer = secret.text().map(|token| format!("Bearer {}", trim_token(token)));
     bearer.or_else(|| pair("username", "password")).or_else(|| pair("instanceId", "apiKey"))
-}
-
-/// A range selector gives the stored samples themselves, with their own timestamps.
-fn selector(marker: &str) -> String {
-    format!(r#"{{{MARKER_KEY}="{marker}"}}[1h]"#)
-}
-
-/// A point can be many series, and their names are the store's own choice.
-fn points(result: &[Series], sent: &TestItems) -> Found {
-    let mut points = BTreeMap::new();
-    for series in result {
-        let Some(number) = series.metric.get(SERIES_KEY).and_then(|it| it.parse().ok()) else {
-            continue;
-        };
-        let name = series.metric.get(NAME_LABEL).map_or("", String::as_str);
-        let values = series.values.iter().map(|(time, value)| (*time, value.parse().ok()));
-        for (time, value) in values.chain(series.histograms.iter().map(|(time, _)| (*time, None))) {
-            if let Some(id) = sent.point_at(number, time as u64) {
-                let item = points.entry(id).or_insert_with(|| sent.item(id));
-                if let Some(value) = value {
-                    show(item, name, value);
-                }
-            }
-        }
-    }
-    points.into_iter().collect()
-}
-
-/// Puts the `value` of the series `name` into `item`, if it is the item's value, count or sum.
-fn show(item: &mut Item, name: &str, value: f64) {
-    let Body::Point(it) = &mut item.body else { return };
-    match (&mut it.point, name.rsplit('_').next()) {
-        (Point::Gauge(point) | Point::Sum(point), _) => match point.value {
-            Some(AsInt(sent)) if sent as f64 == value => {}
-            _ => point.value = Some(AsDouble(value)),
-        },
-        (Point::Histogram(point), Some("count")) => point.count = value as u64,
-        (Point::Histogram(point), Some("sum")) => point.sum = Some(value),
-        (Point::Summary(point), Some("count")) => point.count = value as u64,
-        (Point::Summary(point), Some("sum")) => point.sum = value,
-        _ => {}
-    }
 }

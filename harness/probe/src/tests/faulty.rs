@@ -1,6 +1,8 @@
 //! For each check, an endpoint that fails it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::body::Body;
@@ -8,36 +10,34 @@ use byoo_contract::Provider::{
     AzureMonitor, Datadog, OtelCollector, Prometheus, ServiceNow, Splunk,
 };
 use byoo_contract::Signal::{Logs, Metrics, Traces};
-use byoo_mocks::vendors::BadCertificate;
+use byoo_contract::{Provider, Signal};
+use byoo_mocks::pki::Authority;
+use byoo_mocks::vendors::{BadCertificate, Effect, Fault, Variant};
+use byoo_record::Verdict;
 use byoo_wire::compression::Coding;
 use byoo_wire::otlp::{Encoding, Reply};
-use wiremock::Request;
+use byoo_wire::remote_write::{STALE_NAN_BITS, WriteRequest};
+use parking_lot::Mutex;
+use prost::Message;
+use wiremock::{Request, Respond, ResponseTemplate};
 
-use super::*;
-use crate::Readback;
+use super::support::{
+    Keeping, MockVendor, check, only, otlp_success, probe_of, report, serve, storing,
+};
+use crate::checks::rules;
+use crate::record::{Level, Outcome};
+use crate::{Load, Probe};
 
 /// Asserts that `id` is the only MUST that fails, if it is one, and that its detail has `words`.
 async fn fails(id: &str, words: &str, probe: Probe) {
-    let mut probe = only(&[id], probe);
-    probe.skip.extend(
-        ["tls.public-ca", "tls.ca-in-secret"].into_iter().filter(|it| *it != id).map(String::from),
-    );
-    let record = probe.run().await.unwrap();
+    let record = only(&[id], probe).run().await.unwrap();
     let (found, shown) = (check(&record, id), report(&record));
     assert!(found.outcome == Outcome::Fail && found.detail.contains(words), "{id}:\n{shown}");
     assert_eq!(record.verdict == Verdict::Fail, found.level == Level::Must, "{id}:\n{shown}");
 }
 
-/// Accepts the first `count` requests, and gives the rest `status`.
-fn after(count: usize, status: u16) -> impl Respond {
-    let seen = AtomicUsize::new(0);
-    move |_: &Request| {
-        if seen.fetch_add(1, Ordering::Relaxed) < count {
-            otlp_success()
-        } else {
-            ResponseTemplate::new(status)
-        }
-    }
+fn has(body: &[u8], text: &str) -> bool {
+    body.windows(text.len()).any(|part| part == text.as_bytes())
 }
 
 /// Gives `status` to the requests that `dislikes` picks out, given their decompressed body.
@@ -147,7 +147,12 @@ async fn flawed_authentication() {
     }
     otlp_fails("auth.missing", "acknowledged", otlp_success()).await;
     otlp_fails("auth.wrong", "acknowledged", otlp_success()).await;
-    otlp_fails("auth.wrong", "502", after(1, 502)).await;
+    otlp_fails(
+        "auth.wrong",
+        "502",
+        disliking(502, |request, _| request.headers["authorization"] != "Bearer a-token-for-tests"),
+    )
+    .await;
 
     let server = serve(ResponseTemplate::new(202).set_body_json(serde_json::json!({}))).await;
     let mut probe = probe_of(Datadog, Metrics, "datadog.test");
@@ -162,8 +167,14 @@ async fn flawed_replies() {
     otlp_fails("reply.status", "202", ResponseTemplate::new(202)).await;
     otlp_fails("reply.content-type", "application/json", reply(b"{}", "application/json")).await;
     otlp_fails("reply.body", "export response", reply(b"OK", "application/x-protobuf")).await;
-    otlp_fails("reply.error", "body", after(1, 400)).await;
-    otlp_fails("reply.partial", "502", after(1, 502)).await;
+    otlp_fails("reply.error", "body", disliking(400, |_, body| body.starts_with(b"\x0a\x7f")))
+        .await;
+    otlp_fails(
+        "reply.partial",
+        "502",
+        disliking(502, |_, body| has(body, "\x09\x01\0\0\0\0\0\0\0")),
+    )
+    .await;
 
     let seen = AtomicUsize::new(0);
     let overcounting = move |_: &Request| {
@@ -190,8 +201,10 @@ async fn refused_traffic() {
     otlp_fails("traffic.kinds", "not: long-body", disliking(400, |_, body| body.len() > 50_000))
         .await;
     otlp_fails("traffic.chunks", "413", disliking(413, |_, body| body.len() > 500_000)).await;
-    let server = serve(after(1, 413)).await;
-    fails("traffic.batch", "413", probe_of(OtelCollector, Metrics, &server.uri())).await;
+    otlp_fails("traffic.unchunked", "413", disliking(413, |_, body| body.len() > 500_000)).await;
+    let server = serve(disliking(413, |_, body| body.len() > 500_000)).await;
+    let words = "between 480.0 KiB and 496.0 KiB decompressed. BYOO's fullest request, of 8192 items, passes it once they average 60 bytes";
+    fails("traffic.batch", words, probe_of(OtelCollector, Metrics, &server.uri())).await;
 }
 
 #[tokio::test]
@@ -209,40 +222,91 @@ async fn mishandled_requests() {
     otlp_fails("request.uncompressed", "415", disliking(415, |request, _| !is_compressed(request)))
         .await;
     otlp_fails("request.json", "415", disliking(415, |_, body| body.starts_with(b"{"))).await;
-    otlp_fails("limit.size", "6 MiB got HTTP 400", after(1, 400)).await;
+    let words = "HTTP 400; the limit is between 288.0 KiB and 304.0 KiB as sent, and between 988.0 KiB and 1.0 MiB decompressed";
+    let is_large =
+        |request: &Request, body: &[u8]| request.body.len() > 300_000 || body.len() > 1 << 20;
+    otlp_fails("limit.size", words, disliking(400, is_large)).await;
 }
 
 #[tokio::test]
 async fn flawed_remote_write() {
-    for (id, accepted, status, words) in [
-        ("write.out-of-order", 2, 500, "500"),
-        ("write.conflict", 2, 500, "500"),
-        ("write.duplicate", 2, 400, "400"),
-        ("write.stale-marker", 1, 400, "400"),
-        ("write.version-2", 1, 204, "no word"),
+    // A series that has been seen before gets the status, and so does a stale marker.
+    for (id, status, words) in [
+        ("write.out-of-order", 500, "500"),
+        ("write.too-old", 500, "500"),
+        ("write.conflict", 500, "500"),
+        ("write.duplicate", 400, "400"),
+        ("write.stale-marker", 400, "400"),
+        ("write.version-2", 204, "no word"),
     ] {
-        let server = serve(after(accepted, status)).await;
+        let seen = Mutex::new(std::collections::HashSet::new());
+        let server = serve(move |request: &Request| {
+            let body = Coding::Snappy.decompress(&request.body, usize::MAX).unwrap();
+            let series = WriteRequest::decode(&body[..])
+                .unwrap()
+                .timeseries
+                .into_iter()
+                .next()
+                .unwrap_or_default();
+            let is_stale =
+                series.samples.iter().any(|sample| sample.value.to_bits() == STALE_NAN_BITS);
+            ResponseTemplate::new(if is_stale || !seen.lock().insert(series.labels) {
+                status
+            } else {
+                204
+            })
+        })
+        .await;
         fails(id, words, probe_of(Prometheus, Metrics, &server.uri())).await;
     }
 }
 
-/// What a store gives back for a request, as OTLP/JSON.
-type Keeping = fn(String) -> String;
+#[tokio::test]
+async fn flawed_pacing() {
+    let mock = MockVendor::open(OtelCollector, Logs, Variant::Usual).await;
+    let slots = Arc::new(tokio::sync::Semaphore::new(1));
+    let one_at_a_time = move || async move {
+        let Ok(_slot) = slots.try_acquire() else { return http::StatusCode::INTERNAL_SERVER_ERROR };
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        http::StatusCode::OK
+    };
+    mock.gateway.route("narrow.test", 443, Router::new().fallback(one_at_a_time));
+    fails("traffic.concurrent", "500", at("https://narrow.test", mock.probe())).await;
 
-/// A server that acknowledges all, and a command that prints what `store` made of each request.
-async fn storing(signal: Signal, store: Keeping) -> (Probe, impl Sized) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    let path = file.path().to_owned();
-    let command = Some(format!("cat '{}'", path.display()));
-    let server = serve(move |request: &Request| {
-        let body = Coding::Gzip.decompress(&request.body, usize::MAX).unwrap();
-        let json = byoo_wire::otlp::json::request_from_protobuf(signal, &body).unwrap();
-        std::fs::write(&path, store(String::from_utf8(json).unwrap())).unwrap();
-        otlp_success()
+    let seen = AtomicUsize::new(0);
+    let quota = serve(move |_: &Request| {
+        if seen.fetch_add(1, Ordering::Relaxed) < 2 {
+            otlp_success()
+        } else {
+            ResponseTemplate::new(400)
+        }
     })
     .await;
-    let readback = Readback { command, ..Readback::default() };
-    (Probe { readback, ..probe_of(OtelCollector, signal, &server.uri()) }, (server, file))
+    let load = Load::new(10, Duration::from_mins(1), 1).ok();
+    let probe = Probe { load, ..probe_of(OtelCollector, Logs, &quota.uri()) };
+    fails("traffic.load", "HTTP 400 after 4 of 600 items", probe).await;
+
+    let seen = AtomicUsize::new(0);
+    let once = move |_: &Request| {
+        ResponseTemplate::new(if seen.fetch_add(1, Ordering::Relaxed) == 0 { 429 } else { 204 })
+    };
+    fails("traffic.steady", "HTTP 429", probe_of(Prometheus, Metrics, &serve(once).await.uri()))
+        .await;
+
+    // The second request is the idle one, and the next after ten controls.
+    let (seen, last) = (AtomicUsize::new(0), Mutex::new(Instant::now()));
+    let forgetful = move |_: &Request| {
+        let idle = std::mem::replace(&mut *last.lock(), Instant::now()).elapsed();
+        let is_due = [1, 12].contains(&seen.fetch_add(1, Ordering::Relaxed));
+        if is_due && idle >= Duration::from_millis(100) {
+            ResponseTemplate::new(408)
+        } else {
+            otlp_success()
+        }
+    };
+    let server = serve(forgetful).await;
+    let probe = probe_of(OtelCollector, Logs, &server.uri());
+    fails("net.idle", "408", Probe { pause: Duration::from_millis(5), ..probe }).await;
 }
 
 #[tokio::test]
@@ -258,32 +322,11 @@ async fn flawed_storage() {
     }
 }
 
-#[tokio::test]
-async fn sound_storage_passes_as_otlp_or_as_ids_and_a_broken_command_is_inconclusive() {
-    let id = |json: String| {
-        let after_key = json.split_once("byoo_id").unwrap().1;
-        let id = after_key.split(|it: char| !it.is_ascii_digit()).find(|it| !it.is_empty());
-        format!("\u{feff}{}\r\n\r\n17\r\n", id.unwrap())
-    };
-    let stores: [(_, Keeping, _); 4] = [
-        (Metrics, |json| json, Outcome::Pass),
-        (Traces, id, Outcome::Pass),
-        (Traces, |_| "0 1 2".into(), Outcome::Fail),
-        (Logs, |_| "permission denied".into(), Outcome::Inconclusive),
-    ];
-    for (signal, store, expected) in stores {
-        let (probe, _kept) = storing(signal, store).await;
-        let record = only(&["storage"], probe).run().await.unwrap();
-        assert_eq!(check(&record, "storage.delivered").outcome, expected, "{}", report(&record));
-        assert_eq!(record.signals[0].works, expected.verdict());
-    }
-}
-
 #[test]
 fn no_check_is_left_without_a_faulty_endpoint() {
     let source = include_str!("faulty.rs");
     let has_one = |id: &str| {
         source.contains(&format!("(\"{id}\", ")) || source.contains(&format!("\"{id}\",\n"))
     };
-    assert_eq!(RULES.into_iter().flatten().map(|rule| rule.id).find(|id| !has_one(id)), None);
+    assert_eq!(rules().map(|rule| rule.id).find(|id| !has_one(id)), None);
 }

@@ -59,6 +59,8 @@ pub struct Entry {
     pub name: String,
     /// Its verdict. Without one, it was skipped.
     pub verdict: Option<Verdict>,
+    /// The word for it in every format, if it has no verdict and yet was not skipped.
+    pub label: Option<&'static str>,
     /// What it is about, or what was found.
     pub summary: String,
     /// Its findings or other parts, worst first.
@@ -143,7 +145,7 @@ impl Entry {
     }
 
     pub(super) fn status(&self) -> &'static str {
-        self.verdict.map_or("skipped", Verdict::as_str)
+        self.verdict.map_or(self.label.unwrap_or("skipped"), Verdict::as_str)
     }
 
     pub(super) fn is_listed(&self) -> bool {

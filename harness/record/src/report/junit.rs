@@ -45,8 +45,9 @@ fn test(entry: &Entry, class: &str) -> TestCase {
         Some(Verdict::Fail) => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Some(Verdict::Inconclusive) => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    status.set_message(inert(entry.headline()));
-    if entry.needs_attention() {
+    let label = entry.label.map_or(String::new(), |label| format!("{label}: "));
+    status.set_message(label + &inert(entry.headline()));
+    if entry.needs_attention() || entry.label.is_some() {
         status.set_type(entry.status()).set_description(entry.evidence());
     }
     let mut test = TestCase::new(&entry.name, status);

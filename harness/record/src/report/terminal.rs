@@ -96,7 +96,9 @@ fn entries(f: &mut Formatter, all: &[Entry]) -> fmt::Result {
 fn in_full(f: &mut Formatter, entry: &Entry) -> fmt::Result {
     let status = match entry.verdict {
         Some(verdict) => badge(verdict, verdict.as_str().to_uppercase()).to_string(),
-        None => badge(Verdict::Inconclusive, "NOTE").to_string(),
+        None => {
+            badge(Verdict::Inconclusive, entry.label.unwrap_or("note").to_uppercase()).to_string()
+        }
     };
     writeln!(f, "{status} {HEADING}{}{HEADING:#}  {}", inert(&entry.name), inert(&entry.summary))?;
     for item in entry.items.iter().take(MOST_ITEMS) {

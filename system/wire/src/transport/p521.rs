@@ -29,9 +29,20 @@ pub fn add_to(mut provider: CryptoProvider) -> CryptoProvider {
         let usual = super::provider::provider().signature_verification_algorithms;
         let all: [&dyn SignatureVerificationAlgorithm; 3] =
             [&Ecdsa::Sha256, &Ecdsa::Sha384, &Ecdsa::Sha512];
+        // Under TLS 1.2 a scheme names only the hash. TLS 1.3 uses the first of each list alone.
+        let with_curve = |&(scheme, algorithms): &(_, &'static [_])| {
+            let added: &[_] = match scheme {
+                SignatureScheme::ECDSA_NISTP256_SHA256 => &all[..1],
+                SignatureScheme::ECDSA_NISTP384_SHA384 => &all[1..2],
+                _ => &[],
+            };
+            (scheme, &*[algorithms, added].concat().leak())
+        };
+        let mapping =
+            usual.mapping.iter().map(with_curve).chain([(SCHEME, &*all[2..].to_vec().leak())]);
         WebPkiSupportedAlgorithms {
             all: [usual.all, &all].concat().leak(),
-            mapping: [usual.mapping, &[(SCHEME, &[&Ecdsa::Sha512])]].concat().leak(),
+            mapping: mapping.collect::<Vec<_>>().leak(),
         }
     });
     provider.signature_verification_algorithms = *ALGORITHMS;
