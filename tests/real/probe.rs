@@ -299,8 +299,17 @@ async fn grades_the_mock(provider: Provider, signal: Signal) {
     let folder = Folder::new();
     folder.write("secret", json!(vendor.secret()).to_string());
     let roots = folder.write("roots.pem", gateway.authority().ca_pem());
-    let known = "[{ check: traffic.unchunked, cause: Loki takes lines of 256 KiB }]";
-    folder.write("known.yaml", if provider == Provider::GrafanaCloud { known } else { "" });
+    let known = match provider {
+        Provider::GrafanaCloud => {
+            "[{ check: traffic.unchunked, cause: Loki takes lines of 256 KiB }]"
+        }
+        Provider::AzureMonitor => {
+            "[{ check: traffic.kinds, kind: empty-body, cause: Azure needs a message },
+              { check: traffic.kinds, kind: no-body, cause: Azure needs a message }]"
+        }
+        _ => "",
+    };
+    folder.write("known.yaml", known);
     for subject in ["embedded".into(), format!("collector:{}", provided("BYOO_TEST_COLLECTOR"))] {
         let mut command = folder.command(&["probe", "--secret-file", "secret", "--timeout", "5m"]);
         command.args(["--provider", provider.as_str(), "--type", signal.as_str()]);
@@ -325,11 +334,11 @@ async fn grades_the_mock(provider: Provider, signal: Signal) {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs a real Collector"]
-async fn every_mock_passes_every_must_with_either_subject() {
+async fn every_mock_passes_but_for_its_vendors_limits_with_either_subject() {
     let cells = Provider::cells().map(|(provider, signal)| grades_the_mock(provider, signal));
     futures::StreamExt::count(futures::StreamExt::buffer_unordered(
         futures::stream::iter(cells),
-        3,
+        9,
     ))
     .await;
 }

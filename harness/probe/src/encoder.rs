@@ -77,3 +77,17 @@ pub fn encode_for_hec(
     }
     parts
 }
+
+/// The Collector sends an empty message as it is, where the embedded exporter has a placeholder.
+pub fn encode_for_azure(
+    exporter: &mut OfflineExporter,
+    signal: Signal,
+    items: impl Iterator<Item = Item>,
+) -> Vec<Payload> {
+    let without_placeholder = |payload: Payload| {
+        let body =
+            String::from_utf8_lossy(&payload.body).replace(r#""message":"n/a""#, r#""message":"""#);
+        Payload { body: body.into(), ..payload }
+    };
+    encode(exporter, signal, items).into_iter().map(without_placeholder).collect()
+}

@@ -228,10 +228,12 @@ impl<'a> SignalProbe<'a> {
 
     pub fn encode(&mut self, ids: IdRange, content: &str) -> Vec<Payload> {
         let (exporter, items) = (&mut self.exporter, self.items.get(ids));
-        let payloads = if self.protocol == Protocol::Hec {
-            encoder::encode_for_hec(exporter, items)
-        } else {
-            encoder::encode(exporter, self.signal, items)
+        let payloads = match self.protocol {
+            Protocol::Hec => encoder::encode_for_hec(exporter, items),
+            Protocol::Azure => encoder::encode_for_azure(exporter, self.signal, items),
+            Protocol::OtlpHttp | Protocol::OtlpGrpc | Protocol::RemoteWrite | Protocol::Datadog => {
+                encoder::encode(exporter, self.signal, items)
+            }
         };
         describe(payloads, content)
     }

@@ -33,10 +33,14 @@ async fn every_mock_passes_and_all_that_it_stores_is_marked() {
         let is_marked = |it: &Record| it.attribute("byoo_probe").as_deref() == Some(&record.marker);
         assert!(stored.len() > 10 && stored.iter().all(is_marked), "{provider} {signal}");
     }
-    // Loki answers 204, and refuses a line of more than 256 KiB.
+    // Azure refuses an empty message. Loki answers 204, and refuses a line of more than 256 KiB.
     assert_eq!(
         shortfalls,
-        ["GRAFANA_CLOUD LOGS reply.status", "GRAFANA_CLOUD LOGS traffic.unchunked"]
+        [
+            "AZURE_MONITOR LOGS traffic.kinds",
+            "GRAFANA_CLOUD LOGS reply.status",
+            "GRAFANA_CLOUD LOGS traffic.unchunked"
+        ]
     );
 }
 

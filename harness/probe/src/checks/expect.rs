@@ -99,6 +99,12 @@ pub fn accepted(probe: &SignalProbe<'_>, answer: &Answer) -> Judgement {
     let (remark, cause) = match (probe.sender.disposition(answer), answer) {
         (Disposition::Accepted, _) => return Ok(String::new()),
         (Disposition::Partial(count), _) => (format!(", with {count} rejected"), Cause::Declined),
+        // Azure declines a request's only items with 400, and its usual counts.
+        (Disposition::Refused, _)
+            if answer.status() == Some(400) && answer.json()["itemsAccepted"] == 0 =>
+        {
+            (String::new(), Cause::Declined)
+        }
         (_, Answer::Late(_)) => (String::new(), Cause::Timeout),
         (Disposition::Refused | Disposition::Failed, _) => (String::new(), Cause::Rule),
     };
