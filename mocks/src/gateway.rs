@@ -132,9 +132,10 @@ impl Gateway {
 }
 
 async fn show(observer: Option<Observer>, request: Request) -> Result<Request, StatusCode> {
+    let Some(observer) = observer else { return Ok(request) };
     let (head, body) = request.into_parts();
     let body = to_bytes(body, LARGEST_BODY).await.map_err(|_| StatusCode::BAD_REQUEST)?;
-    observer.inspect(|observer| observer(&head, &body));
+    observer(&head, &body);
     Ok(Request::from_parts(head, body.into()))
 }
 

@@ -318,6 +318,7 @@ async fn grades_the_mock(provider: Provider, signal: Signal) {
         command.env("HTTPS_PROXY", gateway.proxy_url()).env("SSL_CERT_FILE", &roots);
         let output = tokio::process::Command::from(command).output().await.unwrap();
         let outcome = crate::support::Outcome::from(output);
+        assert!(!outcome.stdout.contains("'authorization"), "{}", outcome.stdout);
         // Grafana's limit on a burst of spans is below a full batch, and it only ever says "later".
         if (provider, signal) == (Provider::GrafanaCloud, Signal::Traces) {
             outcome.exits(3).says(&["traces/traffic.batch", "stayed busy"]);

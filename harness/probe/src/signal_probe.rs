@@ -222,7 +222,13 @@ impl<'a> SignalProbe<'a> {
             ids.clone().filter(|&id| self.is_carried(id)).map(|id| self.items.mark(id)).collect();
         let items = self.items.get(ids).collect();
         let Some(recorder) = &mut self.recorder else { return Ok(Vec::new()) };
-        let payloads = recorder.encode(items, marks).await.map_err(NotPassed::Inconclusive)?;
+        let mut payloads = recorder.encode(items, marks).await.map_err(NotPassed::Inconclusive)?;
+        // The recorded requests carry the stand-in secret.
+        for name in self.exporter.credentials().keys() {
+            for payload in &mut payloads {
+                payload.headers.remove(name);
+            }
+        }
         Ok(describe(payloads, content))
     }
 
