@@ -32,9 +32,12 @@ jobs:
           make -C baseline/collector otelcol
           make -C collector otelcol
 
-      - name: Gate, where loopback is the only network
+      - name: Allow the namespaces that keep each Collector from the network
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+
+      - name: Gate
         run: |
-          sudo unshare -n sh -c 'ip link set lo up && exec "$@"' sh "$(command -v byoo)" gate \
+          byoo gate \
             --baseline collector:baseline/collector/otelcol \
             --candidate collector:collector/otelcol \
             --queries dashboards --queries alerts \

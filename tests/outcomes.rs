@@ -270,6 +270,7 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         }
         Outcome::Unsupported => interrupted(Interruption::Pod(PodError::Unsupported("x".into()))),
         Outcome::NotRendered => interrupted(render_refusal("why")),
+        Outcome::NotIsolated => interrupted(Interruption::Pod(PodError::NotIsolated("x".into()))),
         Outcome::TimedOut => interrupted(Interruption::TimedOut),
         Outcome::NeverHappened => observed(Observation::Waited(false)),
         Outcome::FaultNeverFired => observed(Observation::FaultFired(false)),

@@ -14,6 +14,7 @@ use axum::body::to_bytes;
 use axum::extract::Request;
 use axum::middleware::map_request;
 pub(crate) use connection::{Admission, Listener, Peer, Site};
+use futures::future::join_all;
 use http::StatusCode;
 use http::request::Parts;
 use parking_lot::{Mutex, RwLock};
@@ -25,12 +26,17 @@ use crate::pki::Authority;
 /// How long [`Gateway::drain`] lets open connections close by themselves.
 const CLOSING_GRACE: Duration = Duration::from_millis(50);
 
+/// Past this many unknown addresses, more say nothing new.
+const MOST_STRAYS: usize = 100;
+
 /// Routers serve pages, so no request to one has much of a body.
 const LARGEST_BODY: usize = 1 << 20;
 
-/// The proxy that `HTTPS_PROXY` and `HTTP_PROXY` name. Dropping it ends every connection.
+/// The proxy that `HTTPS_PROXY` and `HTTP_PROXY` name. Dropping its last clone ends every connection.
+#[derive(Clone)]
 pub struct Gateway {
-    listener: Listener,
+    address: SocketAddr,
+    listeners: Arc<Mutex<Vec<Arc<Listener>>>>,
     routes: Arc<Routes>,
     authority: Arc<Authority>,
     observer: Option<Observer>,
@@ -55,9 +61,16 @@ impl Routes {
         let key = Self::key(host, port);
         let site = self.sites.read().get(&key).cloned();
         if site.is_none() {
-            self.strays.lock().insert(key);
+            self.note_stray(key);
         }
         site
+    }
+
+    fn note_stray(&self, name: String) {
+        let mut strays = self.strays.lock();
+        if strays.len() < MOST_STRAYS {
+            strays.insert(name);
+        }
     }
 }
 
@@ -65,11 +78,10 @@ impl Gateway {
     /// Listens on a free loopback port. `authority` signs the certificates of its hosts.
     pub async fn start(authority: Arc<Authority>) -> io::Result<Self> {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let routes = Arc::<Routes>::default();
-        let known = routes.clone();
-        let listener =
-            Listener::spawn(socket, move |stream, peer| proxy::serve(stream, peer, known.clone()))?;
-        Ok(Self { listener, routes, authority, observer: None })
+        let (address, (listeners, routes)) = (socket.local_addr()?, Default::default());
+        let gateway = Self { address, listeners, routes, authority, observer: None };
+        gateway.serve_proxy(socket)?;
+        Ok(gateway)
     }
 
     /// Shows `observer` each request to the routers that are added from now on. A vendor shows its
@@ -79,9 +91,40 @@ impl Gateway {
         Self { observer: Some(observer), ..self }
     }
 
+    /// Serves the proxy on one more socket.
+    pub fn serve_proxy(&self, socket: TcpListener) -> io::Result<()> {
+        let routes = self.routes.clone();
+        let serve = move |stream, peer| proxy::serve(stream, peer, routes.clone());
+        self.listeners.lock().push(Listener::spawn(socket, serve)?.into());
+        Ok(())
+    }
+
+    /// Answers for `host:port` on `socket`, for clients that use no proxy.
+    pub fn serve_directly(&self, host: &str, port: u16, socket: TcpListener) -> io::Result<()> {
+        let site = self.routes.find(host, port).ok_or(io::ErrorKind::NotFound)?;
+        self.listeners.lock().push(Listener::of_site(socket, host, site)?.into());
+        Ok(())
+    }
+
+    /// The ports on which it answers for `host`.
+    pub fn ports_of(&self, host: &str) -> Vec<u16> {
+        let sites = self.routes.sites.read();
+        let addresses = sites.keys().filter_map(|key| key.rsplit_once(':'));
+        addresses.filter(|key| key.0 == host).filter_map(|key| key.1.parse().ok()).collect()
+    }
+
+    /// The same for a client that asks. Asking for an unknown host is recorded.
+    pub fn look_up(&self, host: &str) -> Vec<u16> {
+        let ports = self.ports_of(host);
+        if ports.is_empty() {
+            self.routes.note_stray(host.into());
+        }
+        ports
+    }
+
     /// Where the proxy listens.
     pub fn address(&self) -> SocketAddr {
-        self.listener.address()
+        self.address
     }
 
     /// The value for `HTTPS_PROXY` and `HTTP_PROXY`.
@@ -117,7 +160,7 @@ impl Gateway {
         self.routes.sites.read().contains_key(&Routes::key(host, port))
     }
 
-    /// Each `host:port` that a client asked for and nothing answers for, sorted.
+    /// Each `host:port` or name that a client asked for and nothing answers for, sorted.
     pub fn strays(&self) -> Vec<String> {
         self.routes.strays.lock().iter().cloned().collect()
     }
@@ -126,8 +169,10 @@ impl Gateway {
     pub async fn drain(&self) {
         // A process that has exited may have left a request unread in a socket. Its connections
         // close as soon as that is read; those of a live client never do.
-        let _ = tokio::time::timeout(CLOSING_GRACE, self.listener.connections_closed()).await;
-        self.listener.requests_served().await;
+        let listeners = self.listeners.lock().clone();
+        let closed = join_all(listeners.iter().map(|listener| listener.connections_closed()));
+        let _ = tokio::time::timeout(CLOSING_GRACE, closed).await;
+        join_all(listeners.iter().map(|listener| listener.requests_served())).await;
     }
 }
 

@@ -32,7 +32,7 @@ use tokio::net::TcpListener;
 
 use self::account::Account;
 use self::address::Address;
-use crate::gateway::{Gateway, Listener, Site};
+use crate::gateway::{Gateway, Listener};
 use crate::pki::{Authority, PkiError};
 
 /// Which account to open.
@@ -158,16 +158,7 @@ impl Vendor {
         let account = Account::new(options, intake, address, authority, sink)?;
         let scheme = if account.credentials.is_tls() { "https" } else { "http" };
         let endpoint = format!("{scheme}://{bound}{}", account.address.path);
-        let site = account.clone();
-        let listener = Listener::spawn(socket, move |stream, peer| {
-            let site = site.clone();
-            async move {
-                match site.admit("") {
-                    Some(admission) => peer.serve(stream, site, admission).await,
-                    None => drop(peer.reset().await),
-                }
-            }
-        });
+        let listener = Listener::of_site(socket, "", account.clone());
         Ok(Self { account, endpoint, listener: Some(listener.map_err(failed)?) })
     }
 

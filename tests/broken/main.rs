@@ -17,7 +17,7 @@ use byoo::internal::{built_in_cases, default_options, runtime};
 use byoo_record::{CaseRecord, Finding, Verdict};
 use byoo_runner::Runner;
 use byoo_scenario::RunOptions;
-use byoo_subject::{Subject, reaper};
+use byoo_subject::{Subject, namespaces, reaper};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::catalogue::{Broken, CATALOGUE, CONTROL, SOUND};
@@ -44,6 +44,7 @@ fn main() -> ExitCode {
     }
     assert!(all().count() - SOUND.len() >= 40);
 
+    namespaces::enter().unwrap();
     let (runtime, links) = (runtime().unwrap(), tempfile::tempdir().unwrap());
     let cases = built_in_cases("*").unwrap();
     let trials = all().map(|broken| {

@@ -3,57 +3,57 @@
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process_group};
-use sysinfo::{ProcessStatus, ProcessesToUpdate, System};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::support::{BYOO, Folder, eventually};
 
-fn is_alive(pid: u32) -> bool {
-    let (mut system, pid) = (System::new().unwrap(), sysinfo::Pid::from_u32(pid));
-    system.refresh_processes(ProcessesToUpdate::Some(&[pid]), true);
-    system.process(pid).is_some_and(|process| process.status() != ProcessStatus::Zombie)
+/// The processes whose command line names a file in `folder`. A zombie has no command line.
+fn processes_in(folder: &Folder) -> Vec<Pid> {
+    let all = std::fs::read_dir("/proc").unwrap().flatten().filter_map(|process| {
+        let id = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
+        let words = std::fs::read_to_string(process.path().join("cmdline")).ok()?;
+        words.contains(folder.path().to_str()?).then_some(id)
+    });
+    all.collect()
+}
+
+fn end_a_run(flags: &[&str], end: fn(Pid, &[Pid])) {
+    let (folder, temporary) = (Folder::new(), Folder::new());
+    let scenario =
+        "telemetry: [provider: SPLUNK]\nsteps: [wait: { for: 50s }]\nexpect: [delivered: {}]";
+    folder.write("long.yaml", scenario);
+    // The collector is a grandchild, and has left its process group as a daemon would.
+    let body =
+        format!("setsid '{BYOO}' collector \"$@\" &\nls \"$ESS_SECRETS_PATH\" >started\nwait");
+    let subject = folder.running_subject("wrapper", &body);
+    let mut command =
+        folder.command(&[&["run", "long.yaml", "--subject", &subject], flags].concat());
+    command.env("TMPDIR", temporary.path()).process_group(0).stdout(Stdio::null());
+    let mut harness = command.spawn().unwrap();
+
+    // The reaper, the wrapper and the collector.
+    let children = eventually("the subject runs, with its secret", || {
+        let secrets = std::fs::read_to_string(folder.path().join("started")).ok()?;
+        Some(processes_in(&temporary)).filter(|all| all.len() >= 3 && secrets.contains("splunk-0"))
+    });
+    end(Pid::from_child(&harness), &children);
+    harness.wait().unwrap();
+    eventually("nothing is left", || {
+        let has_files = std::fs::read_dir(temporary.path()).unwrap().next().is_some();
+        (!has_files && processes_in(&temporary).is_empty()).then_some(())
+    });
 }
 
 #[test]
-fn neither_ctrl_c_nor_a_kill_leaves_anything_behind() {
-    for signal in [Signal::INT, Signal::KILL] {
-        let (folder, temporary) = (Folder::new(), Folder::new());
-        folder.write(
-            "long.yaml",
-            "telemetry: [provider: SPLUNK]\nsteps: [wait: { for: 50s }]\nexpect: [delivered: {}]",
-        );
-        // The collector is a grandchild, as it is behind a script that does not `exec`.
-        let pids = folder.path().join("pids").display().to_string();
-        let subject = folder.running_subject("wrapper", &format!("'{BYOO}' collector \"$@\" &\nsleep 0.1\necho $$ $! >'{pids}.new' && mv '{pids}.new' '{pids}'\nwait"));
-        let mut command = folder.command(&["run", "long.yaml", "--subject", &subject]);
-        let mut harness = command
-            .env("TMPDIR", temporary.path())
-            .process_group(0)
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
-
-        let children = eventually("the subject starts", || std::fs::read_to_string(&pids).ok());
-        let children: Vec<u32> =
-            children.split_whitespace().map(|pid| pid.parse().unwrap()).collect();
-        let files = || {
-            walkdir::WalkDir::new(temporary.path())
-                .min_depth(1)
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-        };
-        assert!(children.iter().all(|&pid| is_alive(pid)));
-        assert!(
-            files().iter().any(|file| file.file_name() == "splunk-0"),
-            "the secret file is there"
-        );
-
-        // A terminal signals its whole foreground group.
-        kill_process_group(Pid::from_child(&harness), signal).unwrap();
-        harness.wait().unwrap();
-        eventually("nothing is left", || {
-            (files().is_empty() && !children.iter().any(|&pid| is_alive(pid))).then_some(())
+fn no_signal_leaves_anything_behind_with_or_without_namespaces() {
+    for flags in [&[][..], &["--no-namespaces"]] {
+        // A terminal signals its foreground group, and a service manager every process.
+        end_a_run(flags, |harness, _| kill_process_group(harness, Signal::INT).unwrap());
+        end_a_run(flags, |harness, _| kill_process_group(harness, Signal::KILL).unwrap());
+        end_a_run(flags, |harness, children| {
+            for &process in children.iter().chain([&harness]) {
+                kill_process(process, Signal::TERM).ok();
+            }
         });
     }
 }

@@ -10,6 +10,7 @@ mod evidence;
 mod gate;
 mod gate_candidates;
 mod known;
+mod own_config;
 mod platform;
 mod probe;
 mod providers;

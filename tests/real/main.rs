@@ -10,6 +10,7 @@ mod gate;
 mod image;
 mod parity;
 mod platform;
+mod pod;
 mod pod_files;
 mod probe;
 mod stores;

@@ -1,6 +1,7 @@
 //! Runs the `byoo` executable as a user would, in a folder of its own.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod own_config;
 pub mod up;
 
 use std::os::unix::fs::PermissionsExt;

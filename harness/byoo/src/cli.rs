@@ -6,6 +6,7 @@ mod exit;
 mod function;
 mod gate;
 mod golden;
+mod isolation;
 mod list;
 mod mock;
 mod output;
@@ -25,7 +26,7 @@ mod up;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use byoo_subject::{container, reaper};
+use byoo_subject::{container, namespaces, reaper};
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::exit::Failure;
@@ -93,11 +94,16 @@ enum Command {
     Reaper { folder: PathBuf },
     #[command(hide = true)]
     Container(container::Args),
+    #[command(hide = true)]
+    Pause,
+    #[command(hide = true)]
+    TryNamespaces,
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     byoo_wire::transport::install_crypto_provider();
+    let done = |result: std::io::Result<()>| Ok(result.map(|()| ExitCode::SUCCESS)?);
     let outcome = match Cli::parse().command {
         Command::Run(args) => run::run(*args),
         Command::Bench(args) => bench::run(&args),
@@ -121,9 +127,9 @@ pub fn main() -> ExitCode {
         Command::Init(args) => setup::init(&args),
         Command::Schema(args) => setup::schema(&args),
         Command::Completions(args) => setup::completions(&args, Cli::command()),
-        Command::Reaper { folder } => {
-            reaper::serve(&folder).map(|()| ExitCode::SUCCESS).map_err(Failure::from)
-        }
+        Command::Reaper { folder } => done(reaper::serve(&folder)),
+        Command::Pause => done(namespaces::pause()),
+        Command::TryNamespaces => done(namespaces::try_out()),
     };
     reaper::dismiss();
     outcome.unwrap_or_else(Failure::report)

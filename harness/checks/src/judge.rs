@@ -29,6 +29,7 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
     if let Some(shortage) = history.shortage {
         findings = discounted(findings, shortage);
     }
+    pod::explain_refusals(history, &mut findings);
     findings.dedup();
     for text in findings.iter_mut().flat_map(Finding::free_text) {
         *text = history.secrets.redact(text);
@@ -120,12 +121,14 @@ fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
         Interruption::Pod(error) => {
             let finding = |outcome| Finding::new(outcome, error.to_string());
             match error {
-                PodError::Spawn { .. } | PodError::ExitedEarly(_) | PodError::NeverHealthy(_) => {
-                    finding(Outcome::DidNotStart)
-                }
+                PodError::InvalidConfig(_)
+                | PodError::Spawn { .. }
+                | PodError::ExitedEarly(_)
+                | PodError::NeverHealthy(_) => finding(Outcome::DidNotStart),
                 PodError::Unsupported(component) => {
                     finding(Outcome::Unsupported).of_kind(component)
                 }
+                PodError::NotIsolated(_) => finding(Outcome::NotIsolated),
                 PodError::Render(_) => finding(Outcome::NotRendered),
                 PodError::NoSidecar | PodError::Config(_) | PodError::Io(_) => {
                     finding(Outcome::CouldNotRun)

@@ -90,6 +90,7 @@ outcomes! {
         DidNotStart = "did-not-start": "The subject could not be started, or never became healthy.",
         Unsupported = "unsupported": "The case needs a component that the subject lacks.",
         NotRendered = "not-rendered": "The renderer wrote no config.",
+        NotIsolated = "not-isolated": "The config needs namespaces to run safely, and there are none.",
         TimedOut = "timed-out": "The case ran past its `timeout`.",
         NeverHappened = "never-happened": "The event that a `wait` step waits for never came.",
         FaultNeverFired = "fault-never-fired": "An injected fault affected no request.",
@@ -115,6 +116,7 @@ impl Outcome {
             self,
             Self::DidNotStart
                 | Self::NotRendered
+                | Self::NotIsolated
                 | Self::NotDeployed
                 | Self::TimedOut
                 | Self::CouldNotRun

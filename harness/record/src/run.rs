@@ -90,7 +90,7 @@ pub struct RunRecord {
     pub seed: u64,
     /// The collector under test, as `--subject` names it.
     pub subject: String,
-    /// Whether the run had a network namespace with only loopback.
+    /// Whether the subject had no route out of the machine.
     pub isolated: bool,
     /// What the harness changed in the collector's configs.
     pub overlay: BTreeSet<String>,

@@ -60,6 +60,8 @@ pub async fn deploy(
         signals.push((ledger, traffic.initial));
     }
 
+    // A script that cannot list its components may not take other subcommands either.
+    let can_validate = components.is_some();
     let mut spec = PodSpec {
         subject: plan.options.subject.clone(),
         components,
@@ -78,6 +80,8 @@ pub async fn deploy(
     }
     if plan.options.validates {
         pod.validate(plan.options.prints_settings).await?;
+    } else if can_validate && plan.needs.validation {
+        pod.require_valid().await?;
     }
     pod.start().await?;
     let send = &scenario.workload.send;

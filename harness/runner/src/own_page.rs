@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use byoo_checks::awaited::counter_disagreements;
 use byoo_compat::policy::page_inventory;
-use byoo_contract::{Provider, Signal, ports};
+use byoo_contract::{Provider, Signal};
 use byoo_subject::Poller;
 
 use crate::testbed::Testbed;
@@ -24,8 +24,8 @@ pub async fn await_series(testbed: &mut Testbed<'_>) -> bool {
     let provider = testbed.plan.case.cells().find(|(_, signal)| *signal == Signal::Metrics);
     let scrapes_itself = testbed.pod.as_ref().is_some_and(|pod| {
         let mut scrapers = pod.config().components("receivers", &["prometheus"]);
-        let port = format!(":{}", ports::COLLECTOR_METRICS);
-        scrapers.any(|scraper| scraper.to_string().contains(&port))
+        let port = pod.own_metrics_port().map(|port| format!(":{port}"));
+        scrapers.any(|scraper| port.as_ref().is_some_and(|port| scraper.to_string().contains(port)))
     });
     let Some((provider, _)) = provider.filter(|_| scrapes_itself) else { return true };
     // Datadog stores a counter's rise, which takes two scrapes.

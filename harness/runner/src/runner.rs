@@ -7,6 +7,7 @@ use std::time::Instant;
 use byoo_checks::{History, Interruption, judge};
 use byoo_record::{CaseRecord, Provenance, RunRecord, Verdict};
 use byoo_scenario::{Case, Needs, Plan, RunOptions};
+use byoo_subject::namespaces;
 use futures::StreamExt;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -17,6 +18,8 @@ use crate::{alone, evidence};
 
 /// Held by a measured case, so that no two run at once.
 static MEASURING: Mutex<()> = Mutex::const_new(());
+
+const UNSEEN_WITHOUT_NAMESPACES: &str = "connections past the gateway, and the addresses on which a config listens: pods had no namespaces of their own";
 
 /// Runs cases with one set of options.
 #[derive(Debug)]
@@ -120,12 +123,10 @@ impl Runner {
 
     /// The record of a run that `began` then and had these cases.
     pub fn record_of(&self, records: Vec<CaseRecord>, began: Instant) -> RunRecord {
-        let isolated = has_only_loopback();
+        let isolated = namespaces::are_in_use() || has_only_loopback();
         let mut not_checked: BTreeSet<_> =
             records.iter().flat_map(|case| case.not_checked.clone()).collect();
-        not_checked.extend(
-            (!isolated).then(|| "connections that the subject makes past the gateway".into()),
-        );
+        not_checked.extend((!namespaces::are_in_use()).then(|| UNSEEN_WITHOUT_NAMESPACES.into()));
         RunRecord {
             provenance: Provenance::since(began),
             not_checked,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byoo_mocks::vendors::Effect;
+use byoo_subject::Renderer;
 use byoo_subject::overlay::{Rules, Scrapes};
 
 use crate::case::Case;
@@ -52,6 +53,8 @@ pub struct Needs {
     pub sources: bool,
     /// The case's cost, measured while no other measured case runs.
     pub measurement: bool,
+    /// The subject's word that a config with a user's settings in it is valid.
+    pub validation: bool,
     /// The renderer's refusal, in place of a pod.
     pub render_refusal: bool,
 }
@@ -84,6 +87,9 @@ impl Needs {
         let mut needs = Self {
             records: options.observe_everything,
             own_series: options.observe_everything,
+            validation: case.scenario.config.is_some()
+                || !case.is_built_in
+                || options.renderer != Renderer::BuiltIn,
             platform: case.scenario.follows_platform_at().is_some(),
             ..Self::default()
         };

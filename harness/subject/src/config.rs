@@ -28,6 +28,18 @@ impl Config {
         all.filter(|(id, _)| types.contains(&type_of(id))).map(|(_, settings)| settings)
     }
 
+    /// The settings of each receiver of the type `kind` that is in some pipeline.
+    pub(crate) fn receivers_in_use(&self, kind: &str) -> impl Iterator<Item = &Value> {
+        let pipelines = || self["service"]["pipelines"].as_object().into_iter().flatten();
+        let is_used = move |id: &str| {
+            pipelines().any(|(_, pipeline)| {
+                pipeline["receivers"].as_array().is_some_and(|ids| ids.contains(&id.into()))
+            })
+        };
+        let all = self["receivers"].as_object().into_iter().flatten();
+        all.filter(move |(id, _)| type_of(id) == kind && is_used(id)).map(|(_, settings)| settings)
+    }
+
     /// The listener and path of the health check, if the service starts one.
     pub fn health_check(&self) -> Option<(&Value, &str)> {
         let started = self.0["service"]["extensions"].as_array()?;

@@ -19,6 +19,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 pub use self::image::Image;
 pub use self::keeper::{Args, Error};
+use crate::reaper::MARKER_VARIABLE;
 
 /// Acts as the stand-in or the keeper, and gives the container's exit code.
 pub fn serve(args: Args) -> Result<u8, Error> {
@@ -42,6 +43,8 @@ async fn stand_in() -> Result<u8, Error> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut keeper = Command::new(std::env::current_exe()?);
     keeper.args(["container", "--keeper"]).args(std::env::args_os().skip(2));
+    // It must outlast the harness, to remove the container.
+    keeper.env_remove(MARKER_VARIABLE);
     let mut keeper = keeper.process_group(0).stdin(Stdio::piped()).spawn()?;
     let mut pipe = keeper.stdin.take().ok_or_else(|| io::Error::other("the keeper has no pipe"))?;
     loop {

@@ -26,6 +26,16 @@ pub enum PodError {
     /// The config needs a component that the subject lacks.
     #[error("the subject has no component `{0}`")]
     Unsupported(String),
+    /// The subject's `validate` refused the config as it was written, with this output.
+    #[error("the subject refuses its config: {0}")]
+    InvalidConfig(String),
+    /// The config could reach the network or the disk, and there are no namespaces to stop it.
+    #[error(
+        "without namespaces, nothing would keep {0} from the real network or disk. To allow them, \
+         run `sysctl kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, or give a Docker \
+         container `--privileged`. An `image:` subject never has them"
+    )]
+    NotIsolated(String),
     /// The renderer wrote no config.
     #[error(transparent)]
     Render(#[from] RenderError),

@@ -110,12 +110,17 @@ impl Overlay {
         }
     }
 
-    /// Fits the config to a pod, the gateway and a short run.
+    /// Fits the config to a short run, and to a pod that has no namespaces but the address `pod`.
     pub fn fit_to(&mut self, pod: IpAddr, subject: &Subject) {
         self.listen_on(pod);
         self.edit_scrape_jobs("scrapes go through the gateway", |job| {
             set(job, &["proxy_from_environment"], true.into())
         });
+        self.fit_to_run(subject);
+    }
+
+    /// Fits the config to a short run.
+    pub(crate) fn fit_to_run(&mut self, subject: &Subject) {
         self.hasten_retries(&SLOW_TO_RETRY);
         if *subject == Subject::Embedded {
             // The real exporter has a fixed schedule, and refuses the setting.

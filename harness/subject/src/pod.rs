@@ -1,5 +1,6 @@
 //! Plays the kubelet for one pod: gives it an address and folders, and runs its sidecar.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::net::IpAddr;
 use std::path::Path;
@@ -11,24 +12,24 @@ use byoo_input::{Diagnostics, Source};
 use byoo_mocks::cluster::KUBERNETES_HOST;
 use byoo_mocks::gateway::Gateway;
 use byoo_renderer::Flags;
-use byoo_wire::transport::Transport;
-use serde_json::Value;
 use tempfile::TempDir;
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::process::Command;
 
-use crate::address::PodAddress;
 use crate::command::own_command;
 use crate::config::Config;
 use crate::error::PodError;
+use crate::listeners::{Listeners, expand};
+use crate::network::Network;
 use crate::overlay::{DISPENSABLE, NO_CLOUD_DISCOVERY, Overlay};
 use crate::poller::Poller;
 use crate::process::{Exit, Process};
-use crate::reaper;
 use crate::spec::{PodSpec, SERVICE_ACCOUNT, SERVICE_ACCOUNT_TOKEN};
 use crate::subject::Subject;
 use crate::validation::{self, Validation, missing_component};
 use crate::written_files::{self, WrittenFile};
+use crate::{reaper, side_effects};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 
@@ -45,6 +46,10 @@ pub struct PodHistory {
     pub exits: Vec<Exit>,
     /// What it printed, over all its starts.
     pub log: String,
+    /// Its OTLP ports that only the pod itself can reach.
+    pub local_ports: BTreeSet<u16>,
+    /// How often it tried to reach an address that is none of the gateway's.
+    pub unroutable: u64,
 }
 
 /// A deployed pod. Dropping it kills its processes.
@@ -57,16 +62,22 @@ pub struct Pod {
     flags: Flags,
     written: Vec<WrittenFile>,
     history: PodHistory,
-    client: reqwest::Client,
+    listeners: Listeners,
+    network: Network,
     folder: TempDir,
-    address: PodAddress,
 }
 
 impl Pod {
     /// Mounts the pod's files, renders its config and applies the overlay. Its only way out is
     /// `gateway`.
     pub async fn prepare(mut spec: PodSpec, gateway: &Gateway) -> Result<Self, PodError> {
-        let (address, folder) = (PodAddress::claim().await?, reaper::scratch_folder()?);
+        let (mut network, folder) = (Network::create().await?, reaper::scratch_folder()?);
+        let (ip, system_files) = (network.ip(), folder.path().join("system"));
+        std::fs::create_dir(&system_files)?;
+        let proxy = match &mut network {
+            Network::Own(sandbox) => sandbox.connect_to(gateway, &system_files)?,
+            Network::Shared(_) => gateway.proxy_url(),
+        };
         let mount = |name: &str| folder.path().join(name);
         let flags = Flags {
             accounts_secrets: mount("accounts-secrets.json"),
@@ -78,28 +89,29 @@ impl Pod {
         std::fs::write(mount("ca.pem"), gateway.authority().ca_pem())?;
         std::fs::create_dir(mount("no-more-roots"))?;
         let of_the_run = [
-            ("OTEL_POD_IP", address.ip().to_string()),
+            ("OTEL_POD_IP", ip.to_string()),
+            ("NO_PROXY", ip.to_string()),
             ("ESS_SECRETS_PATH", flags.secrets_folder.display().to_string()),
-            ("HTTPS_PROXY", gateway.proxy_url()),
-            ("HTTP_PROXY", gateway.proxy_url()),
+            ("HTTPS_PROXY", proxy.clone()),
+            ("HTTP_PROXY", proxy),
             ("SSL_CERT_FILE", mount("ca.pem").display().to_string()),
             // Go would also read the system's folders of roots.
             ("SSL_CERT_DIR", mount("no-more-roots").display().to_string()),
         ];
         spec.sidecar_env.extend(of_the_run.map(|(key, value)| (key.into(), value)));
         spec.sidecar_env.extend(NO_CLOUD_DISCOVERY.map(|(key, value)| (key.into(), value.into())));
-        for value in spec.workload_env.values_mut() {
-            for in_cluster in ["//127.0.0.1:", "//byoo-otel-collector:"] {
-                *value = value.replace(in_cluster, &format!("//{}:", address.ip()));
-            }
-        }
 
         spec.renderer.prepare(&flags, &spec.sidecar_env, &spec.secrets).await?;
         let written = written_files::list(folder.path(), &flags)?;
         let read = || Source::read(&flags.config_path, Source::YAML_LIMIT);
         let source = spec.config.clone().map_or_else(read, Ok).map_err(Diagnostics::from)?;
         let rendered = Config(byoo_input::parse(&source)?);
-        let mut overlay = overlay_for(&spec, &rendered, address.ip());
+        confine(&spec, &rendered, &network, &system_files)?;
+        let mut overlay = overlay_for(&spec, &rendered, &network);
+        let listeners = Listeners::of(&overlay.config, &spec.sidecar_env);
+        // A rendered config must have the ports that the agent tells the workload of.
+        let own = spec.config.is_some().then_some(&listeners);
+        point_at_sidecar(&mut spec.workload_env, ip, own);
         mount_service_account(&mut overlay, &mount("service-account"), gateway)?;
         Ok(Self {
             processes: Vec::new(),
@@ -108,18 +120,35 @@ impl Pod {
             flags,
             written,
             history: PodHistory { rendered, overlay, ..PodHistory::default() },
-            client: Transport::plain().http_client().map_err(io::Error::other)?,
+            listeners,
+            network,
             folder,
-            address,
         })
     }
 
     /// Has the subject validate the config as it was rendered, and perhaps print its settings.
     pub async fn validate(&mut self, prints: bool) -> Result<(), PodError> {
-        let validation =
-            validation::validate(&self.spec, &self.history.rendered, self.folder(), prints);
+        let validation = validation::validate(
+            &self.spec,
+            &self.history.rendered,
+            self.folder(),
+            &self.network,
+            prints,
+        );
         self.history.validation = validation.await?;
         Ok(())
+    }
+
+    /// Fails if the subject refuses the config as it was written, for any reason but a component
+    /// that it lacks. The overlay could mend such a config.
+    pub async fn require_valid(&self) -> Result<(), PodError> {
+        let (config, folder) = (&self.history.rendered, self.folder());
+        let validation =
+            validation::validate(&self.spec, config, folder, &self.network, false).await?;
+        let on_one_line = |output: String| output.split_whitespace().collect::<Vec<_>>().join(" ");
+        validation
+            .refusal
+            .map_or(Ok(()), |output| Err(PodError::InvalidConfig(on_one_line(output))))
     }
 
     /// Starts the subject and waits until it is healthy. A subject that names a dispensable
@@ -139,7 +168,7 @@ impl Pod {
     async fn launch(&mut self) -> Result<(), PodError> {
         let path = self.folder().join("config.yaml");
         self.config().write(&path)?;
-        self.processes.push(self.spec.spawn(self.command(&path)?)?);
+        self.processes.push(self.spec.spawn(self.command(&path)?, &self.network)?);
         let (began, mut poller) = (Instant::now(), Poller::default());
         while poller.wait_within(START_LIMIT).await {
             if let Some(process) = self.processes.last_mut()
@@ -150,6 +179,11 @@ impl Pod {
             }
             if self.is_healthy().await {
                 self.start_up = began.elapsed();
+                for port in self.listeners.grpc.into_iter().chain(self.listeners.http) {
+                    if self.network.is_only_local(port).await {
+                        self.history.local_ports.insert(port);
+                    }
+                }
                 return Ok(());
             }
         }
@@ -185,39 +219,43 @@ impl Pod {
 
     /// Whether its OTLP ports are open, and its health check, if it has one, passes.
     pub async fn is_healthy(&self) -> bool {
-        let protocols =
-            self.config().components("receivers", &["otlp"]).next().map(|it| &it["protocols"]);
-        for (protocol, port) in [("grpc", ports::OTLP_GRPC), ("http", ports::OTLP_HTTP)] {
-            let is_configured = protocols.is_some_and(|all| all.get(protocol).is_some());
-            if is_configured && TcpStream::connect((self.address.ip(), port)).await.is_err() {
+        let Listeners { grpc, http, health, own_metrics } = &self.listeners;
+        for &port in grpc.iter().chain(http) {
+            if self.network.connect(port).await.is_err() {
                 return false;
             }
         }
-        match self.config().health_check() {
-            Some((_, path)) => self.get(ports::HEALTH, path).await.is_some(),
+        match (health, own_metrics) {
+            (Some((port, path)), _) => self.get(*port, path).await.is_some(),
             // A process that listens nowhere may be about to refuse its config.
-            None => protocols.is_some_and(Value::is_object) || self.own_metrics().await.is_some(),
+            (None, Some(_)) if grpc.or(*http).is_none() => self.own_metrics().await.is_some(),
+            (None, _) => true,
         }
     }
 
     /// The body of a successful GET to one of the pod's ports.
     pub async fn get(&self, port: u16, path: &str) -> Option<String> {
-        self.get_as("*/*", port, path).await
+        self.network.get(port, path, "*/*").await
+    }
+
+    /// The port of the subject's own metrics, if it serves them.
+    pub fn own_metrics_port(&self) -> Option<u16> {
+        self.listeners.own_metrics
     }
 
     /// The subject's own metrics as its scraper gets them. Other clients get `_` for each dot.
     pub async fn own_metrics(&self) -> Option<String> {
         let with_dots = "text/plain;version=1.0.0;escaping=allow-utf-8,text/plain;version=0.0.4;escaping=allow-utf-8";
-        self.get_as(with_dots, ports::COLLECTOR_METRICS, "/metrics").await
+        self.network.get(self.listeners.own_metrics?, "/metrics", with_dots).await
     }
 
-    async fn get_as(&self, accept: &str, port: u16, path: &str) -> Option<String> {
-        let request = self
-            .client
-            .get(format!("http://{}:{port}{path}", self.address.ip()))
-            .header(http::header::ACCEPT, accept);
-        let response = request.timeout(Duration::from_secs(10)).send().await.ok()?;
-        response.error_for_status().ok()?.text().await.ok()
+    /// Opens a connection to the OTLP/HTTP port, and leaves it idle as an SDK does between exports.
+    pub async fn idle_connection(&self) -> io::Result<TcpStream> {
+        let mut connection =
+            self.network.connect(self.listeners.http.unwrap_or(ports::OTLP_HTTP)).await?;
+        connection.write_all(b"GET / HTTP/1.1\r\nHost: sidecar\r\n\r\n").await?;
+        connection.readable().await?;
+        Ok(connection)
     }
 
     /// Sends the subject SIGTERM.
@@ -277,7 +315,7 @@ impl Pod {
 
     /// The pod's address.
     pub fn ip(&self) -> IpAddr {
-        self.address.ip()
+        self.network.ip()
     }
 
     /// The variables of the workload's container.
@@ -287,13 +325,57 @@ impl Pod {
 
     /// Kills whatever still runs, and gives all that was observed.
     pub fn into_history(self) -> PodHistory {
-        PodHistory { log: self.log(), ..self.history }
+        let unroutable = self.network.sandbox().map_or(0, |sandbox| sandbox.unroutable_attempts());
+        PodHistory { log: self.log(), unroutable, ..self.history }
     }
 }
 
-fn overlay_for(spec: &PodSpec, rendered: &Config, address: IpAddr) -> Overlay {
+/// Keeps what `config` writes within the pod or, without namespaces, refuses a user's config that
+/// could get past the gateway.
+fn confine(
+    spec: &PodSpec,
+    config: &Config,
+    network: &Network,
+    scratch: &Path,
+) -> Result<(), PodError> {
+    let Some(sandbox) = network.sandbox() else {
+        let risk = side_effects::needing_namespaces(config).filter(|_| spec.config.is_some());
+        return risk.map_or(Ok(()), |part| Err(PodError::NotIsolated(part)));
+    };
+    let mut written = side_effects::written_paths(config);
+    // A folder must not hide one within it.
+    written.sort_by_key(|written| written.path);
+    written.dedup_by_key(|written| written.path);
+    for written in written {
+        let path = expand(written.path, &spec.sidecar_env);
+        sandbox.make_private(path.as_ref(), written.is_folder, scratch)?;
+    }
+    Ok(())
+}
+
+/// Has the workload send to the pod's address, as one in another pod would, and to its `own` ports.
+fn point_at_sidecar(workload_env: &mut Environment, ip: IpAddr, own: Option<&Listeners>) {
+    let own_ports = [
+        (ports::OTLP_GRPC, own.and_then(|own| own.grpc)),
+        (ports::OTLP_HTTP, own.and_then(|own| own.http)),
+    ];
+    for value in workload_env.values_mut() {
+        for in_cluster in ["//127.0.0.1:", "//byoo-otel-collector:"] {
+            for (usual, port) in own_ports {
+                let address = format!("//{ip}:{}", port.unwrap_or(usual));
+                *value = value.replace(&format!("{in_cluster}{usual}"), &address);
+            }
+            *value = value.replace(in_cluster, &format!("//{ip}:"));
+        }
+    }
+}
+
+fn overlay_for(spec: &PodSpec, rendered: &Config, network: &Network) -> Overlay {
     let mut overlay = Overlay::new(rendered.0.clone());
-    overlay.fit_to(address, &spec.subject);
+    match network {
+        Network::Own(_) => overlay.fit_to_run(&spec.subject),
+        Network::Shared(address) => overlay.fit_to(address.ip(), &spec.subject),
+    }
     overlay.apply(spec.overlay, &spec.subject);
     if !spec.sidecar_env.contains_key("OTEL_EXPORTER_OTLP_ENDPOINT") {
         overlay.keep_own_traces_in();

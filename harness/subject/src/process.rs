@@ -58,6 +58,7 @@ impl Process {
         let (from_child, to_parent) = io::pipe()?;
         command.stdin(Stdio::null()).stdout(to_parent.try_clone()?).stderr(to_parent);
         let from_child = pipe::Receiver::from_owned_fd(from_child.into())?;
+        command.envs([reaper::marker()?]);
         let child = command.process_group(0).kill_on_drop(true).spawn()?;
         let group = child.id().and_then(|id| Pid::from_raw(id as i32));
         let group = group.ok_or_else(|| io::Error::other("the child has no process id"))?;

@@ -10,8 +10,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::mount::{MountFlags, UnmountFlags, mount, unmount};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tempfile::TempDir;
+use tokio::signal::unix::{SignalKind, signal};
+
+pub(crate) const MARKER_VARIABLE: &str = "BYOO_RUN_FOLDER";
 
 static REAPER: Mutex<Option<Reaper>> = Mutex::new(None);
 
@@ -39,10 +43,37 @@ pub fn scratch_folder() -> io::Result<TempDir> {
     with_reaper(|reaper| tempfile::Builder::new().prefix("case-").tempdir_in(&reaper.folder))
 }
 
+/// Puts the scratch folders in memory that only this mount namespace sees, so that no secret is
+/// on a disk, or outlives the namespace.
+pub(crate) fn keep_files_in_memory() -> io::Result<()> {
+    with_reaper(|reaper| {
+        Ok(mount("tmpfs", &reaper.folder, "tmpfs", MountFlags::empty(), c"mode=700")?)
+    })
+}
+
 fn tell(sign: char, group: Pid) -> io::Result<()> {
     let line = format!("{sign}{}\n", group.as_raw_nonzero());
     with_reaper(|reaper| {
         reaper.process.stdin.iter_mut().try_for_each(|pipe| pipe.write_all(line.as_bytes()))
+    })
+}
+
+/// The variable, and its value, that mark a child as this harness's. The harness can end between
+/// starting a child and telling the reaper of it.
+pub(super) fn marker() -> io::Result<(&'static str, PathBuf)> {
+    with_reaper(|reaper| Ok((MARKER_VARIABLE, reaper.folder.clone())))
+}
+
+/// The processes that carry the marker of the harness whose folder this is.
+fn marked(folder: &Path) -> impl Iterator<Item = Pid> {
+    let marker = format!("{MARKER_VARIABLE}={}", folder.display());
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |process| {
+        let id = Pid::from_raw(process.file_name().to_str()?.parse().ok()?)?;
+        let variables = std::fs::read(process.path().join("environ")).ok()?;
+        variables
+            .split(|&byte| byte == 0)
+            .any(|variable| variable == marker.as_bytes())
+            .then_some(id)
     })
 }
 
@@ -66,6 +97,12 @@ pub fn dismiss() {
 
 /// The reaper's own side.
 pub fn serve(folder: &Path) -> io::Result<()> {
+    // A service manager signals every process at once. Listening for a signal keeps it from
+    // ending this one.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let _context = runtime.enter();
+    let _ignored =
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
     let mut groups = HashSet::new();
     for line in io::stdin().lock().lines().map_while(Result::ok) {
         match line.parse::<i32>() {
@@ -77,6 +114,10 @@ pub fn serve(folder: &Path) -> io::Result<()> {
     for group in groups.into_iter().filter_map(Pid::from_raw) {
         kill_process_group(group, Signal::KILL).ok();
     }
+    for process in marked(folder) {
+        kill_process(process, Signal::KILL).ok();
+    }
+    unmount(folder, UnmountFlags::DETACH).ok();
     // A child that is being killed can still add a file while the folder is emptied.
     std::fs::remove_dir_all(folder).or_else(|_| std::fs::remove_dir_all(folder))
 }

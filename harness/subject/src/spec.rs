@@ -8,6 +8,7 @@ use byoo_input::Source;
 use tokio::process::Command;
 
 use crate::error::PodError;
+use crate::network::Network;
 use crate::overlay::Rules;
 use crate::process::Process;
 use crate::renderer::Renderer;
@@ -59,11 +60,19 @@ impl PodSpec {
         })
     }
 
-    /// Starts `command` with the sidecar's variables.
-    pub(crate) fn spawn(&self, mut command: Command) -> Result<Process, PodError> {
+    /// Starts `command` in the pod, with the sidecar's variables.
+    pub(crate) fn spawn(
+        &self,
+        mut command: Command,
+        network: &Network,
+    ) -> Result<Process, PodError> {
         command.envs(&self.sidecar_env);
         let subject = self.subject.to_string();
-        Process::spawn_watched(command, &self.secrets)
-            .map_err(|cause| PodError::Spawn { subject, cause })
+        let spawn = || Process::spawn_watched(command, &self.secrets);
+        let spawned = match network.sandbox() {
+            Some(sandbox) => sandbox.inside(spawn),
+            None => spawn(),
+        };
+        spawned.map_err(|cause| PodError::Spawn { subject, cause })
     }
 }

@@ -5,8 +5,6 @@ use std::io;
 use byoo_contract::ports;
 use byoo_wire::exposition::{Format, parse};
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::io::AsyncWriteExt;
-use tokio::net::TcpStream;
 
 use crate::pod::Pod;
 
@@ -37,26 +35,14 @@ impl Pod {
         Some(counts)
     }
 
-    /// Sends SIGKILL to the collector that the supervisor started last, and to nothing else.
+    /// Sends SIGKILL to the supervisor's collector, and to nothing else.
     pub fn kill_collector(&self) -> io::Result<()> {
-        let log = self.log();
-        let id = log.rsplit_once("Started the collector pid=").and_then(|it| it.1.lines().next());
-        let pid = id.and_then(|it| it.parse().ok()).and_then(Pid::from_raw);
-        // The log is the subject's too, so the id counts only if it is in the pod's own group.
-        let group = self.group().and_then(|id| Pid::from_raw(id as i32));
-        let pid =
-            pid.filter(|&pid| group.is_some() && rustix::process::getpgid(Some(pid)).ok() == group);
-        Ok(kill_process(
-            pid.ok_or_else(|| io::Error::other("no collector is running"))?,
-            Signal::KILL,
-        )?)
-    }
-
-    /// Opens a connection to the OTLP/HTTP port, and leaves it idle as an SDK does between exports.
-    pub async fn idle_connection(&self) -> io::Result<TcpStream> {
-        let mut connection = TcpStream::connect((self.ip(), ports::OTLP_HTTP)).await?;
-        connection.write_all(b"GET / HTTP/1.1\r\nHost: sidecar\r\n\r\n").await?;
-        connection.readable().await?;
-        Ok(connection)
+        let no_collector = || io::Error::other("no collector is running");
+        let supervisor = self.group().ok_or_else(no_collector)?;
+        let children =
+            std::fs::read_to_string(format!("/proc/{supervisor}/task/{supervisor}/children"))?;
+        let child =
+            children.split_whitespace().next().and_then(|id| Pid::from_raw(id.parse().ok()?));
+        Ok(kill_process(child.ok_or_else(no_collector)?, Signal::KILL)?)
     }
 }

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::config::Config;
 use crate::error::PodError;
+use crate::network::Network;
 use crate::overlay::{DISPENSABLE, Overlay};
 use crate::spec::{PodSpec, SERVICE_ACCOUNT};
 
@@ -35,6 +36,7 @@ pub(crate) async fn validate(
     spec: &PodSpec,
     config: &Config,
     folder: &Path,
+    network: &Network,
     prints: bool,
 ) -> Result<Validation, PodError> {
     let mut overlay = Overlay::new(config.0.clone());
@@ -52,10 +54,10 @@ pub(crate) async fn validate(
     );
     loop {
         overlay.config.write(&path)?;
-        let mut process = spec.spawn(spec.subject.validation(&path)?)?;
+        let mut process = spec.spawn(spec.subject.validation(&path)?, network)?;
         if process.finish_within(TIME_LIMIT).await?.is_some_and(|status| status.success()) {
             if prints {
-                validation.settings = Some(print_settings(spec, &path, folder).await?);
+                validation.settings = Some(print_settings(spec, &path, folder, network).await?);
             }
             return Ok(validation);
         }
@@ -77,8 +79,9 @@ async fn print_settings(
     spec: &PodSpec,
     path: &Path,
     folder: &Path,
+    network: &Network,
 ) -> Result<Result<Value, String>, PodError> {
-    let mut process = spec.spawn(spec.subject.printing(path)?)?;
+    let mut process = spec.spawn(spec.subject.printing(path)?, network)?;
     let status = process.finish_within(TIME_LIMIT).await?;
     let mut log = process.log().replace(&*folder.to_string_lossy(), "${POD_FOLDER}");
     let last_line = log.lines().next_back().unwrap_or("it printed nothing").to_owned();

@@ -166,6 +166,20 @@ impl Listener {
         Ok(listener)
     }
 
+    /// Serves `site` to each connection, as if its client had asked for `host`.
+    pub fn of_site(socket: TcpListener, host: &str, site: Arc<dyn Site>) -> io::Result<Self> {
+        let host = host.to_owned();
+        Self::spawn(socket, move |stream, peer| {
+            let (admission, site) = (site.admit(&host), site.clone());
+            async move {
+                match admission {
+                    Some(admission) => peer.serve(stream, site, admission).await,
+                    None => drop(peer.reset().await),
+                }
+            }
+        })
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.address
     }

@@ -11,6 +11,7 @@ use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
 use byoo_subject::{Subject, UnknownSubject};
 
 use super::exit::Failure;
+use super::isolation::Isolation;
 use super::output::progress;
 use super::report::Reports;
 use super::runtime::runtime;
@@ -51,6 +52,8 @@ pub struct Args {
     #[arg(long, env = "BYOO_SEED", default_value_t = DEFAULT_SEED)]
     seed: u64,
     #[command(flatten)]
+    isolation: Isolation,
+    #[command(flatten)]
     reports: Reports,
 }
 
@@ -85,6 +88,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     };
     let candidate = runner(args.subject.clone().unwrap_or_default())?;
     let baseline = args.baseline.clone().map(runner).transpose()?;
+    args.isolation.prepare(baseline.iter().chain([&candidate]).map(Runner::options))?;
 
     let (began, bar, runtime) = (Instant::now(), progress(cases.len()), runtime()?);
     let measure = async |case: &Case| match (&args.subject, &baseline) {

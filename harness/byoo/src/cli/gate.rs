@@ -9,9 +9,10 @@ use std::str::FromStr;
 use byoo_compat::queries::Queries;
 use byoo_contract::platform_metrics::Source;
 use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
-use byoo_subject::{Renderer, Subject, container};
+use byoo_subject::{Renderer, Subject};
 
 use super::exit::Failure;
+use super::isolation::Isolation;
 use super::output::{progress, write_file};
 use super::report::Reports;
 use super::runtime::runtime;
@@ -71,6 +72,8 @@ pub struct Args {
     /// How many cases each side runs at once
     #[arg(long, short, env = "BYOO_JOBS", value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    isolation: Isolation,
     #[command(flatten)]
     reports: Reports,
 }
@@ -138,9 +141,6 @@ impl Args {
         pages: &[Page],
         mut cases: Vec<Case>,
     ) -> Result<Side, Failure> {
-        if matches!(subject, Subject::Image(_)) {
-            container::require_engine().map_err(Failure::could_not_run)?;
-        }
         for Page(source, path) in pages {
             byoo_scenario::serve_page(&mut cases, *source, path)?;
         }
@@ -191,6 +191,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             "{path} exists, and may hold reasons; draft a new file"
         )));
     }
+    args.isolation.prepare(gate.sides.iter().map(|side| side.runner.options()))?;
     let record = runtime()?.block_on(gate.run(&progress(0)));
     if let Some(path) = &args.write_accept {
         write_file(path, accept::draft(&record).map_err(Failure::could_not_run)?)?;

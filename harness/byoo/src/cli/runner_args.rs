@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use byoo_scenario::{DEFAULT_SEED, Known, RunOptions};
-use byoo_subject::{Renderer, StoreKind, Subject, container};
+use byoo_subject::{Renderer, StoreKind, Subject};
 
 use super::exit::Failure;
+use super::isolation::Isolation;
 
 /// How scenarios are run.
 #[derive(Debug, Clone, clap::Args)]
@@ -32,20 +33,20 @@ pub struct RunnerArgs {
     /// Keeps the config, log and stored telemetry of each case that does not pass
     #[arg(long, env = "BYOO_KEEP", value_name = "FOLDER")]
     keep: Option<PathBuf>,
+    #[command(flatten)]
+    isolation: Isolation,
 }
 
 impl RunnerArgs {
-    /// Reads the files that the flags name.
+    /// Reads the files that the flags name, and isolates this process.
     pub fn into_options(self) -> Result<RunOptions, Failure> {
-        let Self { subject, renderer, federation, known, seed, jobs, keep } = self;
-        let replay_flags =
+        let Self { subject, renderer, federation, known, seed, jobs, keep, isolation } = self;
+        let mut replay_flags: Vec<_> =
             known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
-        if matches!(subject, Subject::Image(_)) || matches!(federation, StoreKind::Image(_)) {
-            container::require_engine().map_err(Failure::could_not_run)?;
-        }
+        replay_flags.extend(isolation.no_namespaces.then(|| "--no-namespaces".into()));
         let renderer = renderer.unwrap_or_default();
         let known = known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
-        Ok(RunOptions {
+        let options = RunOptions {
             subject,
             renderer,
             federation,
@@ -55,6 +56,8 @@ impl RunnerArgs {
             keep,
             replay_flags,
             ..crate::built_in::options()?
-        })
+        };
+        isolation.prepare([&options])?;
+        Ok(options)
     }
 }

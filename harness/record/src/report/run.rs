@@ -17,7 +17,7 @@ pub fn document(run: &RunRecord) -> Document {
         facts: vec![
             ("subject", run.subject.clone()),
             ("seed", run.seed.to_string()),
-            ("network", if run.isolated { "only loopback" } else { "not isolated" }.into()),
+            ("network", if run.isolated { "isolated" } else { "not isolated" }.into()),
         ],
         sections: Vec::new(),
     };

@@ -1,0 +1,25 @@
+//! What holds for a user's config whether or not the machine allows namespaces.
+
+use crate::support::own_config::{ANY_ADDRESS, BACKEND, config, folder_with};
+
+#[test]
+fn a_config_that_the_subject_refuses_as_written_is_inconclusive() {
+    let retry = "retry_on_failure: { max_elapsed_time: 10s, initial_intervall: 1s }";
+    let config_map = "apiVersion: v1\nkind: ConfigMap\ndata: { relay: x }".to_owned();
+    for (config, word) in [(config(ANY_ADDRESS, BACKEND, retry, ""), "intervall"), (config_map, "")]
+    {
+        let run = folder_with(&config, BACKEND).byoo(&["run", "s.yaml"]);
+        run.exits(3).says(&["the subject refuses its config", word]);
+    }
+}
+
+#[test]
+fn without_namespaces_only_a_config_that_obeys_the_proxy_and_writes_nothing_runs() {
+    let run = |exporter, more| {
+        let folder = folder_with(&config(ANY_ADDRESS, BACKEND, exporter, more), BACKEND);
+        folder.byoo(&["run", "s.yaml", "--no-namespaces"])
+    };
+    run("", "").exits(0).says(&["pods had no namespaces"]);
+    run("proxy_url: 'http://proxy.test'", "").exits(3).says(&["`otlp_http`", "To allow them"]);
+    run("", "extensions: { file_storage: {} }").exits(3).says(&["`file_storage`"]);
+}
