@@ -75,3 +75,31 @@ fn an_oversized_scenario_is_refused() {
     folder.write("large.yaml", "# padding\n".repeat(200_000));
     folder.byoo(&["run", "large.yaml"]).exits(2).says(&["larger than the limit of 1.0 MiB"]);
 }
+
+#[test]
+fn a_folder_of_scenarios_reads_the_same_as_editors_leave_it() {
+    let folder = Folder::new();
+    let scenario = "case: $wire
+matrix: { wire: { plain: {}, packed: { gzip: true } } }
+workload: { send: { items: 1, gzip: $wire.gzip } }
+telemetry: [provider: SPLUNK]
+expect: [delivered: {}]";
+    folder.write("mine/s.yaml", format!("---\n{scenario}\n---\n"));
+    folder.write("mine/._s.yaml", b"\0\x05\x16\xb0");
+    folder.write("mine/.github/workflow.yaml", "on: push");
+    std::os::unix::fs::symlink("me@host.1", folder.path().join("mine/.#s.yaml")).unwrap();
+    folder.byoo(&["list", "mine"]).exits(0).says(&["mine/plain", "mine/packed"]);
+    folder.write("mine/s.yaml", format!("{scenario}\n---\n{scenario}"));
+    folder.byoo(&["list", "mine"]).exits(2).says(&["a second document", "s.yaml:7"]);
+}
+
+#[test]
+fn a_report_that_cannot_be_written_is_refused_before_the_run() {
+    let folder = Folder::new();
+    folder.write("file", "");
+    for (flag, path) in [("--junit", "file/junit.xml"), ("--html", "."), ("--record", "/proc/a/b")]
+    {
+        let refusal = folder.byoo(&["run", "delivery", flag, path]).exits(2).says(&[flag, path]);
+        assert_eq!(refusal.stdout, "");
+    }
+}

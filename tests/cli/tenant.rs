@@ -210,3 +210,23 @@ fn mistakes_are_refused_before_anything_is_sent() {
         .exits(3)
         .says(&["in use"]);
 }
+
+#[tokio::test]
+async fn the_agent_and_the_operator_need_the_token_and_a_loopback_host() {
+    let folder = Folder::new();
+    let up = Up::start(&folder, &["--token", "the-operators-token"]);
+    let log = up.announces("Ready.");
+    let client = byoo_wire::transport::Transport::plain().http_client().unwrap();
+    for (server, path) in [("Agent", "/pods"), ("Agent", "/logs"), ("Operator", "/nvcfbackend")] {
+        let url = log.lines().find_map(|line| line.strip_prefix(server)).unwrap().trim();
+        let status = async |path, token, host| {
+            let request =
+                client.get(format!("{url}{path}")).bearer_auth(token).header("host", host);
+            request.send().await.unwrap().status().as_u16()
+        };
+        assert_eq!(status(path, "the-operators-token", "localhost:1").await, 200);
+        assert_eq!(status(path, "another", "localhost").await, 401);
+        assert_eq!(status(path, "the-operators-token", "page.test").await, 421);
+        assert_eq!(status("/healthz", "another", "127.0.0.1").await, 200);
+    }
+}

@@ -10,7 +10,7 @@ pub use byoo_contract::typo::nearest;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use reader::{Located, read};
 use serde::de::DeserializeOwned;
-pub use source::{Excerpt, Source, Span};
+pub use source::{Excerpt, Source, Span, is_hidden};
 pub use tree::{Content, Node};
 
 /// Reads a whole file as a `T`.

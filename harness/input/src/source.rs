@@ -37,6 +37,11 @@ pub struct Excerpt {
     pub text: String,
 }
 
+/// Whether a name within a folder is that of a hidden file, as editors and other systems leave them.
+pub fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".")
+}
+
 impl Source {
     /// The most that a YAML file may hold.
     pub const YAML_LIMIT: ByteSize = ByteSize::mib(1);

@@ -33,10 +33,18 @@ impl Node {
     /// Parses a file of one document.
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        serde_saphyr::from_str_with_options(source.text(), options).map_err(|error| {
+        // Empty documents are skipped, such as the one after a closing `---`.
+        let documents = serde_saphyr::from_multiple_with_options(source.text(), options);
+        let mut documents: Vec<Self> = documents.map_err(|error| {
             let span = error.location().map(|at| point_at(source.text(), at)).unwrap_or_default();
             Diagnostic::new(format!("this is not valid YAML: {error}")).at(source, span)
-        })
+        })?;
+        if let Some(second) = documents.get(1) {
+            let mistake = Diagnostic::new("this is a second document").at(source, second.span);
+            return Err(mistake.with_help("give each document a file of its own"));
+        }
+        let content = Content::Scalar(serde_json::Value::Null);
+        Ok(documents.pop().unwrap_or(Self { content, span: Span::default() }))
     }
 
     /// A scalar as it was typed, so that `0123` keeps its zero.

@@ -68,6 +68,7 @@ impl ControlPlane {
         let config = byoo_agent::Config {
             federation_check_interval: FEDERATION_CHECK_INTERVAL,
             cluster: cluster.clone(),
+            token: Some(api.token().into()),
             transport: Transport::through(&gateway.proxy_url(), gateway.authority().ca_pem()),
             ..byoo_agent::Config::new(values.settings()?)
         };
@@ -93,8 +94,8 @@ impl ControlPlane {
     ) -> reqwest::RequestBuilder {
         let (url, token) = match to {
             Callee::Api => (self.api.url(), token.unwrap_or(self.api.token())),
-            Callee::Agent => (self.agent.url(), ""),
-            Callee::Operator => (self.agent.operator_url(), ""),
+            Callee::Agent => (self.agent.url(), self.api.token()),
+            Callee::Operator => (self.agent.operator_url(), self.api.token()),
         };
         let request = self.client.http().request(method, format!("{url}{path}"));
         if token.is_empty() { request } else { request.bearer_auth(token) }

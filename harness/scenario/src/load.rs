@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use byoo_input::{Content, Diagnostic, Diagnostics, Node, Source};
+use byoo_input::{Content, Diagnostic, Diagnostics, Node, Source, is_hidden};
 use bytesize::ByteSize;
 
 use crate::case::{Case, REFERENCE_LIMIT};
@@ -27,6 +27,14 @@ pub fn load_embedded(
 pub fn load(path: &Path) -> Result<Vec<Case>, Diagnostics> {
     let mut paths = Vec::new();
     for entry in walkdir::WalkDir::new(path).follow_links(true) {
+        // An editor's lock file is a link to nothing, so it shows as an error.
+        let found = entry.as_ref().map_or_else(|error| error.path(), |entry| Some(entry.path()));
+        if found
+            .and_then(|found| found.strip_prefix(path).ok())
+            .is_some_and(|below| below.iter().any(is_hidden))
+        {
+            continue;
+        }
         let entry = entry.map_err(|error| Diagnostic::new(error.to_string()))?;
         if !entry.file_type().is_dir() && (entry.depth() == 0 || is_yaml(entry.path())) {
             paths.push(tidy(entry.path()));
@@ -113,7 +121,9 @@ impl Origin {
         let template = root.get("case", source).and_then(|it| it.text(source));
         let mut body = root.clone();
         if let Content::Map(entries) = &mut body.content {
-            entries.retain(|entry| entry.0.text(source) != Some("matrix"));
+            // In `case`, an axis stands for its label rather than its value.
+            let is_read = |key: &str| key == "matrix" || key == "case" && template.is_some();
+            entries.retain(|entry| !entry.0.text(source).is_some_and(is_read));
         }
         loaded.mistakes.extend(matrix::undefined_keys(&body, &combinations, source));
         loaded.mistakes.extend(matrix::unused_keys(&body, &combinations, source));

@@ -21,6 +21,7 @@ use crate::command::own_command;
 use crate::config::Config;
 use crate::error::PodError;
 use crate::listeners::{Listeners, expand};
+use crate::namespaces::Sandbox;
 use crate::network::Network;
 use crate::overlay::{DISPENSABLE, NO_CLOUD_DISCOVERY, Overlay};
 use crate::poller::Poller;
@@ -325,7 +326,7 @@ impl Pod {
 
     /// Kills whatever still runs, and gives all that was observed.
     pub fn into_history(self) -> PodHistory {
-        let unroutable = self.network.sandbox().map_or(0, |sandbox| sandbox.unroutable_attempts());
+        let unroutable = self.network.sandbox().map_or(0, Sandbox::unroutable_attempts);
         PodHistory { log: self.log(), unroutable, ..self.history }
     }
 }

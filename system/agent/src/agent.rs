@@ -6,9 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::middleware::map_request_with_state;
 use byoo_api::Client;
 use byoo_wire::transport::Transport;
 use parking_lot::Mutex;
+use secrecy::SecretString;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
@@ -18,7 +20,7 @@ use crate::monitor::Monitor;
 use crate::reconcile::Reconciler;
 use crate::shared::Shared;
 use crate::traces::Traces;
-use crate::{Cluster, Launch, Settings, TracingError, endpoints, federation, operator};
+use crate::{Cluster, Launch, Settings, TracingError, access, endpoints, federation, operator};
 
 /// Everything that an agent is started with.
 #[derive(Debug, Clone)]
@@ -31,6 +33,8 @@ pub struct Config {
     pub transport: Transport,
     /// The time between checks of the federation target.
     pub federation_check_interval: Duration,
+    /// The bearer token for all but `/healthz` and `/metrics`. Without one, the rest is closed.
+    pub token: Option<SecretString>,
 }
 
 impl Config {
@@ -42,6 +46,7 @@ impl Config {
             cluster: Cluster::default(),
             transport: Transport::default(),
             federation_check_interval,
+            token: None,
         }
     }
 }
@@ -70,7 +75,7 @@ impl Agent {
         api: Client,
         config: Config,
     ) -> Result<(Self, mpsc::UnboundedReceiver<Launch>), StartError> {
-        let Config { settings, cluster, transport, federation_check_interval } = config;
+        let Config { settings, cluster, transport, federation_check_interval, token } = config;
         let [agent, operator] =
             ["nvca", "nvca-operator"].map(|name| Arc::new(Monitor::new(name, &cluster)));
         let traces = Traces::start(settings.otel.clone(), &transport, &agent)?;
@@ -95,8 +100,9 @@ impl Agent {
         });
 
         let mut tasks = JoinSet::new();
-        let url = serve(&mut tasks, endpoints::agent(&shared)).await?;
-        let operator_url = serve(&mut tasks, endpoints::operator(&shared)).await?;
+        let guard = map_request_with_state(token, access::guard);
+        let url = serve(&mut tasks, endpoints::agent(&shared).layer(guard.clone())).await?;
+        let operator_url = serve(&mut tasks, endpoints::operator(&shared).layer(guard)).await?;
         let (sender, launches) = mpsc::unbounded_channel();
         tasks.spawn(federation::keep_checking(Arc::clone(&shared), federation_check_interval));
         tasks.spawn(Reconciler::new(shared, sender).run());

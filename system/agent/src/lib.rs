@@ -19,6 +19,7 @@
 //! # Ok(()) }
 //! ```
 
+mod access;
 mod agent;
 mod cluster;
 mod endpoints;

@@ -89,6 +89,11 @@ pub(crate) fn unknown_account(id: &str) -> Problem {
     Problem::not_found(format!("Account '{}': Not found", shortened(id)))
 }
 
+/// Whether a request has exactly this bearer token.
+pub fn shows_token(parts: &Parts, token: &SecretString) -> bool {
+    bearer(parts).is_ok_and(|given| matches(&given, token))
+}
+
 fn bearer(parts: &Parts) -> Result<String, Problem> {
     let value = parts.headers.get(header::AUTHORIZATION).and_then(|it| it.to_str().ok());
     match value.and_then(|it| it.split_once(' ')) {

@@ -33,6 +33,7 @@ mod server;
 mod store;
 
 pub use app::DEFAULT_ACCOUNT;
+pub use auth::shows_token;
 pub use client::{Client, ClientError};
 pub use error::StartError;
 pub use extract::parse_json;

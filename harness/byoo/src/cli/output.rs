@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use byoo_record::report::terminal::inert;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -41,6 +41,19 @@ pub fn print(text: impl Display) -> Result<(), Failure> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// Parses the path of a file to write, so that a wrong one is refused before a long run.
+pub fn writable(text: &str) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(text)?;
+    if path.is_dir() {
+        return Err(ErrorKind::IsADirectory.into());
+    } else if path.exists() {
+        rustix::fs::access(&path, rustix::fs::Access::WRITE_OK)?;
+    } else if let Some(folder) = path.ancestors().find(|folder| folder.exists()) {
+        tempfile::tempfile_in(folder)?;
+    }
+    Ok(text.into())
 }
 
 /// Writes a file that the user asked for, making its folder.

@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use serde::Deserialize;
 
 use super::exit::{Failure, exit_code};
-use super::output::{Format, json, write_file};
+use super::output::{Format, json, writable, write_file};
 use crate::report::{FORMAT, Record, Report};
 use crate::shards::merge;
 
@@ -33,16 +33,16 @@ pub struct Reports {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Saves the result as JSON, which `byoo report` renders again
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = writable)]
     record: Option<PathBuf>,
     /// Writes one self-contained page
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = writable)]
     html: Option<PathBuf>,
     /// Writes JUnit XML
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = writable)]
     junit: Option<PathBuf>,
     /// Writes a summary for a pull request
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = writable)]
     markdown: Option<PathBuf>,
 }
 

@@ -10,7 +10,7 @@ use byoo_scenario::{Case, Known};
 
 use super::exit::Failure;
 use super::list::Selection;
-use super::output::{progress, write_file};
+use super::output::{progress, writable, write_file};
 use super::report::Reports;
 use super::runner_args::RunnerArgs;
 use super::runtime::runtime;
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "N", conflicts_with = "targets")]
     chaos: Option<NonZeroU32>,
     /// Adds this run's findings and their sizes to a known-findings file, which may be new
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = writable)]
     write_known: Option<PathBuf>,
     #[command(flatten)]
     reports: Reports,

@@ -114,6 +114,7 @@ async fn serve(args: Args, values: &Values) -> Result<(), Failure> {
     let mut mocks = Mocks::open(&gateway, &folder.join("mocks"))?;
     let config = byoo_agent::Config {
         transport: Transport::through(&gateway.proxy_url(), gateway.authority().ca_pem()),
+        token: Some(api.token().into()),
         ..byoo_agent::Config::new(values.settings().map_err(Failure::bad_input)?)
     };
     let (agent, mut launches) =

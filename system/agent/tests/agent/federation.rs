@@ -22,14 +22,18 @@ async fn the_check_repeats_and_health_metrics_and_log_follow_it() {
     let yaml =
         format!("global: {{ nvcaOperator: {{ byoo: {{ otelCollector: {{ {federation} }} }} }} }}");
     let settings = Values::from_stack_yaml(&yaml).unwrap().settings().unwrap();
-    let config =
-        Config { federation_check_interval: Duration::from_millis(10), ..Config::new(settings) };
+    let config = Config {
+        federation_check_interval: Duration::from_millis(10),
+        token: Some("t".into()),
+        ..Config::new(settings)
+    };
     let (agent, _launches) = Agent::start(api.agent_client(), config).await.unwrap();
     let client = api.client();
     let page = async |path: &str| {
         client
             .http()
             .get(format!("{}{path}", agent.url()))
+            .bearer_auth("t")
             .send()
             .await
             .unwrap()
