@@ -22,7 +22,8 @@ impl Side {
         Self { cases, are_the_usual_cases, runners: [options, again, plain].map(Runner::new) }
     }
 
-    pub(super) fn options(&self) -> &RunOptions {
+    /// How its cases are run.
+    pub fn options(&self) -> &RunOptions {
         self.runners[0].options()
     }
 
