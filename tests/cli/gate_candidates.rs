@@ -3,7 +3,7 @@
 use crate::support::{BYOO, Folder, Outcome};
 
 const CONFIG: &str = "
-receivers: { otlp: { protocols: { grpc: , http: } } }
+receivers: { otlp: { protocols: { grpc: { endpoint: '0.0.0.0:4317' }, http: { endpoint: '0.0.0.0:4318' } } } }
 processors: { attributes: { actions: [{ key: api_key, action: delete }] } }
 exporters:
   otlp_http:

@@ -162,6 +162,7 @@ impl Pod {
             if !self.history.overlay.do_without(&kind) {
                 return Err(PodError::Unsupported(kind));
             }
+            self.listeners = Listeners::of(self.config(), &self.spec.sidecar_env);
             self.processes.pop();
         }
     }
