@@ -191,7 +191,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
             "{path} exists, and may hold reasons; draft a new file"
         )));
     }
-    args.isolation.prepare(gate.sides.iter().map(|side| side.options()))?;
+    args.isolation.prepare(gate.sides.iter().map(Side::options))?;
     let record = runtime()?.block_on(gate.run(&progress(0)));
     if let Some(path) = &args.write_accept {
         write_file(path, accept::draft(&record).map_err(Failure::could_not_run)?)?;
