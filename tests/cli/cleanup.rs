@@ -47,8 +47,9 @@ fn end_a_run(flags: &[&str], end: fn(Pid, &[Pid])) {
 #[test]
 fn no_signal_leaves_anything_behind_with_or_without_namespaces() {
     for flags in [&[][..], &["--no-namespaces"]] {
-        // A terminal signals its foreground group, and a service manager every process.
-        end_a_run(flags, |harness, _| kill_process_group(harness, Signal::INT).unwrap());
+        // A terminal signals its foreground group, and a service manager every process. SIGINT
+        // would not do here, since a background job inherits an order to ignore it.
+        end_a_run(flags, |harness, _| kill_process_group(harness, Signal::TERM).unwrap());
         end_a_run(flags, |harness, _| kill_process_group(harness, Signal::KILL).unwrap());
         end_a_run(flags, |harness, children| {
             for &process in children.iter().chain([&harness]) {
