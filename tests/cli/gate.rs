@@ -114,6 +114,7 @@ fn fixtures_repeat_and_go_stale_when_edited() {
     let golden = |action| folder.byoo(&["golden", action, "mine", "--folder", "kept"]);
     golden("check").exits(2).says(&["has no fixtures"]);
     golden("update").exits(0);
+    folder.byoo(&["golden", "check", "mine", "--folder", "kept", "--no-namespaces"]).exits(0);
 
     let (fixture, page) = ("kept/embedded/otel-collector-vm.yaml", "kept/embedded/metrics.md");
     folder.write(

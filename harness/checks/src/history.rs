@@ -1,6 +1,7 @@
 //! All that was observed in one case. It holds facts, and no judgement of them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -69,6 +70,11 @@ impl History {
     /// What the subject printed. It may hold secrets.
     pub fn log(&self) -> &str {
         self.pod.as_ref().map_or("", |pod| &pod.log)
+    }
+
+    /// The address of the pod, if there was one.
+    pub fn pod_ip(&self) -> Option<IpAddr> {
+        self.pod.as_ref()?.ip
     }
 }
 

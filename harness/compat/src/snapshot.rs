@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::net::IpAddr;
 
 use byoo_contract::launch::Backend;
 use byoo_contract::{Provider, Signal};
@@ -22,6 +23,7 @@ pub(crate) const SPANS: &str = "(spans)";
 /// What the names of the collector's own metrics start with.
 pub const OWN_PREFIX: &str = "otelcol_";
 
+const SCRAPED_HOST: &str = "server.address";
 const DISTRIBUTION: &str = "distribution";
 
 /// Where a tenant looks. The backend counts because federation loses types.
@@ -46,8 +48,9 @@ impl fmt::Display for View {
 pub struct Snapshot(pub BTreeMap<View, Inventory>);
 
 impl Snapshot {
-    /// Adds what the vendors of one case stored.
-    pub fn add(&mut self, backend: Backend, kept: &StoredRecords) {
+    /// Adds what the vendors of one case stored, whose pod had the address `pod`.
+    pub fn add(&mut self, backend: Backend, pod: Option<IpAddr>, kept: &StoredRecords) {
+        let pod = pod.map(|address| address.to_string());
         for (address, record) in &kept.records {
             let Some((name, mut series)) = identity(record) else { continue };
             if let Record::Otlp(item) = record {
@@ -57,6 +60,11 @@ impl Snapshot {
                 for (key, values) in Metric::series("", labels).labels {
                     series.labels.entry(key).or_insert(values);
                 }
+            }
+            // A Collector names the host that it scraped unless that is on loopback, as a pod without
+            // namespaces is. A fixture has to be the same on every machine.
+            if series.labels.get(SCRAPED_HOST).is_some_and(|hosts| hosts.iter().eq(&pod)) {
+                series.labels.remove(SCRAPED_HOST);
             }
             // Datadog gets a series of a histogram only if it moves between two scrapes, which for
             // the collector's own is a matter of timing.

@@ -37,6 +37,8 @@ const START_LIMIT: Duration = Duration::from_secs(30);
 /// What a pod ran and printed, and how it ended.
 #[derive(Debug, Default)]
 pub struct PodHistory {
+    /// The pod's address.
+    pub ip: Option<IpAddr>,
     /// The config before the overlay.
     pub rendered: Config,
     /// What the subject's `validate` said of that, if it was asked.
@@ -328,7 +330,7 @@ impl Pod {
     /// Kills whatever still runs, and gives all that was observed.
     pub fn into_history(self) -> PodHistory {
         let unroutable = self.network.sandbox().map_or(0, Sandbox::unroutable_attempts);
-        PodHistory { log: self.log(), unroutable, ..self.history }
+        PodHistory { ip: Some(self.ip()), log: self.log(), unroutable, ..self.history }
     }
 }
 

@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
     let (bar, mut snapshot) = (progress(cases.len()), Snapshot::default());
     let run = runtime()?.block_on(runner.run(&cases, |case, done| {
-        snapshot.add(case.scenario.workload.backend, &done.history.stored);
+        snapshot.add(case.scenario.workload.backend, done.history.pod_ip(), &done.history.stored);
         bar.inc(1);
     }));
     drop(bar);

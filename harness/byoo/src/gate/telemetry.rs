@@ -58,7 +58,7 @@ impl Telemetry {
         let backend = case.scenario.workload.backend;
         for (side, CaseResult { history, .. }) in results.iter().enumerate() {
             if !history.stored.overflowed {
-                self.stored[side].add(backend, &history.stored);
+                self.stored[side].add(backend, history.pod_ip(), &history.stored);
             }
             if let Some(page) = &history.own_metrics {
                 let mut page = page_inventory(page);
