@@ -27,6 +27,7 @@ steps:
               Bring Your Own Observability (BYOO) is disabled on this cluster: the task requests
               telemetries, but these NVCA feature flags are not enabled: BYOObservability. Enable them
               on the cluster, or deploy without telemetries.
+  - call: { get: "/v1/nvct/tasks/{{task}}/events", contains: ["to 'ERRORED' with error 'Bring Your Own"] }
   - call: { to: agent, get: /pods, reply: { instances: [] } }
   - call: { to: agent, get: /logs, contains: ['"level":"warning"', '"msg":"WorkloadRejected","workload_id":"{{task}}"'] }
   # The same task without endpoints runs.

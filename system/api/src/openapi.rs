@@ -36,7 +36,10 @@ use crate::{DEFAULT_ACCOUNT, Problem, problem, scope};
         deployments::get,
         deployments::delete,
         tasks::create,
+        tasks::list,
         tasks::get,
+        tasks::events,
+        tasks::cancel,
         tasks::delete,
         accounts::create,
         accounts::update,
@@ -101,7 +104,10 @@ fn describe_parameters(path: &str, operation: &mut Operation) {
         let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path);
         parameter.required(Required::True).schema(Some(schema)).build().into()
     });
-    operation.parameters = Some(parameters.collect());
+    let in_query = operation.parameters.take().into_iter().flatten().filter(|declared| {
+        matches!(declared, RefOr::T(parameter) if parameter.parameter_in == ParameterIn::Query)
+    });
+    operation.parameters = Some(parameters.chain(in_query).collect());
 }
 
 fn describe_responses(operation: &mut Operation) {

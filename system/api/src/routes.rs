@@ -5,6 +5,7 @@ mod attachment;
 mod cluster;
 pub(crate) mod deployments;
 pub(crate) mod functions;
+mod paging;
 pub(crate) mod tasks;
 pub(crate) mod telemetries;
 
@@ -41,7 +42,9 @@ pub(crate) fn router(app: App) -> Router {
             &format!("/v2/nvcf/deployments/{VERSION}"),
             post(deployments::create).get(deployments::get).delete(deployments::delete),
         )
-        .route("/v1/nvct/tasks", post(tasks::create))
+        .route("/v1/nvct/tasks", post(tasks::create).get(tasks::list))
+        .route("/v1/nvct/tasks/{taskId}/cancel", post(tasks::cancel))
+        .route("/v1/nvct/tasks/{taskId}/events", get(tasks::events))
         .route("/v1/nvct/tasks/{taskId}", get(tasks::get).delete(tasks::delete))
         .route("/v1/keys", post(accounts::generate_key))
         .route("/v1/cluster/workloads", get(cluster::assignments))

@@ -18,6 +18,12 @@ pub const DEPLOY_FUNCTION: &str = "deploy_function";
 pub const LAUNCH_TASK: &str = "launch_task";
 /// Read tasks.
 pub const TASK_DETAILS: &str = "task_details";
+/// List tasks.
+pub const LIST_TASKS: &str = "list_tasks";
+/// List a task's events.
+pub const LIST_EVENTS: &str = "list_events";
+/// Cancel tasks.
+pub const CANCEL_TASK: &str = "cancel_task";
 /// Delete tasks.
 pub const DELETE_TASK: &str = "delete_task";
 /// Create accounts, set their limits and generate their keys.
@@ -32,4 +38,5 @@ pub const FUNCTION_KEY_DEFAULTS: &[&str] = &[
     MANAGE_TELEMETRIES,
 ];
 /// What a task key holds unless other scopes are asked for.
-pub const TASK_KEY_DEFAULTS: &[&str] = &[LAUNCH_TASK, TASK_DETAILS, DELETE_TASK];
+pub const TASK_KEY_DEFAULTS: &[&str] =
+    &[LAUNCH_TASK, LIST_TASKS, TASK_DETAILS, CANCEL_TASK, DELETE_TASK, LIST_EVENTS];

@@ -14,11 +14,12 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::watch;
 
-pub(crate) use self::document::{Document, Grant, StoredSecret, Transaction};
+pub(crate) use self::document::{Document, Grant, StoredSecret, TaskEvents, Transaction};
 use crate::{Problem, StartError};
 
 /// Each entry takes the schema from its index to the next version.
-const MIGRATIONS: &[&str] = &[include_str!("store/schema_1.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("store/schema_1.sql"), include_str!("store/schema_2.sql")];
 
 #[derive(Clone)]
 pub(crate) struct Store(Arc<Inner>);

@@ -132,6 +132,67 @@ pub enum TaskStatus {
     ExceededMaxQueuedDuration,
 }
 
+impl TaskStatus {
+    /// Whether the task has ended.
+    pub fn is_terminal(self) -> bool {
+        !matches!(self, Self::Queued | Self::Launched | Self::Running)
+    }
+}
+
+impl std::fmt::Display for TaskStatus {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A change of a task's status.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskEvent {
+    /// The event's id.
+    pub event_id: Uuid,
+    /// The task's id.
+    pub task_id: Uuid,
+    /// The owning account.
+    pub nca_id: String,
+    /// What happened.
+    pub message: String,
+    /// When it did.
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+}
+
+/// One page of an account's tasks.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct TasksReply {
+    /// The tasks, oldest first.
+    pub tasks: Vec<Task>,
+    /// How to go on.
+    #[serde(flatten)]
+    pub next: NextPage,
+}
+
+/// One page of a task's events.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct EventsReply {
+    /// The events, oldest first.
+    pub events: Vec<TaskEvent>,
+    /// How to go on.
+    #[serde(flatten)]
+    pub next: NextPage,
+}
+
+/// The query that gets the next page. The last page has none.
+#[derive(Debug, Clone, Default, Serialize, ToSchema)]
+pub struct NextPage {
+    /// The size of a page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
+    /// Where the next page begins.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cursor: Option<Uuid>,
+}
+
 /// A task.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]

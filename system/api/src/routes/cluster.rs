@@ -17,7 +17,7 @@ use crate::app::App;
 use crate::auth::ClusterAgent;
 use crate::extract::{Body, Ids};
 use crate::model::{
-    Assignments, FunctionStatus, HealthInfo, Progress, Secrets, TaskStatus, Workload,
+    Assignments, FunctionStatus, HealthInfo, Progress, Secrets, Task, TaskStatus, Workload,
 };
 use crate::store::{StoredSecret, Transaction};
 
@@ -100,9 +100,8 @@ fn record(db: &Transaction<'_>, workload: &Workload, progress: Progress) -> Resu
         }
     };
     let Some(version) = workload.function else {
-        let mut task = tasks::find(db, account, workload.id)?;
-        (task.status, task.health_info) = (task_status, health_info);
-        return db.put(account, &task.id, &task);
+        let task = Task { health_info, ..tasks::find(db, account, workload.id)? };
+        return tasks::change_status(db, task, task_status).map(drop);
     };
     let mut function = functions::find(db, account, version)?;
     let mut deployment = deployments::find(db, &function)?;

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::model::{Account, Deployment, Function, Task, Telemetry, Workload};
+use crate::model::{Account, Deployment, Function, Task, TaskEvent, Telemetry, Workload};
 
 /// A type that has a table.
 pub(crate) trait Document: Serialize + DeserializeOwned {
@@ -19,6 +19,10 @@ pub(crate) trait Document: Serialize + DeserializeOwned {
 /// An endpoint's credential, under the endpoint's id.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredSecret(pub SecretValue);
+
+/// A task's events, oldest first, under the task's id.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct TaskEvents(pub Vec<TaskEvent>);
 
 /// What an API key may do, under the key.
 #[derive(Serialize, Deserialize)]
@@ -40,6 +44,7 @@ tables! {
     Function => "functions",
     Deployment => "deployments",
     Task => "tasks",
+    TaskEvents => "task_events",
     Workload => "workloads",
     StoredSecret => "vault.secrets",
     Grant => "vault.keys",

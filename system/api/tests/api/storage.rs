@@ -66,6 +66,6 @@ async fn a_newer_schema_is_left_alone() {
         .unwrap();
     assert!(matches!(
         start(folder.path()).await,
-        Err(StartError::NewerSchema { found: 99, known: 1 })
+        Err(StartError::NewerSchema { found: 99, known: 2 })
     ));
 }

@@ -1,0 +1,1 @@
+CREATE TABLE task_events (id TEXT PRIMARY KEY, account TEXT NOT NULL, document TEXT NOT NULL) STRICT;
