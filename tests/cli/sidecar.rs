@@ -103,3 +103,34 @@ fn only_a_usable_change_to_an_attached_secret_reaches_the_collector() {
     assert_eq!(starts, "lightstep-access-token: first\notel-token: otel_second\n");
     assert!(!folder.path().join("secrets/other").exists());
 }
+
+#[test]
+fn a_config_that_can_never_start_is_bad_input() {
+    let folder = Folder::new();
+    folder.write("accounts.json", r#"{"now": "token"}"#);
+    folder.script_subject("refuses.sh", "echo 'no such extension' >&2; exit 1");
+    let parts = ["no such extension", "cannot start with this configuration"];
+    outcome(&mut sidecar(&folder, "./refuses.sh")).exits(2).says(&parts);
+
+    folder.write("config.yaml", "exporters: { nonesuch: {} }");
+    let mut embedded = in_a_pod(&folder, &["sidecar", "--enable-metric-service=false"]);
+    embedded.args(["--byoo-accounts-secrets", "accounts.json", "--byoo-secrets-folder", "secrets"]);
+    embedded.args(["--otel-config-path", "config.yaml", "--telemetries", ""]);
+    assert!(!outcome(&mut embedded).exits(2).says(&parts[1..]).stderr.contains("Restarting"));
+}
+
+#[test]
+fn a_killed_sidecar_takes_its_collector_and_what_that_started() {
+    let folder = Folder::new();
+    folder.write("accounts.json", r#"{"now": "token"}"#);
+    folder
+        .script_subject("wrapper.sh", "trap '' TERM; sleep 120 & echo $! >next; mv next pid; wait");
+    let mut running = sidecar(&folder, "./wrapper.sh").stderr(Stdio::null()).spawn().unwrap();
+    let pid = eventually("it starts", || std::fs::read_to_string(folder.path().join("pid")).ok());
+    running.kill().unwrap();
+    running.wait().unwrap();
+    // A process that nothing has reaped has an empty command line.
+    let command_line =
+        || std::fs::read(format!("/proc/{}/cmdline", pid.trim())).unwrap_or_default();
+    eventually("it has ended", || command_line().is_empty().then_some(()));
+}

@@ -26,6 +26,7 @@ mod up;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use byoo_sidecar::supervisor::guard;
 use byoo_subject::{container, namespaces, reaper};
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -98,6 +99,8 @@ enum Command {
     Pause,
     #[command(hide = true)]
     TryNamespaces,
+    #[command(name = guard::SUBCOMMAND, hide = true)]
+    SidecarGuard,
 }
 
 /// Runs the command that the process's arguments name.
@@ -128,6 +131,7 @@ pub fn main() -> ExitCode {
         Command::Schema(args) => setup::schema(&args),
         Command::Completions(args) => setup::completions(&args, Cli::command()),
         Command::Reaper { folder } => done(reaper::serve(&folder)),
+        Command::SidecarGuard => done(guard::serve()),
         Command::Pause => done(namespaces::pause()),
         Command::TryNamespaces => done(namespaces::try_out()),
     };

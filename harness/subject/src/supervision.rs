@@ -41,8 +41,9 @@ impl Pod {
         let supervisor = self.group().ok_or_else(no_collector)?;
         let children =
             std::fs::read_to_string(format!("/proc/{supervisor}/task/{supervisor}/children"))?;
+        // Our supervisor starts a guard process before the collector.
         let child =
-            children.split_whitespace().next().and_then(|id| Pid::from_raw(id.parse().ok()?));
+            children.split_whitespace().last().and_then(|id| Pid::from_raw(id.parse().ok()?));
         Ok(kill_process(child.ok_or_else(no_collector)?, Signal::KILL)?)
     }
 }

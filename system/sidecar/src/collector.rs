@@ -17,6 +17,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::config::ConfigError;
 use crate::{extensions, outputs, processors, receivers};
 
+/// The exit code for a configuration that is refused.
+pub(crate) const INVALID_CONFIG: u8 = 2;
+
 /// Runs the embedded telemetry pipeline from an OpenTelemetry Collector configuration.
 ///
 /// SIGTERM drains it, and a second SIGTERM ends that early. SIGHUP reads credentials again.
@@ -91,7 +94,7 @@ pub fn run(args: Args) -> ExitCode {
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     writeln!(io::stderr(), "Error: {error}").ok();
-    ExitCode::from(if matches!(error, Error::Config(_)) { 2 } else { 3 })
+    ExitCode::from(if matches!(error, Error::Config(_)) { INVALID_CONFIG } else { 3 })
 }
 
 /// Checks a configuration file, with this process's environment.
@@ -129,6 +132,7 @@ pub fn components() -> String {
 }
 
 fn serve(config: &Path, grace: Duration) -> Result<(), Error> {
+    crate::server::raise_descriptor_limit(1 << 20);
     // A sidecar has half a core. One thread fits it, and never pays to hand work to another.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {

@@ -19,3 +19,4 @@ pub mod telemetry;
 
 pub use batch::Batch;
 pub use offline::OfflineExporter;
+pub use server::raise_descriptor_limit;

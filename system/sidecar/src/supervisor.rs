@@ -3,17 +3,19 @@
 
 mod child;
 mod credentials;
+pub mod guard;
 mod metrics;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
 use byoo_contract::launch::Environment;
 use byoo_renderer::Flags;
-use child::{Backoff, Child, Program};
+use child::{Backoff, Child, FirstStarts, Program};
 use credentials::Credentials;
 use metrics::{Metrics, Operation};
 use tokio::signal::unix::{SignalKind, signal};
@@ -57,15 +59,10 @@ pub enum Error {
         /// What the system said.
         cause: io::Error,
     },
-    /// The metrics port is taken, or its address is not this machine's.
-    #[error("cannot serve metrics on {address}: {cause}")]
-    Listen {
-        /// The host and port.
-        address: String,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// The process cannot get its runtime or its signals.
+    /// The collector ended at each start, and has said why in the log.
+    #[error("the collector cannot start with this configuration, and ended with {0}")]
+    NeverStarted(ExitStatus),
+    /// The process cannot get its runtime, its signals or its port.
     #[error(transparent)]
     System(#[from] io::Error),
 }
@@ -83,12 +80,12 @@ pub fn run(args: Args) -> Result<(), Error> {
 
 async fn start(args: Args, environment: Environment) -> Result<(), Error> {
     let stop = stop_on_signal()?;
-    // People send SIGHUP for a reload, which needs no asking. Unhandled, it would orphan the collector.
+    // People send SIGHUP for a reload, which needs no asking. Unhandled, it would end the sidecar.
     let _hangups = signal(SignalKind::hangup())?;
     let program = Program::new(&args)?;
     let metrics = Arc::new(Metrics::default());
     if args.enable_metric_service {
-        metrics.clone().serve(&environment).await?;
+        metrics.clone().serve(&environment)?;
     }
     let install = Credentials::install(args.flags, environment, metrics.clone());
     let Some(credentials) = stop.run_until_cancelled(install).await else { return Ok(()) };
@@ -119,25 +116,30 @@ struct Supervisor {
 enum End {
     Stopped,
     Rotated,
-    Died,
+    Died(ExitStatus),
 }
 
 impl Supervisor {
     async fn keep_running(mut self) -> Result<(), Error> {
-        let mut backoff = Backoff::default();
+        let (mut backoff, mut starts) = (Backoff::default(), FirstStarts::of(&self.program));
         loop {
             let child = self.metrics.record(Operation::RunCollector, || self.program.spawn())?;
             let started = tokio::time::Instant::now();
             self.metrics.set_up(true);
-            let end = self.watch(child).await;
+            let end = self.watch(child).await?;
             self.metrics.set_up(false);
-            if matches!(end, End::Died) {
+            if let End::Died(status) = end {
                 self.metrics.record_outcome(Operation::RunCollector, false, started.elapsed());
+                if starts.are_hopeless(status, started.elapsed()) {
+                    return Err(Error::NeverStarted(status));
+                }
                 let delay = backoff.after_running(started.elapsed());
                 tracing::info!(?delay, "Restarting the collector");
                 self.stop.run_until_cancelled(sleep(delay)).await;
                 // A bad secret may be what it died of.
                 self.credentials.refresh();
+            } else {
+                starts.succeeded();
             }
             if self.stop.is_cancelled() {
                 return Ok(());
@@ -146,7 +148,7 @@ impl Supervisor {
         }
     }
 
-    async fn watch(&mut self, mut child: Child) -> End {
+    async fn watch(&mut self, mut child: Child) -> io::Result<End> {
         let mut polls = interval(SECRETS_POLL);
         polls.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let end = loop {
@@ -154,20 +156,21 @@ impl Supervisor {
                 biased;
                 () = self.stop.cancelled() => break End::Stopped,
                 status = child.exited() => {
-                    tracing::error!(status, "The collector exited");
-                    return End::Died;
+                    let status = status?;
+                    tracing::error!(%status, "The collector exited");
+                    break End::Died(status);
                 }
                 _ = polls.tick() => {}
             }
             if self.credentials.refresh() {
                 tracing::info!("The secrets changed");
-                if !self.program.reloads_in_place {
+                if !self.program.is_embedded {
                     break End::Rotated;
                 }
                 child.reload();
             }
         };
         child.stop().await;
-        end
+        Ok(end)
     }
 }

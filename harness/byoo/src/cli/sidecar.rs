@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     supervisor::run(args.sidecar).map(|()| ExitCode::SUCCESS).map_err(|error| match error {
-        Error::Input(_) => Failure::bad_input(error),
+        Error::Input(_) | Error::NeverStarted(_) => Failure::bad_input(error),
         _ => Failure::could_not_run(error),
     })
 }

@@ -1,14 +1,18 @@
 //! The collector's process.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::process::Command;
 use tokio::time::timeout;
 
+use super::guard::Guard;
 use super::{Args, Error};
+use crate::collector::INVALID_CONFIG;
 
 /// How long a collector may drain. It is a pod's usual grace period.
 const DRAIN: Duration = Duration::from_secs(30);
@@ -17,8 +21,8 @@ const DRAIN: Duration = Duration::from_secs(30);
 pub(super) struct Program {
     path: PathBuf,
     args: Vec<OsString>,
-    /// Whether SIGHUP gives it new credentials without closing its ports.
-    pub reloads_in_place: bool,
+    /// Whether it is ours, which reads new credentials on SIGHUP without closing its ports.
+    pub is_embedded: bool,
 }
 
 impl Program {
@@ -33,44 +37,85 @@ impl Program {
         if !words.iter().any(is_config) {
             words.extend(["--config".into(), args.flags.config_path.clone().into()]);
         }
-        Ok(Self { path, args: words, reloads_in_place: args.collector.is_none() })
+        Ok(Self { path, args: words, is_embedded: args.collector.is_none() })
     }
 
     pub fn spawn(&self) -> Result<Child, Error> {
-        let child = Command::new(&self.path).args(&self.args).kill_on_drop(true).spawn();
+        let guard = Guard::start()?;
+        let child = Command::new(&self.path).args(&self.args).process_group(guard.group()).spawn();
         let child =
             child.map_err(|cause| Error::Collector { program: self.path.clone(), cause })?;
         tracing::info!(pid = child.id(), "Started the collector");
-        Ok(Child(child))
+        Ok(Child { process: child, guard })
     }
 }
 
-pub(super) struct Child(tokio::process::Child);
+pub(super) struct Child {
+    process: tokio::process::Child,
+    guard: Guard,
+}
 
 impl Child {
     /// Waits for the process to end, and says how it did.
-    pub async fn exited(&mut self) -> String {
-        self.0.wait().await.map_or_else(|error| error.to_string(), |status| status.to_string())
+    pub async fn exited(&mut self) -> io::Result<ExitStatus> {
+        self.process.wait().await
     }
 
     pub fn reload(&self) {
         self.signal(Signal::HUP);
     }
 
-    /// Asks the process to drain, and kills it if that takes too long.
+    /// Asks the process to drain, and kills it if that takes too long. What it started is killed.
     pub async fn stop(mut self) {
         self.signal(Signal::TERM);
-        if timeout(DRAIN, self.0.wait()).await.is_err() {
+        if timeout(DRAIN, self.process.wait()).await.is_err() {
             tracing::warn!("The collector did not stop within {DRAIN:?}, and is killed");
-            self.0.kill().await.ok();
+            self.process.kill().await.ok();
         }
+        self.guard.end_group().await;
     }
 
     fn signal(&self, signal: Signal) {
         // It fails only if the process has ended, which `exited` reports.
-        if let Some(pid) = self.0.id().and_then(|id| Pid::from_raw(id as i32)) {
+        if let Some(pid) = self.process.id().and_then(|id| Pid::from_raw(id as i32)) {
             kill_process(pid, signal).ok();
         }
+    }
+}
+
+/// Tells a collector that can never start from one that has crashed.
+pub(super) struct FirstStarts {
+    is_embedded: bool,
+    /// How many starts have failed, while all have.
+    failures: Option<u32>,
+}
+
+impl FirstStarts {
+    /// Another collector's exit code does not say whether its config is at fault, so it is tried
+    /// this often.
+    const MOST_FAILURES: u32 = 4;
+    const STARTED_AFTER: Duration = Duration::from_secs(10);
+
+    pub fn of(program: &Program) -> Self {
+        Self { is_embedded: program.is_embedded, failures: Some(0) }
+    }
+
+    pub fn succeeded(&mut self) {
+        self.failures = None;
+    }
+
+    /// Notes that the collector died, and says whether to give up. One that was killed, or that
+    /// has ever run, is always started again.
+    pub fn are_hopeless(&mut self, status: ExitStatus, lifetime: Duration) -> bool {
+        let has_failed = status.code().is_some() && lifetime < Self::STARTED_AFTER;
+        self.failures = self.failures.filter(|_| has_failed).map(|count| count + 1);
+        self.failures.is_some_and(|count| {
+            if self.is_embedded {
+                status.code() == Some(INVALID_CONFIG.into())
+            } else {
+                count >= Self::MOST_FAILURES
+            }
+        })
     }
 }
 

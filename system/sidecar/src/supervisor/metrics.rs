@@ -11,6 +11,7 @@ use byoo_contract::ports;
 use byoo_wire::exposition::{Format, Kind, Writer, format_number};
 use http::header::CONTENT_TYPE;
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::Error;
 
@@ -78,16 +79,15 @@ struct Histogram {
 
 impl Metrics {
     /// Serves `/metrics` on the pod's address until the process ends.
-    pub async fn serve(self: Arc<Self>, environment: &Environment) -> Result<(), Error> {
-        let host = environment.get("OTEL_POD_IP").filter(|it| !it.is_empty());
+    pub fn serve(self: Arc<Self>, environment: &Environment) -> Result<(), Error> {
+        let host = environment.get("OTEL_POD_IP").filter(|ip| !ip.is_empty());
         let (host, port) = (host.map_or("0.0.0.0", String::as_str), ports::SUPERVISOR_METRICS);
-        let listener = tokio::net::TcpListener::bind((host, port)).await;
-        let listener =
-            listener.map_err(|cause| Error::Listen { address: format!("{host}:{port}"), cause })?;
         let page =
             move || ready(([(CONTENT_TYPE, Format::Prometheus.content_type())], self.page()));
         let router = axum::Router::new().route("/metrics", get(page));
-        tokio::spawn(axum::serve(listener, router).into_future());
+        let address =
+            if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
+        tokio::spawn(crate::server::serve(&address, router, CancellationToken::new())?);
         Ok(())
     }
 
