@@ -44,8 +44,8 @@ fn a_failure_says_what_where_and_how_to_replay() {
             "- delivered: { lost: 0 }",
             "30 log records rejected",
             "ids: 0-29",
-            "last hop: OTEL_COLLECTOR turned them away: 400",
-            "the subject's last lines:",
+            "FAIL OTEL_COLLECTOR refused items for good: 400",
+            "the subject logged: Exporting failed",
         ]);
     assert!(!outcome.stdout.contains('\x1b'), "a pipe gets no colour");
     assert!(folder.read("kept/refusal/config.yaml").contains("otlp_http"));

@@ -82,8 +82,13 @@ impl Report {
     }
 
     /// For a terminal, with colour codes.
-    pub fn text(&self) -> String {
-        terminal::text(&self.document()).to_string()
+    pub fn text(&self, is_verbose: bool) -> String {
+        let document = self.document();
+        if is_verbose {
+            terminal::verbose(&document).to_string()
+        } else {
+            terminal::text(&document).to_string()
+        }
     }
 
     /// One page that needs no other file.

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use byoo_input::Span;
-use byoo_ledger::{Group, clip};
+use byoo_ledger::Group;
 use byoo_record::{CaseRecord, Counts, Finding, Outcome};
 use byoo_scenario::check::{Delivered, Platform};
 use byoo_scenario::{Check, Plan};
-use byoo_subject::{PodError, RenderError, log_tail};
+use byoo_subject::{PodError, RenderError};
 
 use crate::history::{History, Interruption, Shortage};
 use crate::tallies::Tallies;
 use crate::{
-    counters, delivered, not_checked, performance, platform, pod, preserved, requests, steps,
+    causes, counters, delivered, log, not_checked, performance, platform, pod, preserved, requests,
+    steps,
 };
 
 /// After a stall this long even a clean result proves little, since every deadline has moved.
@@ -29,13 +30,13 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
     if let Some(shortage) = history.shortage {
         findings = discounted(findings, shortage);
     }
-    pod::explain_refusals(history, &mut findings);
+    let printed = if findings.is_empty() { "" } else { history.log() };
+    let log = log::complaints(&history.secrets.redact(printed));
+    causes::explain(history, &log, &mut findings);
     findings.dedup();
     for text in findings.iter_mut().flat_map(Finding::free_text) {
         *text = history.secrets.redact(text);
     }
-    let log =
-        if findings.is_empty() { String::new() } else { history.secrets.redact(history.log()) };
     let providers: BTreeSet<_> = case.cells().map(|(provider, _)| provider).collect();
     let gone = plan.options.known.apply(&case.name, &mut findings);
     CaseRecord {
@@ -49,7 +50,7 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
         ledger: delivered::counts(&history.ledger, &late),
         not_carried: history.ledger.not_carried.clone(),
         overlay: history.pod.iter().flat_map(|pod| pod.overlay.applied.clone()).collect(),
-        log_tail: log_tail(&log).map(clip).collect(),
+        log_tail: log::quoted(&log),
         replay: plan.replay(),
         kept: None,
         seconds: history.duration.as_millis() as f64 / 1000.0,

@@ -2,11 +2,13 @@
 
 mod attribute;
 mod call;
+mod causes;
 mod counters;
 mod delivered;
 mod history;
 mod judge;
 mod leaks;
+mod log;
 mod metric;
 mod never;
 mod not_checked;

@@ -17,7 +17,7 @@ pub fn judge(check: &Platform, sources: &BTreeMap<Source, SourceReport>) -> Vec<
         .collect();
     for (source, report) in sources {
         let wanted = check.missing.get(source).copied().or(check.all_missing);
-        let found = report.obstacle.as_ref().map(|it| it.cause);
+        let found = report.obstacle.as_ref().map(|obstacle| obstacle.cause);
         let up = u8::from(found != Some(Cause::Unreachable));
         let finding = match (&report.obstacle, wanted) {
             (Some(obstacle), _) if found != wanted => {
@@ -25,7 +25,9 @@ pub fn judge(check: &Platform, sources: &BTreeMap<Source, SourceReport>) -> Vec<
                     "no {source} series can arrive ({}): {}",
                     obstacle.cause, obstacle.detail
                 );
-                Finding::new(Outcome::SourceMissing, message)
+                let is_shared = matches!(obstacle.cause, Cause::Unreachable | Cause::FederationOff);
+                let cause = is_shared.then(|| obstacle.detail.clone());
+                Finding::new(Outcome::SourceMissing, message).caused_by(cause)
             }
             (None, Some(cause)) => Finding::new(
                 Outcome::SourcePresent,

@@ -32,7 +32,7 @@ pub fn judge_conduct(history: &History) -> Vec<Finding> {
     let exits = exits.filter_map(|exit| match exit.after_sigterm {
         _ if !exit.was_signalled => {
             let message = format!("the subject ended by itself, with {}", exit.status);
-            Some(Finding::new(Outcome::Crashed, message))
+            Some(Finding::new(Outcome::Crashed, &message).caused_by(Some(message)))
         }
         Some(took) if took >= GRACE_PERIOD => {
             let message = "the subject had to be killed after the grace period";
@@ -42,7 +42,7 @@ pub fn judge_conduct(history: &History) -> Vec<Finding> {
     });
     let strays = history.strays.iter().map(|host| {
         let message = format!("the subject asked for {host}, which is no endpoint of its own");
-        Finding::new(Outcome::StrayEgress, message)
+        Finding::new(Outcome::StrayEgress, &message).caused_by(Some(message))
     });
     let unroutable = history.pod.iter().filter(|pod| pod.unroutable > 0).map(|pod| {
         let message = format!(
@@ -93,15 +93,5 @@ pub fn judge_refusal(check: &TextMatch, refusal: Option<&str>) -> Vec<Finding> {
             vec![Finding::new(Outcome::OtherRefusal, format!("the renderer said: {text}"))]
         }
         None => vec![Finding::new(Outcome::Rendered, "the renderer wrote a config")],
-    }
-}
-
-/// Names the likely cause of refused items, where the pod's receiver could not be reached.
-pub fn explain_refusals(history: &History, findings: &mut [Finding]) {
-    let Some(port) = history.pod.as_ref().and_then(|pod| pod.local_ports.first()) else { return };
-    for finding in findings.iter_mut().filter(|finding| finding.outcome == Outcome::Refused) {
-        finding.help = Some(format!(
-            "the receiver listens only on localhost, where no other pod reaches it; set its endpoint to 0.0.0.0:{port}"
-        ));
     }
 }

@@ -64,6 +64,8 @@ pub struct Group {
     pub ids: RoaringBitmap,
     /// Where they were last seen.
     pub last_hop: String,
+    /// Why they went no further, if whoever stopped them said.
+    pub cause: Option<String>,
     /// One of them, in full.
     pub example: Option<String>,
 }
@@ -72,7 +74,7 @@ impl Group {
     /// An empty group.
     pub fn new(outcome: ItemOutcome, signal: Signal, kind: &str) -> Self {
         let (kind, (field, count, ids, last_hop, example)) = (kind.into(), Default::default());
-        Self { outcome, signal, kind, field, count, ids, last_hop, example }
+        Self { outcome, signal, kind, field, count, ids, last_hop, cause: None, example }
     }
 
     /// The group with these items, which were last seen at `last_hop`.
@@ -99,6 +101,7 @@ impl Group {
             field: self.field.clone(),
             ids: (!self.ids.is_empty()).then(|| ranges(&self.ids)),
             last_hop: Some(self.last_hop.clone()),
+            cause: self.cause.clone(),
             example: self.example.clone(),
             ..Finding::new(self.outcome.into(), message).of_kind(&self.kind)
         }

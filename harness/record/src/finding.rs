@@ -23,6 +23,9 @@ pub struct Finding {
     pub field: Option<String>,
     /// What happened, in a sentence.
     pub message: String,
+    /// What it follows from, if that is known. Findings with one cause have the same text here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     /// How many items it concerns, if it is about items.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub items: Option<u64>,
@@ -57,6 +60,7 @@ impl Finding {
             kind,
             field,
             message,
+            cause: None,
             items,
             ids,
             last_hop,
@@ -102,6 +106,12 @@ impl Finding {
         Self { kind: Some(kind.into()), ..self }
     }
 
+    /// Says what it follows from.
+    #[must_use]
+    pub fn caused_by(self, cause: Option<String>) -> Self {
+        Self { cause, ..self }
+    }
+
     /// Points at the scenario.
     #[must_use]
     pub fn at(self, excerpt: Excerpt) -> Self {
@@ -111,8 +121,7 @@ impl Finding {
     /// The text that came from outside, and so may hold a secret.
     pub fn free_text(&mut self) -> impl Iterator<Item = &mut String> {
         let quoted_line = self.at.as_mut().map(|excerpt| &mut excerpt.text);
-        [Some(&mut self.message), self.last_hop.as_mut(), self.example.as_mut(), quoted_line]
-            .into_iter()
-            .flatten()
+        let details = [&mut self.cause, &mut self.last_hop, &mut self.example];
+        details.into_iter().flatten().chain([&mut self.message]).chain(quoted_line)
     }
 }

@@ -1,6 +1,8 @@
 //! Renders a result for people and for CI.
 
 pub mod bench;
+mod case;
+mod causes;
 mod chart;
 pub mod document;
 pub mod html;

@@ -142,7 +142,7 @@ pub struct CaseRecord {
     pub not_carried: Vec<NotCarried>,
     /// What the harness changed in the collector's config.
     pub overlay: BTreeSet<String>,
-    /// The subject's last lines, if the case has findings.
+    /// The subject's warnings and errors, once each, if the case has findings.
     pub log_tail: Vec<String>,
     /// A command that runs this case again.
     pub replay: String,
@@ -171,7 +171,7 @@ impl CaseRecord {
     /// Whether it passes only because what kept it from being checked is known.
     pub fn is_skipped(&self) -> bool {
         self.verdict() == Verdict::Pass
-            && self.findings.iter().any(|it| it.verdict == Verdict::Inconclusive)
+            && self.findings.iter().any(|finding| finding.verdict == Verdict::Inconclusive)
     }
 
     /// The worst verdict among the findings that are not known.

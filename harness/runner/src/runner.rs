@@ -84,9 +84,8 @@ impl Runner {
         });
         let history = History { shortage: watchdog.worst_since(began), ..history };
         let mut record = judge(&plan, &history);
-        if let Some(folder) =
-            self.options.keep.as_ref().filter(|_| record.verdict() != Verdict::Pass)
-        {
+        let is_kept = self.options.keeps_passing || record.verdict() != Verdict::Pass;
+        if let Some(folder) = self.options.keep.as_ref().filter(|_| is_kept) {
             evidence::keep(folder, &history, &mut record);
         }
         CaseResult { record, history }

@@ -31,6 +31,8 @@ pub struct RunOptions {
     pub jobs: Option<NonZeroUsize>,
     /// Where to keep the config, log and traffic of each case that does not pass.
     pub keep: Option<PathBuf>,
+    /// Keeps those of passing cases too.
+    pub keeps_passing: bool,
     /// Keeps the stored records and the subject's own metrics, whether or not a check needs them.
     pub observe_everything: bool,
     /// Has the subject validate each config as it was rendered, before the overlay.

@@ -28,7 +28,6 @@ pub use self::address::PodAddress;
 pub use self::command::ROLE_VARIABLE;
 pub use self::config::Config;
 pub use self::error::PodError;
-pub use self::output::log_tail;
 pub use self::pod::{Pod, PodHistory};
 pub use self::poller::Poller;
 pub use self::process::{Exit, GRACE_PERIOD, Process};

@@ -12,8 +12,6 @@ use crate::secrets::Secrets;
 /// A subject in debug mode prints all that it carries, so only the end is kept.
 const MOST_BYTES: usize = 8 << 20;
 
-const TAIL_LINES: usize = 12;
-
 /// The end of a child's standard output and error, as one stream.
 #[derive(Clone, Default)]
 pub struct Output(Arc<Mutex<VecDeque<u8>>>);
@@ -36,34 +34,5 @@ impl Output {
 
     pub fn text(&self) -> String {
         String::from_utf8_lossy(self.0.lock().make_contiguous()).into_owned()
-    }
-}
-
-/// The last lines of a log, without the stack trace that a Collector prints under each error.
-pub fn log_tail(log: &str) -> impl Iterator<Item = &str> {
-    let (mut lines, mut tail) = (log.lines().rev(), Vec::new());
-    while let Some(line) = lines.next().filter(|_| tail.len() < TAIL_LINES) {
-        if line.starts_with('\t') && line.contains(".go:") {
-            // The line above names the frame's function.
-            lines.next();
-        } else {
-            tail.push(line);
-        }
-    }
-    tail.into_iter().rev()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tail_skips_stack_frames() {
-        let log = "started\nerror\tdropping data\nmain.send\n\tqueue/send.go:57\nstopped";
-        assert_eq!(
-            log_tail(log).collect::<Vec<_>>(),
-            ["started", "error\tdropping data", "stopped"]
-        );
-        assert_eq!(log_tail(&"line\n".repeat(50)).count(), TAIL_LINES);
     }
 }

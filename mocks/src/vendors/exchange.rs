@@ -11,6 +11,8 @@ use super::{Effect, Refusal};
 pub struct Exchange {
     /// When the vendor decided on it, which is before the sender can have heard.
     pub at: Instant,
+    /// Its method and path, without the query. None for a connection.
+    pub request: Option<String>,
     /// The signal that it carried or was addressed to.
     pub signal: Option<Signal>,
     /// The reply's HTTP status, or the one that its gRPC code stands for. None without a reply.
@@ -39,6 +41,7 @@ impl Exchange {
     pub fn new(signal: Option<Signal>, fault: Option<Effect>) -> Self {
         Self {
             at: Instant::now(),
+            request: None,
             signal,
             status: None,
             fault,

@@ -83,7 +83,9 @@ impl Handler<'_> {
         let mut hasher = DefaultHasher::new();
         hasher.write(body);
         let (body_hash, bytes) = (hasher.finish(), body.len());
+        let Parts { method, uri, .. } = self.request.parts;
         let mut exchange = Exchange {
+            request: Some(format!("{method} {}", uri.path())),
             body_hash,
             bytes,
             plain_bytes: decompressed,

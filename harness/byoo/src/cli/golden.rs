@@ -1,16 +1,18 @@
 //! `byoo golden`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use byoo_compat::snapshot::Snapshot;
 use byoo_record::report::document::{Body, Document};
 use byoo_record::report::terminal;
-use byoo_record::{RunRecord, Verdict};
+use byoo_record::{Provenance, RunRecord, Verdict};
 use byoo_runner::Runner;
 use byoo_scenario::RunOptions;
 use byoo_subject::Subject;
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::exit::{Failure, exit_code};
 use super::output::{Format, progress, write_file};
@@ -70,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         )));
     }
     let updates = args.action == Action::Update;
-    let usual = Some(PathBuf::from(USUAL_FOLDER)).filter(|it| updates || it.exists());
+    let usual = Some(PathBuf::from(USUAL_FOLDER)).filter(|folder| updates || folder.exists());
     let fixtures = FixtureDir { root: args.folder.or(usual), release };
     // An update replaces a fixture that no longer parses, as after a merge conflict.
     let recorded =
@@ -114,9 +116,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut document = Document {
         verdict,
         summary,
-        facts: vec![("subject", run.subject)],
+        facts: [("subject", run.subject.clone())]
+            .into_iter()
+            .chain(run.provenance.facts())
+            .collect(),
         command: "golden",
-        not_checked: run.not_checked.into_iter().collect(),
+        not_checked: run.not_checked.iter().cloned().collect(),
         sections: Vec::new(),
     };
     let changes = staleness.changes.iter().filter(|_| !recorded.0.is_empty());
@@ -126,7 +131,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     );
     document.add(if updates { "Updated" } else { "Stale" }, Body::List(staleness.stale.clone()));
     args.format.print(
-        &json!({ "verdict": verdict, "stale": staleness.stale, "changes": staleness.changes }),
+        &result(verdict, &run, json!({ "stale": staleness.stale, "changes": staleness.changes })),
         terminal::text(&document),
     )?;
     Ok(exit_code(verdict))
@@ -138,6 +143,21 @@ fn refuse(format: Format, run: &RunRecord) -> Result<ExitCode, Failure> {
         "{}Fixtures are neither compared nor written until every case passes.\n",
         terminal::run(run)
     );
-    format.print(&json!({ "verdict": run.verdict(), "cases": *run.cases }), text)?;
+    format.print(&result(run.verdict(), run, json!({ "cases": *run.cases })), text)?;
     Ok(exit_code(run.verdict()))
+}
+
+/// `details` with the keys that every command's JSON has.
+fn result(verdict: Verdict, run: &RunRecord, details: Value) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        verdict: Verdict,
+        not_checked: &'a BTreeSet<String>,
+        #[serde(flatten)]
+        provenance: &'a Provenance,
+        #[serde(flatten)]
+        details: Value,
+    }
+
+    Json { verdict, not_checked: &run.not_checked, provenance: &run.provenance, details }
 }

@@ -32,6 +32,9 @@ pub struct Reports {
     /// The form of standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also prints each case that did not pass, the overlay, and what formats cannot carry
+    #[arg(long, short)]
+    verbose: bool,
     /// Saves the result as JSON, which `byoo report` renders again
     #[arg(long, value_name = "FILE", value_parser = writable)]
     record: Option<PathBuf>,
@@ -50,7 +53,8 @@ impl Reports {
     /// Prints and writes all that was asked for, and gives the verdict's exit code.
     pub fn emit(&self, report: impl Into<Report>) -> Result<ExitCode, Failure> {
         let report = report.into();
-        self.format.print(&report, std::fmt::from_fn(|f| f.write_str(&report.text())))?;
+        self.format
+            .print(&report, std::fmt::from_fn(|f| f.write_str(&report.text(self.verbose))))?;
         if let Some(path) = &self.record {
             write_file(path, json(&report)?)?;
         }

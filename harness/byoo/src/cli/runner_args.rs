@@ -33,6 +33,9 @@ pub struct RunnerArgs {
     /// Keeps the config, log and stored telemetry of each case that does not pass
     #[arg(long, env = "BYOO_KEEP", value_name = "FOLDER")]
     keep: Option<PathBuf>,
+    /// Keeps those of passing cases too
+    #[arg(long, env = "BYOO_KEEP_PASSING", requires = "keep")]
+    keep_passing: bool,
     #[command(flatten)]
     isolation: Isolation,
 }
@@ -40,7 +43,7 @@ pub struct RunnerArgs {
 impl RunnerArgs {
     /// Reads the files that the flags name, and isolates this process.
     pub fn into_options(self) -> Result<RunOptions, Failure> {
-        let Self { subject, renderer, federation, known, seed, jobs, keep, isolation } = self;
+        let Self { subject, renderer, federation, known, seed, jobs, keep, isolation, .. } = self;
         let mut replay_flags: Vec<_> =
             known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
         replay_flags.extend(isolation.no_namespaces.then(|| "--no-namespaces".into()));
@@ -54,6 +57,7 @@ impl RunnerArgs {
             known,
             jobs,
             keep,
+            keeps_passing: self.keep_passing,
             replay_flags,
             ..crate::built_in::options()?
         };

@@ -15,6 +15,8 @@ use crate::gate::record::{
 
 /// An entry names this many metrics or cases, and counts the rest.
 const MOST_NAMED: usize = 6;
+/// A terminal shows this many lines of each list that does not bear on the verdict.
+const MOST_BACKGROUND: usize = 3;
 const HOW_TO_ACCEPT: &str =
     "Draft them with `--write-accept FILE`, fill that in, and pass it as `--accept FILE`.";
 
@@ -90,13 +92,11 @@ pub fn document(gate: &GateRecord) -> Document {
         ("Changes in only one of three runs", unrepeated.collect()),
         ("Queries whose metrics were never seen", unseen.collect()),
         ("Accepted, but not seen", gate.unused_acceptances.clone()),
-        (
-            "To accept changes that upstream meant",
-            Vec::from_iter(is_open.then(|| HOW_TO_ACCEPT.into())),
-        ),
     ] {
-        document.add(heading, Body::List(lines));
+        document.add_background(heading, lines, MOST_BACKGROUND);
     }
+    let advice = Vec::from_iter(is_open.then(|| HOW_TO_ACCEPT.into()));
+    document.add("To accept changes that upstream meant", Body::List(advice));
     document
 }
 
@@ -107,6 +107,7 @@ fn worse(FindingGroup { finding, cases, replay }: &FindingGroup) -> Entry {
         verdict: Some(Verdict::Fail),
         summary: finding.message.clone(),
         details: given([
+            ("cause", finding.cause.clone()),
             ("cases", Some(first_of(cases, MOST_NAMED))),
             ("last hop", finding.last_hop.clone()),
             ("example", finding.example.clone()),

@@ -83,7 +83,10 @@ impl ItemStates {
             (Indeterminate, &self.indeterminate, "the workload sent them"),
         ] {
             for (why, (ids, _)) in &sets.by_reason {
-                groups.push(group(outcome, ids.clone(), format!("{hop}: {why}")));
+                let cause =
+                    (outcome == Refused).then(|| format!("the subject refused requests: {why}"));
+                groups
+                    .push(Group { cause, ..group(outcome, ids.clone(), format!("{hop}: {why}")) });
             }
         }
         // An item that was altered in two ways is listed twice, so that one cannot hide the other.
@@ -95,7 +98,11 @@ impl ItemStates {
         for (outcome, sets) in [(Rejected, &self.rejected), (Lost, &self.deferred)] {
             for (why, (ids, _)) in &sets.by_reason {
                 let hop = format!("{provider} turned them away: {why}");
-                groups.push(group(outcome, ids & &missing, hop));
+                let cause = Some(match outcome {
+                    Rejected => format!("{provider} refused items for good: {why}"),
+                    _ => format!("the subject gave up on items that {provider} turned away: {why}"),
+                });
+                groups.push(Group { cause, ..group(outcome, ids & &missing, hop) });
                 missing -= ids;
             }
         }

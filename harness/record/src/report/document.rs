@@ -28,6 +28,8 @@ pub struct Section {
     pub heading: String,
     /// The content.
     pub body: Body,
+    /// How many of a list's lines a terminal shows without `--verbose`.
+    pub brief_length: usize,
 }
 
 /// What a section can hold.
@@ -101,6 +103,8 @@ pub enum Listing {
     Always,
     /// Never, since something else in the document says the same.
     Never,
+    /// Always, and not as a test in JUnit, since it sums up other entries.
+    Summary,
 }
 
 /// One measurement.
@@ -126,7 +130,15 @@ impl Document {
             Body::Bars(bars) => bars.len(),
         };
         if length > 0 {
-            self.sections.push(Section { heading: heading.into(), body });
+            self.sections.push(Section { heading: heading.into(), body, brief_length: usize::MAX });
+        }
+    }
+
+    /// Adds a list of which a terminal shows only `brief_length` lines without `--verbose`.
+    pub fn add_background(&mut self, heading: &str, lines: Vec<String>, brief_length: usize) {
+        if !lines.is_empty() {
+            let (heading, body) = (heading.into(), Body::List(lines));
+            self.sections.push(Section { heading, body, brief_length });
         }
     }
 }
@@ -149,8 +161,11 @@ impl Entry {
     }
 
     pub(super) fn is_listed(&self) -> bool {
-        self.listing == Listing::Always
-            || (self.listing == Listing::UnlessPassed && self.needs_attention())
+        match self.listing {
+            Listing::Always | Listing::Summary => true,
+            Listing::UnlessPassed => self.needs_attention(),
+            Listing::Never => false,
+        }
     }
 
     pub(super) fn has_evidence(&self) -> bool {

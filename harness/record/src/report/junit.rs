@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
-use super::document::{Body, Document, Entry, inert, inert_lines};
+use super::document::{Body, Document, Entry, Listing, inert, inert_lines};
 use crate::Verdict;
 
 /// The XML, in which an inconclusive entry is an error rather than a failure.
@@ -13,6 +13,7 @@ pub fn xml(document: &Document) -> Result<String, SerializeError> {
     let bodies = document.sections.iter().map(|section| &section.body);
     let entries: Vec<_> = bodies
         .flat_map(|body| if let Body::Entries(all) = body { &all[..] } else { &[] })
+        .filter(|entry| entry.listing != Listing::Summary)
         .collect();
     let mut suite = TestSuite::new(&name);
     suite.add_properties(document.facts.iter().map(|(label, value)| (*label, value.as_str())));

@@ -4,8 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use byoo_contract::Signal;
 
-use super::document::{Body, Cell, Document, Entry, Item, first_of, given};
-use crate::{CaseRecord, Counts, RunRecord, Verdict};
+use super::case::entry;
+use super::causes;
+use super::document::{Body, Cell, Document, Entry, Listing, first_of};
+use crate::{CaseRecord, RunRecord, Verdict};
+
+/// A terminal shows this many known findings. More would push the verdict off the screen.
+const MOST_KNOWN: usize = 3;
 
 /// The document.
 pub fn document(run: &RunRecord) -> Document {
@@ -26,67 +31,26 @@ pub fn document(run: &RunRecord) -> Document {
         .extend(run.shard.map(|shard| ("shard", format!("{}/{}", shard.number, shard.of))));
     document.facts.extend(run.provenance.facts());
     let entries = |verdict| {
-        Body::Entries(
-            run.cases.iter().filter(|case| case.verdict() == verdict).map(entry).collect(),
-        )
+        let cases = run.cases.iter().filter(|case| case.verdict() == verdict);
+        Body::Entries(cases.map(|case| Entry { listing: Listing::Never, ..entry(case) }).collect())
     };
+    document.add("Causes", Body::Entries(causes::entries(&run.cases)));
     document.add("Failed", entries(Verdict::Fail));
     document.add("Inconclusive", entries(Verdict::Inconclusive));
-    document.add("Known findings", Body::List(known_causes(run)));
+    let known = known_causes(run);
+    let brief_length = if known.len() <= MOST_KNOWN { MOST_KNOWN } else { 0 };
+    document.add_background("Known findings", known, brief_length);
     let gone = run.cases.iter().flat_map(|case| {
         case.gone.iter().map(|finding| format!("{}: {}", case.name, finding.trim()))
     });
-    document.add("Known findings that have gone", Body::List(gone.collect()));
-    document.add("Not representable", Body::List(not_carried(run)));
-    document.add("Overlay", Body::List(run.overlay.iter().cloned().collect()));
+    document.add_background("Known findings that have gone", gone.collect(), MOST_KNOWN);
+    document.add_background("Not representable", not_carried(run), 0);
+    document.add_background("Overlay", run.overlay.iter().cloned().collect(), 0);
     let columns = vec!["Provider", "Logs", "Metrics", "Traces"];
     document.add("Cases passed, by provider and signal", Body::Table(columns, matrix(run)));
     super::bench::add_to(&mut document, run);
     document.add("Passed", entries(Verdict::Pass));
     document
-}
-
-pub(super) fn entry(case: &CaseRecord) -> Entry {
-    let mut last_place = None;
-    let known = case.findings.iter().filter(|finding| finding.known.is_some());
-    let items = case.open_findings().chain(known).map(|finding| {
-        let place = finding.at.as_ref().filter(|&at| last_place.replace(at) != Some(at));
-        Item {
-            verdict: finding.known.is_none().then_some(finding.verdict),
-            text: finding.message.clone(),
-            details: given([
-                ("known cause", finding.known.as_ref().map(|cause| cause.trim().into())),
-                ("help", finding.help.clone()),
-                ("ids", finding.ids.clone()),
-                ("last hop", finding.last_hop.clone()),
-                ("example", finding.example.clone()),
-                ("at", place.map(ToString::to_string)),
-            ]),
-        }
-    });
-    Entry {
-        name: case.name.clone(),
-        verdict: (!case.is_skipped()).then_some(case.verdict()),
-        summary: case.title.clone(),
-        items: items.collect(),
-        details: given([
-            ("ledger", Some(counts(case.ledger))),
-            ("the subject's last lines", Some(case.log_tail.join("\n"))),
-            ("kept in", case.kept.clone()),
-            ("replay", Some(case.replay.clone())),
-        ]),
-        seconds: case.seconds,
-        timeline: case.timeline.clone(),
-        events: case.events.clone(),
-        ..Entry::default()
-    }
-}
-
-/// The counts that are not zero.
-fn counts(counts: Counts) -> String {
-    let fields = serde_json::to_value(counts).unwrap_or_default();
-    let nonzero = fields.as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
-    nonzero.map(|(outcome, count)| format!("{count} {outcome}")).collect::<Vec<_>>().join(", ")
 }
 
 /// The totals on one line.

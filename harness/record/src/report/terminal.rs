@@ -14,12 +14,19 @@ pub const HEADING: Style = Style::new().bold();
 /// The style of what matters least.
 pub const FAINT: Style = Style::new().dimmed();
 
-/// An entry shows this many items, and counts the rest.
-const MOST_ITEMS: usize = 8;
-/// A section shows this many entries in full, and the rest in a line each.
-const MOST_IN_FULL: usize = 10;
-/// A section shows this many entries that pass, and counts the rest.
-const MOST_PASSING: usize = 15;
+/// How much of a section of entries is shown. The rest is counted.
+#[derive(Clone, Copy)]
+struct Limits {
+    /// Entries with all their evidence.
+    in_full: usize,
+    /// Entries in any form.
+    entries: usize,
+    /// Items of one entry.
+    items: usize,
+}
+
+const BRIEF: Limits = Limits { in_full: 5, entries: 20, items: 5 };
+const UNLIMITED: Limits = Limits { in_full: usize::MAX, entries: usize::MAX, items: usize::MAX };
 
 /// A verdict in its colour.
 pub fn badge(verdict: Verdict, text: impl Display) -> impl Display {
@@ -39,27 +46,50 @@ pub fn run(run: &RunRecord) -> String {
 
 /// One case.
 pub fn case(case: &CaseRecord) -> impl Display {
-    fmt::from_fn(|f| in_full(f, &super::run::entry(case)))
+    fmt::from_fn(|f| in_full(f, &super::case::entry(case), 4 * BRIEF.items))
 }
 
-/// The sections in order, without charts or unlisted entries, and the verdict on the last line.
+/// What needs attention, with the verdict on the last line.
 pub fn text(document: &Document) -> impl Display {
+    render(document, false)
+}
+
+/// The same with every list and entry whole, and each case that did not pass.
+pub fn verbose(document: &Document) -> impl Display {
+    render(document, true)
+}
+
+fn render(document: &Document, is_verbose: bool) -> impl Display {
+    let is_shown = move |entry: &&Entry| {
+        entry.is_listed() || is_verbose && entry.needs_attention() && entry.has_evidence()
+    };
     fmt::from_fn(move |f| {
+        let mut left_out = Vec::new();
         for (index, section) in document.sections.iter().enumerate() {
             let heading = format!("{HEADING}{}{HEADING:#}\n", inert(&section.heading));
+            let most = if is_verbose { usize::MAX } else { section.brief_length };
             match &section.body {
+                Body::List(lines) if most == 0 => {
+                    left_out.push(format!("{} ({})", section.heading.to_lowercase(), lines.len()));
+                    continue;
+                }
                 Body::List(lines) => {
                     f.write_str(&heading)?;
-                    lines.iter().try_for_each(|line| writeln!(f, "  {}", inert(line)))?;
+                    lines
+                        .iter()
+                        .take(most)
+                        .try_for_each(|line| writeln!(f, "  {}", inert(line)))?;
+                    more(f, lines.len().saturating_sub(most))?;
                 }
                 Body::Table(columns, rows) => {
                     f.write_str(&heading)?;
                     table(f, columns, rows)?;
                 }
-                Body::Entries(all) if all.iter().any(Entry::is_listed) => {
+                Body::Entries(all) if all.iter().any(|entry| is_shown(&entry)) => {
                     // The first line is the first failure.
                     f.write_str(if index == 0 { "" } else { &heading })?;
-                    entries(f, all)?;
+                    let limits = if is_verbose { UNLIMITED } else { BRIEF };
+                    entries(f, all.iter().filter(is_shown).collect(), limits)?;
                 }
                 Body::Entries(_) | Body::Bars(_) => continue,
             }
@@ -70,6 +100,9 @@ pub fn text(document: &Document) -> impl Display {
             document.not_checked.iter().try_for_each(|line| writeln!(f, "  {}", inert(line)))?;
             writeln!(f)?;
         }
+        if !left_out.is_empty() {
+            writeln!(f, "{FAINT}`--verbose` adds: {}{FAINT:#}", inert(&left_out.join(", ")))?;
+        }
         let facts = document.facts.iter().map(|(label, value)| format!("{label} {}", inert(value)));
         writeln!(f, "{FAINT}{}{FAINT:#}", facts.collect::<Vec<_>>().join(", "))?;
         let verdict = badge(document.verdict, document.verdict.as_str().to_uppercase());
@@ -77,35 +110,37 @@ pub fn text(document: &Document) -> impl Display {
     })
 }
 
-fn entries(f: &mut Formatter, all: &[Entry]) -> fmt::Result {
-    let mut unshown = 0;
-    for (index, entry) in all.iter().filter(|entry| entry.is_listed()).enumerate() {
-        if index >= MOST_PASSING && !entry.needs_attention() {
-            unshown += 1;
-        } else if index < MOST_IN_FULL && entry.has_evidence() {
+/// What needs attention comes first, so that no limit hides it behind what does not.
+fn entries(f: &mut Formatter, mut all: Vec<&Entry>, limits: Limits) -> fmt::Result {
+    all.sort_by_key(|entry| !entry.needs_attention());
+    for (index, entry) in all.iter().take(limits.entries).enumerate() {
+        if index < limits.in_full && entry.has_evidence() {
             f.write_str(if index == 0 { "" } else { "\n" })?;
-            in_full(f, entry)?;
+            in_full(f, entry, limits.items)?;
         } else {
+            let is_after_full = index == limits.in_full && all[index - 1].has_evidence();
+            f.write_str(if is_after_full { "\n" } else { "" })?;
             let (name, headline) = (inert(&entry.name), inert(entry.headline()));
             writeln!(f, "  {} {name}: {headline}", mark(entry.verdict))?;
         }
     }
-    more(f, unshown)
+    more(f, all.len().saturating_sub(limits.entries))
 }
 
-fn in_full(f: &mut Formatter, entry: &Entry) -> fmt::Result {
+fn in_full(f: &mut Formatter, entry: &Entry, most_items: usize) -> fmt::Result {
     let status = match entry.verdict {
         Some(verdict) => badge(verdict, verdict.as_str().to_uppercase()).to_string(),
         None => {
             badge(Verdict::Inconclusive, entry.label.unwrap_or("note").to_uppercase()).to_string()
         }
     };
-    writeln!(f, "{status} {HEADING}{}{HEADING:#}  {}", inert(&entry.name), inert(&entry.summary))?;
-    for item in entry.items.iter().take(MOST_ITEMS) {
+    let (name, summary) = (inert(&entry.name), inert(&entry.summary));
+    writeln!(f, "{}", format!("{status} {HEADING}{name}{HEADING:#}  {summary}").trim_end())?;
+    for item in entry.items.iter().take(most_items) {
         writeln!(f, "  {} {}", mark(item.verdict), inert(&item.text))?;
         details(f, "      ", &item.details)?;
     }
-    more(f, entry.items.len().saturating_sub(MOST_ITEMS))?;
+    more(f, entry.items.len().saturating_sub(most_items))?;
     details(f, "  ", &entry.details)
 }
 
@@ -115,7 +150,7 @@ fn mark(verdict: Option<Verdict>) -> String {
 }
 
 fn more(f: &mut Formatter, count: usize) -> fmt::Result {
-    if count == 0 { Ok(()) } else { writeln!(f, "  and {count} more; `--html` has them all") }
+    if count == 0 { Ok(()) } else { writeln!(f, "  and {count} more; `--verbose` shows them all") }
 }
 
 fn details(f: &mut Formatter, indent: &str, details: &[Detail]) -> fmt::Result {
