@@ -271,6 +271,8 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         Outcome::Unsupported => interrupted(Interruption::Pod(PodError::Unsupported("x".into()))),
         Outcome::NotRendered => interrupted(render_refusal("why")),
         Outcome::NotIsolated => interrupted(Interruption::Pod(PodError::NotIsolated("x".into()))),
+        Outcome::NotScaled => interrupted(Interruption::Pod(PodError::NotScaled("x".into()))),
+        Outcome::IgnoredSetting => interrupted(Interruption::IgnoredSetting("x".into())),
         Outcome::TimedOut => interrupted(Interruption::TimedOut),
         Outcome::NeverHappened => observed(Observation::Waited(false)),
         Outcome::FaultNeverFired => observed(Observation::FaultFired(false)),

@@ -1,4 +1,13 @@
 name: a steady stream is held through an outage of 36 s, and then arrives whole
+# Only real time shows a limit that a subject keeps outside its config.
+real_time: true
+values:
+  stack:
+    global:
+      nvcaOperator:
+        byoo:
+          otelCollector:
+            exporterHelper: { retryOnFailure: { initialInterval: 200ms, maxInterval: 500ms } }
 workload:
   # The batch processor makes about eighty requests of each signal.
   send: { items: 160, rate: 10, batch: 1 }

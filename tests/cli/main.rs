@@ -17,9 +17,11 @@ mod probe;
 mod providers;
 mod reports;
 mod run;
+mod scaled_time;
 mod security;
 mod setup;
 mod sidecar;
+mod sidecar_subjects;
 #[path = "../support/mod.rs"]
 mod support;
 mod tenant;

@@ -13,6 +13,7 @@ mod platform;
 mod pod;
 mod pod_files;
 mod probe;
+mod sidecar;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;

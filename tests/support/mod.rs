@@ -52,6 +52,11 @@ impl Folder {
         format!("collector:{}", path.display())
     }
 
+    /// The same for a sidecar's entry point.
+    pub fn entry_point(&self, body: &str) -> String {
+        self.script_subject("entry-point", body).replacen("collector:", "sidecar:", 1)
+    }
+
     /// The same for a script that acts only when it is to run a config. The embedded collector
     /// answers `components` and the other subcommands.
     pub fn running_subject(&self, name: &str, body: &str) -> String {

@@ -15,7 +15,7 @@ use byoo_mocks::vendors::Exchange;
 use byoo_record::{Event, Measurement, Moment};
 use byoo_scenario::Call;
 use byoo_scenario::step::Scrape;
-use byoo_subject::{PodError, PodHistory, Secrets, WrittenFile};
+use byoo_subject::{PodError, PodHistory, RenderError, Secrets, TimeScale, WrittenFile};
 
 use crate::tallies::Tallies;
 
@@ -62,6 +62,12 @@ pub struct History {
     pub timeline: Vec<Moment>,
     /// When steps and faults took effect.
     pub events: Vec<Event>,
+    /// How much faster than production the case ran. The timeline has production's times.
+    pub time_scale: TimeScale,
+    /// Whether the machine's own delays could have changed the result in that scaled time.
+    pub fell_behind: bool,
+    /// Whether a sidecar that refused to start here does start on the plainest input.
+    pub serves_plain_input: bool,
     /// How long the case took.
     pub duration: Duration,
 }
@@ -70,6 +76,16 @@ impl History {
     /// What the subject printed. It may hold secrets.
     pub fn log(&self) -> &str {
         self.pod.as_ref().map_or("", |pod| &pod.log)
+    }
+
+    /// The reason that the subject gave for not starting, if it gave one.
+    pub fn refusal_to_start(&self) -> Option<&str> {
+        match self.interruption.as_ref()? {
+            Interruption::Pod(
+                PodError::InvalidConfig(why) | PodError::Render(RenderError::Refused(why)),
+            ) => Some(why),
+            _ => None,
+        }
     }
 
     /// The address of the pod, if there was one.
@@ -94,6 +110,8 @@ pub enum Interruption {
     Pod(PodError),
     /// The cluster rejected the workload, or could not pull its images, for this reason.
     NotDeployed(String),
+    /// The rendered config goes against a setting that the case is about, in this way.
+    IgnoredSetting(String),
     /// The case ran past its limit.
     TimedOut,
     /// A part of the testbed failed.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use byoo_input::Span;
-use byoo_ledger::Group;
+use byoo_ledger::{Group, clip};
 use byoo_record::{CaseRecord, Counts, Finding, Outcome};
 use byoo_scenario::check::{Delivered, Platform};
 use byoo_scenario::{Check, Plan};
@@ -77,7 +77,9 @@ fn findings(plan: &Plan, history: &History, late: &[Group]) -> Vec<Finding> {
         {
             Some(why.as_str())
         }
-        Some(interruption) => return [findings, vec![interrupted(interruption, plan)]].concat(),
+        Some(interruption) => {
+            return [findings, vec![ended_early(interruption, plan, history)]].concat();
+        }
     };
     findings.extend(implicit_checks(plan, history));
     let checks = &plan.case.scenario.expect;
@@ -117,6 +119,27 @@ fn discounted(findings: Vec<Finding>, shortage: Shortage) -> Vec<Finding> {
     [leaks, vec![Finding { example, ..Finding::new(Outcome::HarnessStalled, message) }]].concat()
 }
 
+fn ended_early(interruption: &Interruption, plan: &Plan, history: &History) -> Finding {
+    let scenario = &plan.case.scenario;
+    let is_lack = history.serves_plain_input && scenario.config.is_none();
+    if let Some(why) = history.refusal_to_start().filter(|_| is_lack) {
+        // Go wraps a cause in all that it kept from being done.
+        let is_wrapping =
+            |part: &&str| part.starts_with("failed to ") || part.starts_with("error ");
+        let cause: Vec<_> = why.split(": ").skip_while(is_wrapping).collect();
+        let cause = if cause.is_empty() { why.into() } else { cause.join(": ") };
+        let message = format!("the sidecar lacks what this case needs: {}", clip(&cause));
+        return Finding::new(Outcome::Unsupported, message);
+    }
+    let finding = interrupted(interruption, plan);
+    let is_skipped = scenario.optional
+        && matches!(
+            finding.outcome,
+            Outcome::Unsupported | Outcome::NotIsolated | Outcome::NotScaled
+        );
+    Finding { known: is_skipped.then(|| "The scenario is optional.".into()), ..finding }
+}
+
 fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
     match interruption {
         Interruption::Pod(error) => {
@@ -125,11 +148,13 @@ fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
                 PodError::InvalidConfig(_)
                 | PodError::Spawn { .. }
                 | PodError::ExitedEarly(_)
+                | PodError::NotIntercepted(_)
                 | PodError::NeverHealthy(_) => finding(Outcome::DidNotStart),
                 PodError::Unsupported(component) => {
                     finding(Outcome::Unsupported).of_kind(component)
                 }
-                PodError::NotIsolated(_) => finding(Outcome::NotIsolated),
+                PodError::NotIsolated(_) | PodError::NoMount => finding(Outcome::NotIsolated),
+                PodError::NotScaled(_) => finding(Outcome::NotScaled),
                 PodError::Render(_) => finding(Outcome::NotRendered),
                 PodError::NoSidecar | PodError::Config(_) | PodError::Io(_) => {
                     finding(Outcome::CouldNotRun)
@@ -139,6 +164,7 @@ fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
         Interruption::NotDeployed(why) => {
             Finding::new(Outcome::NotDeployed, format!("the workload did not start: {why}"))
         }
+        Interruption::IgnoredSetting(how) => Finding::new(Outcome::IgnoredSetting, how),
         Interruption::TimedOut => Finding::new(
             Outcome::TimedOut,
             format!(
@@ -192,7 +218,7 @@ fn explicit_check(
         Check::Platform(check) => platform::judge(check, &history.platform),
         Check::Performance(check) => performance::judge(check, history.measured.as_ref()),
         Check::Relative(_) => vec![Finding::no_baseline()],
-        Check::Retries(_) => requests::judge_retries(&history.endpoints),
+        Check::Retries(_) => requests::judge_retries(&history.endpoints, history.time_scale),
         Check::RequestSize(check) => requests::judge_size(check, &history.endpoints),
         Check::Counters(_) => counters::judge(history),
         Check::Preserved(_) => preserved::judge(&plan.options.policy, history),

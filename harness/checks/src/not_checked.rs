@@ -24,6 +24,10 @@ pub fn list(plan: &Plan, history: &History, findings: &[Finding]) -> BTreeSet<St
             history.pod.is_some() && makes_up_series,
             "whether series that an exporter makes up, such as `target_info`, describe anything else",
         ),
+        (
+            history.fell_behind,
+            "exactly how far a queue fills in a long outage: the machine fell behind scaled time",
+        ),
         (history.secrets.has_short_one(), "leaks of a credential that is too short to search for"),
     ];
     all.extend(conditions.into_iter().filter(|(holds, _)| *holds).map(|(_, what)| what.into()));

@@ -40,6 +40,12 @@ pub fn judge_conduct(history: &History) -> Vec<Finding> {
         }
         _ => None,
     });
+    let died = history
+        .pod
+        .iter()
+        .filter(|pod| pod.collector_died)
+        .map(|_| Finding::new(Outcome::Crashed, "the sidecar's collector ended by itself"));
+    let exits = exits.chain(died);
     let strays = history.strays.iter().map(|host| {
         let message = format!("the subject asked for {host}, which is no endpoint of its own");
         Finding::new(Outcome::StrayEgress, &message).caused_by(Some(message))

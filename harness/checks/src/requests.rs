@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use byoo_mocks::vendors::{Effect, Exchange};
 use byoo_record::{Finding, Outcome};
 use byoo_scenario::check::RequestSize;
+use byoo_subject::TimeScale;
 
 use crate::history::EndpointLog;
 
@@ -35,7 +36,7 @@ pub fn judge_size(check: &RequestSize, endpoints: &[EndpointLog]) -> Vec<Finding
 }
 
 /// Each mock knows its protocol, and says of every refusal whether the sender should retry.
-pub fn judge_retries(endpoints: &[EndpointLog]) -> Vec<Finding> {
+pub fn judge_retries(endpoints: &[EndpointLog], scale: TimeScale) -> Vec<Finding> {
     let mut exchanges = endpoints.iter().flat_map(|endpoint| &endpoint.exchanges);
     if exchanges.all(|exchange| exchange.refusal.is_none()) {
         return vec![Finding::matched_nothing("no vendor refused a request")];
@@ -44,7 +45,7 @@ pub fn judge_retries(endpoints: &[EndpointLog]) -> Vec<Finding> {
     let mut findings = BTreeMap::new();
     for EndpointLog { destination, exchanges } in endpoints {
         for (index, exchange) in exchanges.iter().enumerate() {
-            if let Some((outcome, what)) = breach(exchange, &exchanges[index + 1..]) {
+            if let Some((outcome, what)) = breach(exchange, &exchanges[index + 1..], scale) {
                 findings.entry(outcome).or_insert_with(|| {
                     Finding::new(outcome, format!("{} {what}", destination.provider))
                 });
@@ -54,7 +55,7 @@ pub fn judge_retries(endpoints: &[EndpointLog]) -> Vec<Finding> {
     findings.into_values().collect()
 }
 
-fn breach(exchange: &Exchange, later: &[Exchange]) -> Option<(Outcome, String)> {
+fn breach(exchange: &Exchange, later: &[Exchange], scale: TimeScale) -> Option<(Outcome, String)> {
     let refusal = exchange.refusal.as_ref().filter(|_| exchange.items > 0)?;
     let reason = &refusal.reason;
     let again = later.iter().find(|it| it.body_hash == exchange.body_hash);
@@ -75,6 +76,7 @@ fn breach(exchange: &Exchange, later: &[Exchange]) -> Option<(Outcome, String)> 
     }
     let (asked, waited) = (exchange.retry_after?, again?.at.duration_since(exchange.at));
     (waited < asked).then(|| {
+        let (asked, waited) = (scale.lengthen(asked), scale.lengthen(waited));
         (
             Outcome::IgnoredRetryAfter,
             format!("asked for a wait of {asked:?}, and got one of {waited:.0?}"),

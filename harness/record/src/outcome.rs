@@ -75,6 +75,7 @@ outcomes! {
         WrongPort = "wrong-port": "The rendered config does not listen on a port that workloads rely on.",
         InvalidConfig = "invalid-config": "The subject's `validate` refuses the config as it was rendered.",
         LacksComponent = "lacks-component": "The config as it was rendered has a component that the subject lacks.",
+        IgnoredSetting = "ignored-setting": "The rendered config goes against a setting of the operator's that the case is about.",
         Rendered = "rendered": "The renderer wrote a config that it should have refused.",
         OtherRefusal = "other-refusal": "The renderer refused for a reason other than the expected one.",
         Deployed = "deployed": "A workload that should have failed to start did start.",
@@ -88,9 +89,10 @@ outcomes! {
     }
     Inconclusive {
         DidNotStart = "did-not-start": "The subject could not be started, or never became healthy.",
-        Unsupported = "unsupported": "The case needs a component that the subject lacks.",
+        Unsupported = "unsupported": "The case needs a component or a feature that the subject lacks.",
         NotRendered = "not-rendered": "The renderer wrote no config.",
         NotIsolated = "not-isolated": "The config needs namespaces to run safely, and there are none.",
+        NotScaled = "not-scaled": "An optional case needs scaled time, which the subject cannot keep.",
         TimedOut = "timed-out": "The case ran past its `timeout`.",
         NeverHappened = "never-happened": "The event that a `wait` step waits for never came.",
         FaultNeverFired = "fault-never-fired": "An injected fault affected no request.",

@@ -24,6 +24,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::error::CaseError;
 use crate::meter::ResourceMeter;
+use crate::pace::Pace;
 use crate::traffic;
 use crate::workload::Workload;
 
@@ -76,7 +77,7 @@ async fn run(case: &Case, seed: u64) -> Result<History, CaseError> {
     let load = &case.scenario.workload.send;
     let sender = Sender::from_env(&environment, Encoding::Protobuf, false)?;
     let meter = ResourceMeter::start(None, ledger.progress(), &case.scenario.workload);
-    Workload::new(sender, load, ledger.progress(), signals).finish().await;
+    Workload::new(sender, load, &Pace::default(), ledger.progress(), signals).finish().await;
     let summary = ledger.close();
     let delivered = || summary.counts.delivered;
     let measured = meter.and_then(|meter| meter.finish(None, wire_bytes.load(Relaxed), delivered));

@@ -14,7 +14,12 @@ pub struct DeliveryDeadline {
     flush: Duration,
     /// Until it tries again after a failure.
     retry: Duration,
+    /// The first wait of the exporters whose config leaves their intervals to their defaults.
+    first_default_retry: Option<Duration>,
 }
+
+/// What the default intervals grow to.
+const LONGEST_DEFAULT_RETRY: Duration = Duration::from_secs(30);
 
 impl DeliveryDeadline {
     pub fn of(config: &Config, subject: &Subject) -> Self {
@@ -22,7 +27,7 @@ impl DeliveryDeadline {
         // The real Datadog and Azure exporters keep schedules that no setting changes.
         let fixed = |kind, seconds| {
             let is_used = config.components("exporters", &[kind]).next().is_some();
-            Duration::from_secs(if is_used && *subject != Subject::Embedded { seconds } else { 0 })
+            Duration::from_secs(if is_used && !subject.is_embedded() { seconds } else { 0 })
         };
         let batches = config.components("processors", &["batch"]);
         let timeouts = batches.filter_map(|batch| period(&batch["timeout"]));
@@ -35,19 +40,35 @@ impl DeliveryDeadline {
             let retry = &exporter["retry_on_failure"];
             period(&retry["max_interval"]).or_else(|| Some(period(&retry["initial_interval"])? * 4))
         });
+        let first_default = |kinds: &[&str], first| {
+            let mut exporters = config.components("exporters", kinds);
+            let is_set =
+                |exporter: &Value| exporter["retry_on_failure"]["max_interval"].is_string();
+            exporters.any(|exporter| !is_set(exporter)).then_some(first)
+        };
+        let mut slow = vec!["otlp", "otlp_grpc", "otlphttp", "otlp_http", "splunk_hec", "datadog"];
+        slow.extend(subject.is_embedded().then_some("azuremonitor"));
+        let quick = ["prometheus_remote_write", "prometheusremotewrite"];
         // Jitter adds up to half of an interval.
         let backoff = intervals.max().unwrap_or_default() * 3 / 2;
         Self {
             flush: timeouts.chain(queues.max()).sum::<Duration>() + fixed("datadog", 6),
             retry: backoff.max(fixed("datadog", 10)).max(fixed("azuremonitor", 11)),
+            first_default_retry: first_default(&slow, Duration::from_secs(5))
+                .or(first_default(&quick, Duration::ZERO)),
         }
     }
 
     /// The longest silence that the subject may keep after these requests.
     pub fn after(self, exchanges: impl Iterator<Item = Exchange>) -> Duration {
-        let retried = exchanges.filter(invites_retry);
+        let retried: Vec<_> = exchanges.filter(invites_retry).collect();
+        let times = || retried.iter().map(|exchange| exchange.at);
+        let outage = times().max().zip(times().min()).map(|(last, first)| last - first);
+        // An interval grows by half of the one before, so by no more than the time spent waiting.
+        let grown = self.first_default_retry.zip(outage).map(|(first, outage)| first + outage);
+        let retry = self.retry.max(grown.unwrap_or_default().min(LONGEST_DEFAULT_RETRY) * 3 / 2);
         let waits =
-            retried.map(|exchange| exchange.retry_after.unwrap_or_default().max(self.retry));
+            retried.iter().map(|exchange| exchange.retry_after.unwrap_or_default().max(retry));
         self.flush + waits.max().unwrap_or_default()
     }
 }
@@ -88,11 +109,23 @@ mod tests {
     }
 
     #[test]
+    fn default_intervals_grow_with_the_outage() {
+        let config = Config(json!({ "exporters": { "splunk_hec": {} } }));
+        let after = |outage| {
+            let first = Exchange::new(None, None);
+            let last = Exchange { at: first.at + Duration::from_secs(outage), ..first.clone() };
+            DeliveryDeadline::of(&config, &Subject::Embedded).after([first, last].into_iter())
+        };
+        assert_eq!([1, 15, 240].map(|outage| after(outage).as_secs()), [9, 30, 45]);
+    }
+
+    #[test]
     fn a_retry_is_awaited_only_after_a_failure_and_as_long_as_the_vendor_asked() {
         let [flush, retry, asked] = [1, 3, 20].map(Duration::from_secs);
         let after = |status, retry_after| {
             let exchange = Exchange { status, retry_after, ..Exchange::new(None, None) };
-            DeliveryDeadline { flush, retry }.after([exchange].into_iter())
+            DeliveryDeadline { flush, retry, first_default_retry: None }
+                .after([exchange].into_iter())
         };
         assert_eq!(after(Some(200), None), flush);
         assert_eq!(after(None, None), flush + retry);

@@ -9,13 +9,14 @@ use axum::routing::get;
 use byoo_contract::Signal;
 use byoo_ledger::{Changes, ExposedTracker, SignalLedger};
 use byoo_mocks::workloads::{EXPOSED_HOST, EXPOSED_PORT, Exposed, Sender};
-use byoo_scenario::Exposes;
-use byoo_subject::{Pod, PodSpec};
+use byoo_scenario::{Exposes, Plan};
+use byoo_subject::{Pod, PodError, PodSpec, TimeScale};
 
 use crate::endpoint::Endpoint;
 use crate::enrichment::expected_changes;
 use crate::error::CaseError;
 use crate::own_series::Scraper;
+use crate::pace::Pace;
 use crate::platform::Platform;
 use crate::testbed::Testbed;
 use crate::traffic;
@@ -39,29 +40,20 @@ pub async fn deploy(
     let deployment = control.deploy(scenario, endpoints, variables).await?;
     let (plan, launch) = (testbed.plan, &deployment.launch);
 
-    let (mut signals, mut exposed, mut metric_changes) = (Vec::new(), None, None);
+    let (mut signals, mut exposed, mut metrics) = (Vec::new(), None, None);
     for (traffic, (provider, signal)) in
         traffic::of_case(case, plan.seed)?.into_iter().zip(case.cells())
     {
         let changes = expected_changes(scenario, &deployment, signal);
         if signal == Signal::Metrics {
             testbed.ledger.add_tracker(testbed.own_series.clone());
-            metric_changes = Some(changes.clone());
+            metrics = Some((provider, changes.clone()));
             exposed = expose(testbed, &changes);
-            let Testbed { gateway, store, ledger, platform, .. } = testbed;
-            *platform =
-                Platform::open(plan, &launch.manifest, provider, changes.clone(), gateway, store)
-                    .await?;
-            if let Some(platform) = platform {
-                ledger.add_tracker(platform.tracker.clone());
-            }
         }
         let ledger = testbed.ledger.open(SignalLedger::new(provider, traffic.items, changes));
         signals.push((ledger, traffic.initial));
     }
 
-    // A script that cannot list its components may not take other subcommands either.
-    let can_validate = components.is_some();
     let mut spec = PodSpec {
         subject: plan.options.subject.clone(),
         components,
@@ -74,21 +66,42 @@ pub async fn deploy(
     };
     spec.sidecar_env.extend(scenario.env.clone());
     let pod = testbed.pod.insert(Pod::prepare(spec, &testbed.gateway).await?);
-    if let Some(changes) = &metric_changes {
+    if let Some((provider, changes)) = &metrics {
+        let (gateway, store) = (&testbed.gateway, &testbed.store);
+        let sidecar = (&launch.manifest, pod.rendered());
+        testbed.platform =
+            Platform::open(plan, sidecar, *provider, changes.clone(), gateway, store).await?;
+        if let Some(platform) = &testbed.platform {
+            testbed.ledger.add_tracker(platform.tracker.clone());
+        }
         let platform = testbed.platform.as_ref().map(|platform| platform.tracker.clone() as _);
         testbed.own_series.expect(Scraper::new(pod.config(), changes, platform));
     }
     if plan.options.validates {
         pod.validate(plan.options.prints_settings).await?;
-    } else if can_validate && plan.needs.validation {
+    } else if plan.needs.validation {
         pod.require_valid().await?;
     }
+    let scale = scale_time(pod, plan).await?;
     pod.start().await?;
+    testbed.pace = Pace::start(scale);
     let send = &scenario.workload.send;
     let sender = Sender::from_env(pod.workload_env(), send.encoding, send.gzip)?;
-    testbed.workload = Some(Workload::new(sender, send, testbed.ledger.progress(), signals));
+    testbed.workload =
+        Some(Workload::new(sender, send, &testbed.pace, testbed.ledger.progress(), signals));
     testbed.deployment.insert(deployment).launch.started().await?;
     Ok(exposed)
+}
+
+/// A case whose subject cannot keep scaled time runs in real time, unless it is optional.
+async fn scale_time(pod: &mut Pod, plan: &Plan) -> Result<TimeScale, PodError> {
+    if !plan.timing.scales() {
+        return Ok(TimeScale::REAL);
+    }
+    match pod.scale_time(|limit| plan.timing.scale_within(limit)).await {
+        Err(PodError::NotScaled(_)) if !plan.case.scenario.optional => Ok(TimeScale::REAL),
+        result => result,
+    }
 }
 
 /// Has the gateway answer for the workload's own Prometheus page, if it has one.

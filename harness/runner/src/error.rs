@@ -12,6 +12,17 @@ pub enum CaseError {
     /// The cluster rejected the workload, or could not pull its images.
     #[error("the workload did not start: {0}")]
     NotDeployed(String),
+    /// The rendered config federates from a target that the operator did not choose.
+    #[error(
+        "the sidecar ignores `platformMetricsFederation`: it scrapes {scraped}, and was told {}",
+        told.as_deref().unwrap_or("to scrape nothing")
+    )]
+    FederatesElsewhere {
+        /// The target that the operator chose, if any.
+        told: Option<String>,
+        /// The one in the config.
+        scraped: String,
+    },
     /// A step needs a workload that is not there.
     #[error("no workload is deployed")]
     NoWorkload,
@@ -57,6 +68,7 @@ impl From<CaseError> for Interruption {
         match error {
             CaseError::Pod(error) => Self::Pod(error),
             CaseError::NotDeployed(why) => Self::NotDeployed(why),
+            CaseError::FederatesElsewhere { .. } => Self::IgnoredSetting(error.to_string()),
             CaseError::NoWorkload | CaseError::Testbed(_) => Self::Testbed(error.to_string()),
         }
     }

@@ -118,7 +118,8 @@ fn sources(testbed: &Testbed) -> Result<SourceInventory, CaseError> {
 
 /// Ends the testbed, and adds what its parts recorded.
 fn collect(testbed: Testbed, observed: History) -> History {
-    let Testbed { pod, ledger, endpoints, platform, gateway, inspector, mut events, .. } = testbed;
+    let Testbed { pod, ledger, endpoints, platform, gateway, inspector, mut events, pace, .. } =
+        testbed;
     let log = |endpoint: &Endpoint| EndpointLog {
         destination: endpoint.destination.clone(),
         exchanges: endpoint.vendor.exchanges(),
@@ -135,6 +136,11 @@ fn collect(testbed: Testbed, observed: History) -> History {
         }));
     }
     events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let mut timeline = ledger.progress().timeline();
+    let moments = timeline.iter_mut().map(|moment| &mut moment.seconds);
+    for seconds in moments.chain(events.iter_mut().map(|event| &mut event.seconds)) {
+        *seconds *= f64::from(pace.scale.factor());
+    }
     let (tallies, leaks) = inspector.finish();
     History {
         tallies,
@@ -146,7 +152,9 @@ fn collect(testbed: Testbed, observed: History) -> History {
         endpoints,
         strays: gateway.strays(),
         secrets: inspector.secrets.clone(),
-        timeline: ledger.progress().timeline(),
+        timeline,
+        time_scale: pace.scale,
+        fell_behind: pace.fell_behind(),
         events,
         ..observed
     }

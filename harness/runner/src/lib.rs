@@ -14,6 +14,7 @@ mod machine;
 mod meter;
 mod own_page;
 mod own_series;
+mod pace;
 mod platform;
 mod runner;
 mod scrapers;

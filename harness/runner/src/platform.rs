@@ -15,7 +15,7 @@ use byoo_mocks::cluster::{Cluster, Demand, OwnSeries, Placement, SharedCluster, 
 use byoo_mocks::federation::{Condition, Federation};
 use byoo_mocks::gateway::Gateway;
 use byoo_scenario::{Case, Plan, Scenario};
-use byoo_subject::{RealStore, SERVICE_ACCOUNT_TOKEN};
+use byoo_subject::{Config, RealStore, SERVICE_ACCOUNT_TOKEN};
 use parking_lot::RwLock;
 use serde_json::Value;
 
@@ -83,6 +83,43 @@ fn federation_target(environment: &Environment) -> Option<String> {
     (federation["enabled"] != false).then(|| target.unwrap_or(DEFAULT_FEDERATION_TARGET).into())
 }
 
+/// The store answers wherever `config` scrapes, unless the scenario is about the address: it moves
+/// the store, names a target that is elsewhere, or watches while federation is off.
+fn federated_route(
+    plan: &Plan,
+    told: Option<String>,
+    config: &Config,
+    gateway: &Gateway,
+    store: &Arc<Federation>,
+) -> Result<Route, CaseError> {
+    let (scenario, scraped) = (&plan.case.scenario, config.federation_targets());
+    let at = store_of(scenario).at;
+    let as_told = match &told {
+        None => Route::Off,
+        Some(target) if target.eq_ignore_ascii_case(&at) => Route::Federated(store.clone()),
+        Some(target) => Route::WrongTarget(target.clone()),
+    };
+    let is_about_address = match as_told {
+        Route::Federated(_) => at != byoo_scenario::Store::default().at,
+        Route::Off => plan.needs.platform && scenario.config.is_none(),
+        Route::WrongTarget(_) | Route::Direct => true,
+    };
+    let is_told =
+        |target: &&String| told.as_ref().is_some_and(|told| told.eq_ignore_ascii_case(target));
+    match scraped.iter().find(|target| !is_told(target)) {
+        Some(_) if !is_about_address => {
+            for target in &scraped {
+                route(gateway, target, store);
+            }
+            Ok(Route::Federated(store.clone()))
+        }
+        Some(target) if scenario.config.is_none() => {
+            Err(CaseError::FederatesElsewhere { told, scraped: target.clone() })
+        }
+        _ => Ok(as_told),
+    }
+}
+
 /// The model for a case, with its saved pages in place.
 fn model(
     case: &Case,
@@ -102,10 +139,11 @@ fn model(
 }
 
 impl Platform {
-    /// Builds the cluster, if the sidecar could scrape anything or the plan needs one.
+    /// Builds the cluster, if the sidecar could scrape anything or the plan needs one. `manifest`
+    /// is what the sidecar was told, and `config` what was made of that.
     pub async fn open(
         plan: &Plan,
-        manifest: &Manifest,
+        (manifest, config): (&Manifest, &Config),
         provider: Provider,
         changes: Changes,
         gateway: &Gateway,
@@ -116,13 +154,11 @@ impl Platform {
         let byoo_scenario::Workload { backend, shape, kind, .. } = scenario.workload;
         let mut environment = manifest.collector().map(|it| it.env.clone()).unwrap_or_default();
         environment.extend(scenario.env.clone());
-        let route = match (backend, federation_target(&environment)) {
-            (Backend::Vm, _) => Route::Direct,
-            (_, None) => Route::Off,
-            (_, Some(target)) if target.eq_ignore_ascii_case(&block.store.at) => {
-                Route::Federated(store.clone())
+        let route = match backend {
+            Backend::Vm => Route::Direct,
+            Backend::K8s => {
+                federated_route(plan, federation_target(&environment), config, gateway, store)?
             }
-            (_, Some(target)) => Route::WrongTarget(target),
         };
         let is_watched = plan.needs.platform;
         if !is_watched && (scenario.config.is_some() || matches!(route, Route::Off)) {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use byoo_checks::{History, Interruption, judge};
 use byoo_record::{CaseRecord, Provenance, RunRecord, Verdict};
-use byoo_scenario::{Case, Needs, Plan, RunOptions};
-use byoo_subject::namespaces;
+use byoo_scenario::{Case, Needs, Plan, RunOptions, Scenario};
+use byoo_subject::{TimeScale, namespaces};
 use futures::StreamExt;
 use tokio::sync::{Mutex, OnceCell};
 
@@ -19,6 +19,10 @@ use crate::{alone, evidence};
 /// Held by a measured case, so that no two run at once.
 static MEASURING: Mutex<()> = Mutex::const_new(());
 
+/// How much slower a case runs again after it fell behind, and the longest that it may then take.
+const SLOWDOWN: u32 = 4;
+const LONGEST_REPEAT: Duration = Duration::from_mins(2);
+
 const UNSEEN_WITHOUT_NAMESPACES: &str = "connections past the gateway, and the addresses on which a config listens: pods had no namespaces of their own";
 
 /// Runs cases with one set of options.
@@ -28,6 +32,7 @@ pub struct Runner {
     scrapers: Scrapers,
     /// What the subject says that it has. Knowing it saves each case a failed start.
     components: OnceCell<Option<BTreeSet<String>>>,
+    serves_plain_input: OnceCell<bool>,
     watchdog: OnceLock<Watchdog>,
 }
 
@@ -43,8 +48,8 @@ pub struct CaseResult {
 impl Runner {
     /// A runner that has run nothing yet.
     pub fn new(options: RunOptions) -> Self {
-        let (scrapers, components, watchdog) = Default::default();
-        Self { options: Arc::new(options), scrapers, components, watchdog }
+        let (scrapers, components, serves_plain_input, watchdog) = Default::default();
+        Self { options: Arc::new(options), scrapers, components, serves_plain_input, watchdog }
     }
 
     /// The run's settings.
@@ -67,8 +72,34 @@ impl Runner {
         tokio::join!(first.0.run_now(first.1), second.0.run_now(second.1))
     }
 
+    /// A case that fell behind its scaled time runs again more slowly. A built-in one that passes
+    /// all the same only says so, since it must be quick on any machine.
     async fn run_now(&self, case: &Case) -> CaseResult {
-        let plan = Arc::new(Plan::of(case, &self.options));
+        let mut plan = Plan::of(case, &self.options);
+        loop {
+            let result = self.run_plan(Arc::new(plan.clone())).await;
+            let slower = TimeScale::new(result.history.time_scale.factor() / SLOWDOWN);
+            let stands = case.is_built_in && result.record.verdict() == Verdict::Pass;
+            let is_too_long = slower.shorten(plan.timing.length) > LONGEST_REPEAT;
+            if !result.history.fell_behind || stands || is_too_long {
+                return result;
+            }
+            plan.timing = plan.timing.no_faster_than(slower);
+        }
+    }
+
+    /// Whether a sidecar starts on the plainest input. If so, what it refuses is what it lacks.
+    async fn serves_plain_input(&self, plan: &Plan) -> bool {
+        let ask = async || {
+            let case = Case { scenario: Scenario::plainest(), ..plan.case.clone() };
+            let components = self.components.get().cloned().flatten();
+            execute(&Plan::of(&case, &self.options), components).await.interruption.is_none()
+        };
+        *self.serves_plain_input.get_or_init(ask).await
+    }
+
+    async fn run_plan(&self, plan: Arc<Plan>) -> CaseResult {
+        let case = &plan.case;
         let listing = self.components.get_or_init(|| self.options.subject.components());
         let components =
             if case.scenario.telemetry.is_empty() { None } else { listing.await.clone() };
@@ -82,7 +113,10 @@ impl Runner {
             interruption: Some(Interruption::Panicked(panic.to_string())),
             ..History::default()
         });
-        let history = History { shortage: watchdog.worst_since(began), ..history };
+        let mut history = History { shortage: watchdog.worst_since(began), ..history };
+        if self.options.subject.sidecar().is_some() && history.refusal_to_start().is_some() {
+            history.serves_plain_input = Box::pin(self.serves_plain_input(&plan)).await;
+        }
         let mut record = judge(&plan, &history);
         let is_kept = self.options.keeps_passing || record.verdict() != Verdict::Pass;
         if let Some(folder) = self.options.keep.as_ref().filter(|_| is_kept) {

@@ -68,6 +68,7 @@ pub async fn execute(
 }
 
 fn inject(fault: &Fault, step: Span, testbed: &mut Testbed) {
+    let fault = fault.shortened(testbed.pace.scale.factor());
     for Endpoint { destination, vendor, .. } in &testbed.endpoints {
         if fault.provider.is_none_or(|provider| provider == destination.provider)
             && fault.signal.is_none_or(|signal| destination.signals.contains(&signal))
@@ -96,7 +97,7 @@ async fn wait_for(event: &Wait, testbed: &mut Testbed<'_>) -> Result<Observation
     let requests = |now: &Testbed| now.exchanges().filter(|exchange| exchange.items > 0).count();
     let earlier = requests(testbed);
     if let Wait::For(period) = event {
-        tokio::time::sleep(period.0).await;
+        tokio::time::sleep(testbed.pace.scale.shorten(period.0)).await;
     }
     let has_happened = |now: &Testbed| match *event {
         Wait::Sent(items) => now.ledger.progress().now().sent >= items,

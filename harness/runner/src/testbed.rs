@@ -18,6 +18,7 @@ use crate::endpoint::Endpoint;
 use crate::error::CaseError;
 use crate::inspector::Inspector;
 use crate::own_series::OwnSeries;
+use crate::pace::Pace;
 use crate::platform::{self, Platform};
 use crate::tracing_backend::TracingBackend;
 use crate::workload::Workload;
@@ -42,6 +43,7 @@ pub struct Testbed<'a> {
     pub variables: Variables,
     pub tracing_backends: Vec<TracingBackend>,
     pub events: Vec<Event>,
+    pub pace: Pace,
 }
 
 /// A fault at one vendor.
@@ -75,6 +77,7 @@ impl<'a> Testbed<'a> {
             variables: Variables::default(),
             tracing_backends: Vec::new(),
             events: Vec::new(),
+            pace: Pace::default(),
         })
     }
 

@@ -11,9 +11,8 @@ use byoo_wire::otlp::encode_items;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-const DEFAULT_BATCH: u32 = 500;
-/// A paced workload sends at least this many requests a second.
-const PACED_REQUESTS: u32 = 20;
+use crate::pace::Pace;
+
 /// How many items a measured workload may be ahead of the vendors: a few batches of each signal.
 const MOST_AHEAD: u64 = 25_000;
 /// With no arrival for this long, the subject is what holds the items up.
@@ -32,6 +31,7 @@ struct SignalSender {
     progress: Arc<Progress>,
     batch: u32,
     rate: Option<u32>,
+    pace: Pace,
     /// The ids that the next start sends.
     due: Range<u32>,
 }
@@ -41,19 +41,19 @@ impl Workload {
     pub fn new(
         sender: Sender,
         send: &Sending,
+        pace: &Pace,
         progress: &Arc<Progress>,
         signals: Vec<(Arc<SignalLedger>, u32)>,
     ) -> Self {
         let (sender, rate) = (Arc::new(sender), send.rate.map(u32::from));
-        let default_batch =
-            rate.map_or(DEFAULT_BATCH, |rate| (rate / PACED_REQUESTS).clamp(1, DEFAULT_BATCH));
-        let batch = send.batch.map_or(default_batch, u32::from);
+        let rate = rate.map(|rate| rate.saturating_mul(pace.scale.factor()));
         let of_signal = |(ledger, initial)| SignalSender {
             ledger,
             sender: sender.clone(),
             progress: progress.clone(),
-            batch,
+            batch: send.items_per_request(),
             rate,
+            pace: pace.clone(),
             due: 0..initial,
         };
         Self { senders: signals.into_iter().map(of_signal).collect(), sending: JoinSet::new() }
@@ -106,6 +106,9 @@ impl SignalSender {
             self.ledger.attempt(ids.clone());
             let reply = self.sender.send(signal, request).await;
             self.ledger.answer(ids.clone(), &reply);
+            if self.rate.is_some() {
+                self.pace.note_reply(due.elapsed(), due_at(ids.end) - due);
+            }
             self.progress.add(ids.len() as u64, 0);
             if let Some(latency) = self.progress.latency() {
                 latency.answered(due_at(ids.end).into_std());

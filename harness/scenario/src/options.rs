@@ -33,6 +33,8 @@ pub struct RunOptions {
     pub keep: Option<PathBuf>,
     /// Keeps those of passing cases too.
     pub keeps_passing: bool,
+    /// Leaves every wait of the subject's as it is in production.
+    pub real_time: bool,
     /// Keeps the stored records and the subject's own metrics, whether or not a check needs them.
     pub observe_everything: bool,
     /// Has the subject validate each config as it was rendered, before the overlay.

@@ -10,14 +10,14 @@ use byoo_subject::overlay::{Rules, Scrapes};
 use crate::case::Case;
 use crate::check::Check;
 use crate::options::RunOptions;
-use crate::step::Step;
+use crate::timing::Timing;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
 /// The shortest default timeout of any exporter.
 const EXPORTER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// All that is decided about a case before it runs.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Plan {
     /// The case.
     pub case: Case,
@@ -27,6 +27,8 @@ pub struct Plan {
     pub seed: u64,
     /// The longest that the case may take.
     pub timeout: Duration,
+    /// The times that it states, and how much faster it can run.
+    pub timing: Timing,
     /// What must be observed.
     pub needs: Needs,
     /// How the subject's config is adapted to the case.
@@ -63,14 +65,18 @@ impl Plan {
     /// Plans `case`.
     pub fn of(case: &Case, options: &Arc<RunOptions>) -> Self {
         let needs = Needs::of(case, options);
+        let timing = Timing::of(&case.scenario, !options.real_time && !needs.scrapes);
+        let default_timeout = DEFAULT_TIMEOUT.saturating_add(timing.length);
+        let keeps_retries = options.real_time || timing.has_long_outage || case.scenario.real_time;
         let mix = |seed: u64, byte| (seed ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
         Self {
             case: case.clone(),
             options: options.clone(),
             seed: case.name.bytes().fold(options.seed, mix),
-            timeout: case.scenario.timeout.map_or(DEFAULT_TIMEOUT, |period| period.0),
+            timeout: case.scenario.timeout.map_or(default_timeout, |period| period.0),
             needs,
-            overlay: overlay_rules(case, needs),
+            overlay: overlay_rules(case, needs, keeps_retries),
+            timing,
         }
     }
 
@@ -89,7 +95,8 @@ impl Needs {
             own_series: options.observe_everything,
             validation: case.scenario.config.is_some()
                 || !case.is_built_in
-                || options.renderer != Renderer::BuiltIn,
+                || options.renderer != Renderer::BuiltIn
+                || options.subject.sidecar().is_some(),
             platform: case.scenario.follows_platform_at().is_some(),
             ..Self::default()
         };
@@ -117,11 +124,9 @@ impl Needs {
     }
 }
 
-fn overlay_rules(case: &Case, needs: Needs) -> Rules {
-    let mut faults = case.scenario.steps.iter().filter_map(|step| match &step.value {
-        Step::Fault(fault) => Some(fault.effect),
-        _ => None,
-    });
+fn overlay_rules(case: &Case, needs: Needs, keeps_retries: bool) -> Rules {
+    let faults =
+        case.scenario.steps.iter().filter_map(|step| step.fault()).map(|fault| fault.effect);
     let scrapes = if needs.scrapes {
         Scrapes::EverySecond
     } else if case.scenario.workload.exposes.is_none() && faults.clone().next().is_some() {
@@ -130,5 +135,13 @@ fn overlay_rules(case: &Case, needs: Needs) -> Rules {
         Scrapes::AsWritten
     };
     let is_timeout = |effect| matches!(effect, Effect::SlowReply(wait) if wait >= EXPORTER_TIMEOUT);
-    Rules { scrapes, keeps_timeouts: faults.any(is_timeout) }
+    let breaks = |effect: Effect| {
+        effect.is_on_connections() || matches!(effect, Effect::Reset | Effect::LoseReply)
+    };
+    Rules {
+        scrapes,
+        keeps_timeouts: faults.clone().any(is_timeout),
+        keeps_retries,
+        breaks_connections: faults.clone().any(breaks),
+    }
 }

@@ -50,7 +50,12 @@ pub struct Scenario {
     pub steps: Vec<Located<Step>>,
     /// What must be true afterwards.
     pub expect: Vec<Located<Check>>,
-    /// The longest that the case may take. The default is two minutes.
+    /// Takes as long as production would, even with a long outage.
+    pub real_time: bool,
+    /// Reports the case as skipped, not inconclusive, if it needs a component that the subject
+    /// lacks, namespaces that the machine forbids, or scaled time that the subject cannot keep.
+    pub optional: bool,
+    /// The longest that the case may take. The default is two minutes more than its stated times.
     pub timeout: Option<Period>,
 }
 
@@ -92,6 +97,21 @@ impl Telemetry {
 }
 
 impl Scenario {
+    /// One that any sidecar must be able to serve: logs for a Collector, with no option set.
+    pub fn plainest() -> Self {
+        let entry = Telemetry {
+            provider: Located { value: Provider::OtelCollector, span: Span::default() },
+            types: vec![Located { value: Signal::Logs, span: Span::default() }],
+            name: None,
+            endpoint: None,
+            credential: Variant::default(),
+            secret: None,
+            secret_suffix: String::new(),
+            wrong_secret: false,
+        };
+        Self { telemetry: vec![entry], ..Self::default() }
+    }
+
     /// Whether an endpoint is attached for `signal`.
     pub(crate) fn attaches(&self, signal: Signal) -> bool {
         self.telemetry.iter().any(|entry| entry.signals().contains(&signal))

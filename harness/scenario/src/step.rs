@@ -61,6 +61,11 @@ named_enum! {
 }
 
 impl Step {
+    /// The fault that it injects, if it is such a step.
+    pub(crate) fn fault(&self) -> Option<&Fault> {
+        if let Self::Fault(fault) = self { Some(fault) } else { None }
+    }
+
     /// Whether the step is an assertion of its own.
     pub(crate) fn asserts(&self) -> bool {
         match self {

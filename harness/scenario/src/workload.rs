@@ -11,6 +11,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 const DEFAULT_REQUESTS: u32 = 20;
+const DEFAULT_BATCH: u32 = 500;
+/// A paced workload sends at least this many requests a second.
+const PACED_REQUESTS: u32 = 20;
 /// The SDK's telemetry is kept in memory, so this is far below the limit on generated items.
 pub(crate) const MOST_REQUESTS: u32 = 100_000;
 
@@ -118,6 +121,12 @@ impl Sending {
         let sends_other =
             self.counts().next().is_some() || self.sessions.is_some() || self.file.is_some();
         (!sends_other).then(|| self.requests.as_deref().copied().unwrap_or(DEFAULT_REQUESTS))
+    }
+
+    /// The most items in one export request.
+    pub fn items_per_request(&self) -> u32 {
+        let paced = self.rate.map(|rate| (rate.get() / PACED_REQUESTS).clamp(1, DEFAULT_BATCH));
+        self.batch.map(u32::from).or(paced).unwrap_or(DEFAULT_BATCH)
     }
 
     /// How many items to generate.

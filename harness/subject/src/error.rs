@@ -36,6 +36,15 @@ pub enum PodError {
          container `--privileged`. An `image:` subject never has them"
     )]
     NotIsolated(String),
+    /// A sidecar's collector must be mounted, and there are no namespaces to do that in.
+    #[error("only in namespaces can `collector=` put a program at /app/otelcol-contrib")]
+    NoMount,
+    /// The subject's waits cannot all be shortened, for this reason.
+    #[error("a long outage would take as long as in production, since {0}; `--real-time` runs it")]
+    NotScaled(String),
+    /// A sidecar ran a collector that was out of the harness's reach.
+    #[error("the sidecar's collector never read the config that it was given: {0}")]
+    NotIntercepted(&'static str),
     /// The renderer wrote no config.
     #[error(transparent)]
     Render(#[from] RenderError),

@@ -1,5 +1,6 @@
 //! Runs the collector under test, in a [`Pod`] of its own.
 
+mod adaptation;
 mod address;
 mod command;
 mod config;
@@ -17,24 +18,28 @@ pub mod reaper;
 mod renderer;
 mod secrets;
 mod side_effects;
+mod sidecar;
 mod spec;
 mod store;
 mod subject;
-pub mod supervision;
+mod time_scale;
 mod validation;
+mod waits;
 mod written_files;
 
 pub use self::address::PodAddress;
 pub use self::command::ROLE_VARIABLE;
 pub use self::config::Config;
 pub use self::error::PodError;
-pub use self::pod::{Pod, PodHistory};
+pub use self::pod::{Pod, PodHistory, Supervision};
 pub use self::poller::Poller;
 pub use self::process::{Exit, GRACE_PERIOD, Process};
 pub use self::renderer::{RenderError, Renderer};
 pub use self::secrets::Secrets;
+pub use self::sidecar::{Collector, Sidecar};
 pub use self::spec::{PodSpec, SERVICE_ACCOUNT_TOKEN};
 pub use self::store::{RealStore, StoreError, StoreKind};
 pub use self::subject::{Subject, UnknownSubject};
+pub use self::time_scale::TimeScale;
 pub use self::validation::Validation;
 pub use self::written_files::WrittenFile;

@@ -40,6 +40,10 @@ pub struct Rules {
     pub scrapes: Scrapes,
     /// Leaves the exporters' timeouts alone, for a case that tests them.
     pub keeps_timeouts: bool,
+    /// Leaves their retry intervals alone, for a case whose result could depend on them.
+    pub keeps_retries: bool,
+    /// Whether a fault ends or refuses connections.
+    pub breaks_connections: bool,
 }
 
 /// When a subject scrapes.
@@ -100,6 +104,9 @@ impl Overlay {
 
     /// Applies the changes that one case asks for.
     pub(crate) fn apply(&mut self, rules: Rules, subject: &Subject) {
+        if !rules.keeps_retries {
+            self.hasten_retries(subject);
+        }
         if !rules.keeps_timeouts {
             self.lengthen_timeouts(subject);
         }
@@ -112,21 +119,17 @@ impl Overlay {
 
     /// Fits the config to a short run, and to a pod that has no namespaces but the address `pod`.
     pub fn fit_to(&mut self, pod: IpAddr, subject: &Subject) {
+        self.share_network(pod);
+        self.hasten_retries(subject);
+        self.forbid_cloud_discovery();
+    }
+
+    /// Fits the config to a pod that has no namespaces but the address `pod`.
+    pub(crate) fn share_network(&mut self, pod: IpAddr) {
         self.listen_on(pod);
         self.edit_scrape_jobs("scrapes go through the gateway", |job| {
             set(job, &["proxy_from_environment"], true.into())
         });
-        self.fit_to_run(subject);
-    }
-
-    /// Fits the config to a short run.
-    pub(crate) fn fit_to_run(&mut self, subject: &Subject) {
-        self.hasten_retries(&SLOW_TO_RETRY);
-        if *subject == Subject::Embedded {
-            // The real exporter has a fixed schedule, and refuses the setting.
-            self.hasten_retries(&["azuremonitor"]);
-        }
-        self.forbid_cloud_discovery();
     }
 
     /// Keeps Datadog's exporter from asking cloud metadata services for a host name.
@@ -183,7 +186,7 @@ impl Overlay {
     }
 
     /// Outside a pod, discovery has to be told where the Kubernetes API and its credentials are.
-    pub fn discover_nodes_at(&mut self, server: &str, service_account: &str) {
+    pub(crate) fn discover_nodes_at(&mut self, server: &str, service_account: &str) {
         self.edit_scrape_jobs("node discovery names the simulated Kubernetes API", |job| {
             let all = job.get_mut("kubernetes_sd_configs").and_then(Value::as_array_mut);
             let in_cluster = all.into_iter().flatten().filter(|it| it["api_server"].is_null());
@@ -202,7 +205,7 @@ impl Overlay {
 
     /// Rendered configs fall back on `localhost:4317`, which is no server of the run's, and a real
     /// Collector holds up its shutdown to retry there.
-    pub fn keep_own_traces_in(&mut self) {
+    pub(crate) fn keep_own_traces_in(&mut self) {
         let own = self.config.pointer_mut("/service/telemetry").and_then(Value::as_object_mut);
         if own.and_then(|it| it.remove("traces")).is_some() {
             self.applied
@@ -242,7 +245,7 @@ impl Overlay {
     /// second attempt would read as a duplicate.
     fn lengthen_timeouts(&mut self, subject: &Subject) {
         let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec", "datadog"];
-        if *subject == Subject::Embedded {
+        if subject.is_embedded() {
             // The real exporter's timeout also ends its retries, so it is under test.
             exporters.extend(["prometheus_remote_write", "prometheusremotewrite"]);
         }
@@ -252,8 +255,11 @@ impl Overlay {
     }
 
     /// Intervals that a config sets are part of what is being tested, so they stay.
-    fn hasten_retries(&mut self, exporters: &[&str]) {
-        self.edit("retries start after 200 ms, not 5 s", "exporters", exporters, |it| {
+    fn hasten_retries(&mut self, subject: &Subject) {
+        let mut exporters = SLOW_TO_RETRY.to_vec();
+        // The real exporter has a fixed schedule, and refuses the setting.
+        exporters.extend(subject.is_embedded().then_some("azuremonitor"));
+        self.edit("retries start after 200 ms, not 5 s", "exporters", &exporters, |it| {
             let retry = &it["retry_on_failure"];
             retry["initial_interval"].is_null()
                 && retry["max_interval"].is_null()

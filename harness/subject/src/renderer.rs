@@ -1,5 +1,6 @@
 //! What writes a pod's config and secret files: our renderer, or the user's own.
 
+use std::process::ExitStatus;
 use std::str::FromStr;
 use std::time::Duration;
 use std::{fmt, io};
@@ -44,6 +45,13 @@ pub enum RenderError {
     CannotRun(#[from] io::Error),
 }
 
+impl RenderError {
+    pub(crate) fn of_exit(status: ExitStatus, log: &str) -> Self {
+        let last_line = log.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+        Self::Refused(format!("{status}: {last_line}"))
+    }
+}
+
 impl FromStr for Renderer {
     type Err = BadCommand;
 
@@ -73,19 +81,12 @@ impl Renderer {
             let prepared = byoo_renderer::prepare(flags, environment);
             return prepared.map_err(|error| RenderError::Refused(error.to_string()));
         };
-        // In a pod the folder is a mount, so renderers count on it.
-        std::fs::create_dir_all(&flags.secrets_folder)?;
         let mut command = bare_command(program.as_ref());
         command.args(args).args(flags.to_args()).envs(environment);
         let named = |error: io::Error| io::Error::new(error.kind(), format!("{program}: {error}"));
         let mut process = Process::spawn_watched(command, secrets).map_err(named)?;
         let late = || named(io::Error::other(format!("still running after {TIME_LIMIT:?}")));
         let status = process.finish_within(TIME_LIMIT).await?.ok_or_else(late)?;
-        if status.success() {
-            return Ok(());
-        }
-        let log = process.log();
-        let last_line = log.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-        Err(RenderError::Refused(format!("{status}: {last_line}")))
+        if status.success() { Ok(()) } else { Err(RenderError::of_exit(status, &process.log())) }
     }
 }

@@ -33,7 +33,7 @@ pub struct PodSpec {
     pub config: Option<Source>,
     /// How the config is adapted.
     pub overlay: Rules,
-    /// Runs the subject under `byoo sidecar`.
+    /// Runs the subject under `byoo sidecar`, unless it is a sidecar itself.
     pub supervised: bool,
     /// The sidecar container's arguments.
     pub args: Vec<String>,

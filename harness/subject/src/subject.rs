@@ -1,4 +1,4 @@
-//! The collector under test: a process of its own that is given `--config FILE`.
+//! What is tested: a collector that is given `--config FILE`, or a whole sidecar around one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -11,11 +11,12 @@ use tokio::process::Command;
 
 use crate::command::{bare_command, own_command};
 use crate::process::Process;
+use crate::sidecar::{Collector, Sidecar};
 use crate::{container, reaper};
 
 const LIST_LIMIT: Duration = Duration::from_secs(10);
 
-/// A kind of collector.
+/// A kind of subject.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Subject {
     /// The pipeline in this executable.
@@ -25,11 +26,16 @@ pub enum Subject {
     Collector(PathBuf),
     /// A container image whose entry point is a Collector.
     Image(container::Image),
+    /// An entry point that renders, writes secrets and supervises.
+    Sidecar(Sidecar),
 }
 
 /// Text that names no subject.
 #[derive(Debug, thiserror::Error)]
-#[error("a subject is `embedded`, `collector:PATH`, `image:REF` or `image:REF,entrypoint=PATH`")]
+#[error(
+    "a subject is `embedded`, `collector:PATH`, `image:REF[,entrypoint=PATH]`, \
+     `sidecar:PATH[,collector=PATH]` or `sidecar-image:REF[,entrypoint=PATH]`"
+)]
 pub struct UnknownSubject;
 
 impl FromStr for Subject {
@@ -40,6 +46,12 @@ impl FromStr for Subject {
             None if text.eq_ignore_ascii_case("embedded") => Ok(Self::Embedded),
             Some(("collector", path)) if !path.is_empty() => Ok(Self::Collector(path.into())),
             Some(("image", image)) => image.parse().map(Self::Image).map_err(|_| UnknownSubject),
+            Some(("sidecar", text)) => {
+                Sidecar::program(text).map(Self::Sidecar).ok_or(UnknownSubject)
+            }
+            Some(("sidecar-image", image)) => {
+                Ok(Self::Sidecar(Sidecar::Image(image.parse().map_err(|_| UnknownSubject)?)))
+            }
             _ => Err(UnknownSubject),
         }
     }
@@ -51,12 +63,32 @@ impl fmt::Display for Subject {
             Self::Embedded => f.write_str("embedded"),
             Self::Collector(path) => write!(f, "collector:{}", path.display()),
             Self::Image(image) => write!(f, "image:{image}"),
+            Self::Sidecar(sidecar) => sidecar.fmt(f),
         }
     }
 }
 
 impl Subject {
-    /// The command that runs the subject on `config`, with a cleared environment.
+    /// Whether its collector is known to be the pipeline in this executable.
+    pub fn is_embedded(&self) -> bool {
+        matches!(
+            self,
+            Self::Embedded
+                | Self::Sidecar(Sidecar::Program { collector: Some(Collector::Embedded), .. })
+        )
+    }
+
+    /// Whether a container engine runs it.
+    pub fn is_image(&self) -> bool {
+        matches!(self, Self::Image(_) | Self::Sidecar(Sidecar::Image(_)))
+    }
+
+    /// Its entry point, if it is a whole sidecar.
+    pub fn sidecar(&self) -> Option<&Sidecar> {
+        if let Self::Sidecar(sidecar) = self { Some(sidecar) } else { None }
+    }
+
+    /// The command that runs its collector on `config`, with a cleared environment.
     pub fn command(&self, config: &Path) -> std::io::Result<Command> {
         self.subcommand(None, config)
     }
@@ -101,12 +133,13 @@ impl Subject {
         all.map(|component| Some(component["name"].as_str()?.to_owned())).collect()
     }
 
-    /// The subject's executable, able to read `folder`.
+    /// Its collector's executable, able to read `folder`.
     fn program(&self, folder: &Path) -> std::io::Result<Command> {
         match self {
             Self::Embedded => own_command("collector"),
             Self::Collector(path) => Ok(bare_command(path)),
             Self::Image(image) => image.command(folder),
+            Self::Sidecar(sidecar) => sidecar.collector(folder),
         }
     }
 
@@ -114,5 +147,26 @@ impl Subject {
         let mut command = self.program(config.parent().unwrap_or(config))?;
         command.args(name).arg("--config").arg(config);
         Ok(command)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sidecar_prints_as_it_was_written() {
+        let valid = [
+            "sidecar:a",
+            "sidecar:a,collector=b/c",
+            "sidecar:a,collector=embedded",
+            "sidecar-image:a:1",
+        ];
+        for text in valid {
+            assert_eq!(text.parse::<Subject>().unwrap().to_string(), text);
+        }
+        for text in ["sidecar:", "sidecar:a,collector=", "sidecar:,collector=b", "sidecar-image:"] {
+            assert!(text.parse::<Subject>().is_err(), "{text}");
+        }
     }
 }

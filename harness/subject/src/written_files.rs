@@ -13,7 +13,7 @@ pub struct WrittenFile {
     pub is_in_secrets_folder: bool,
     /// Its permission bits.
     pub mode: u32,
-    /// What it holds, which may be a secret.
+    /// What it holds, if it is outside the secrets folder. That may be a secret.
     pub content: String,
 }
 
@@ -26,10 +26,13 @@ pub(crate) fn list(root: &Path, flags: &byoo_renderer::Flags) -> io::Result<Vec<
             if metadata.is_dir() {
                 folders.push(path);
             } else if metadata.is_file() && path != flags.accounts_secrets {
+                let is_in_secrets_folder = folder == flags.secrets_folder;
+                // An image's user may keep those from us, as it should.
+                let content = if is_in_secrets_folder { Vec::new() } else { fs::read(&path)? };
                 files.push(WrittenFile {
-                    is_in_secrets_folder: folder == flags.secrets_folder,
+                    is_in_secrets_folder,
                     mode: metadata.permissions().mode() & 0o777,
-                    content: String::from_utf8_lossy(&fs::read(&path)?).into_owned(),
+                    content: String::from_utf8_lossy(&content).into_owned(),
                     path: path.strip_prefix(root).unwrap_or(&path).into(),
                 });
             }

@@ -75,9 +75,32 @@ impl Fault {
         let on_request = NonZeroU64::MIN;
         Self { provider: None, signal: None, effect, on_request, lasts: None, requests: None }
     }
+
+    /// The same, with its length and its `Retry-After` divided by `factor`.
+    #[must_use]
+    pub fn shortened(&self, factor: u32) -> Self {
+        let shorten = |time: Option<Duration>| time?.checked_div(factor);
+        let mut fault = Self { lasts: shorten(self.lasts), ..self.clone() };
+        if let Effect::Status { retry_after, .. } | Effect::PartialRefusal { retry_after, .. } =
+            &mut fault.effect
+        {
+            *retry_after = shorten(*retry_after);
+        }
+        fault
+    }
 }
 
 impl Effect {
+    /// The wait that its reply asks for.
+    pub fn retry_after(self) -> Option<Duration> {
+        match self {
+            Self::Status { retry_after, .. } | Self::PartialRefusal { retry_after, .. } => {
+                retry_after
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it acts on connections rather than on requests.
     pub fn is_on_connections(self) -> bool {
         matches!(self, Self::RefuseConnections | Self::Certificate(_))

@@ -1,7 +1,7 @@
 //! Decides whether a command's pods get namespaces.
 
 use byoo_scenario::RunOptions;
-use byoo_subject::{StoreKind, Subject, container, namespaces};
+use byoo_subject::{Renderer, StoreKind, container, namespaces};
 
 use super::exit::Failure;
 
@@ -20,9 +20,17 @@ impl Isolation {
         runs: impl IntoIterator<Item = &'a RunOptions>,
     ) -> Result<(), Failure> {
         let has_image = |run: &RunOptions| {
-            matches!(run.subject, Subject::Image(_))
-                || matches!(run.federation, StoreKind::Image(_))
+            run.subject.is_image() || matches!(run.federation, StoreKind::Image(_))
         };
+        let runs: Vec<_> = runs.into_iter().collect();
+        let has_two_renderers = |run: &&RunOptions| {
+            run.subject.sidecar().is_some() && run.renderer != Renderer::BuiltIn
+        };
+        if runs.iter().any(has_two_renderers) {
+            return Err(Failure::bad_input(
+                "a sidecar renders its own config, so it takes no renderer",
+            ));
+        }
         // An engine's containers are on the machine's network, whatever ours is.
         if runs.into_iter().any(has_image) {
             container::require_engine().map_err(Failure::could_not_run)?;

@@ -12,7 +12,8 @@ use super::isolation::Isolation;
 /// How scenarios are run.
 #[derive(Debug, Clone, clap::Args)]
 pub struct RunnerArgs {
-    /// The collector under test: `embedded`, `collector:PATH` or `image:REF[,entrypoint=PATH]`
+    /// What is tested: `embedded`, `collector:PATH`, `image:REF[,entrypoint=PATH]`,
+    /// `sidecar:PATH[,collector=PATH]` or `sidecar-image:REF`
     #[arg(long, env = "BYOO_SUBJECT", default_value_t)]
     subject: Subject,
     /// A command that writes each pod's config and secret files, given the sidecar's flags
@@ -36,6 +37,9 @@ pub struct RunnerArgs {
     /// Keeps those of passing cases too
     #[arg(long, env = "BYOO_KEEP_PASSING", requires = "keep")]
     keep_passing: bool,
+    /// Leaves the subject's waits as they are in production, however long a case then takes
+    #[arg(long, env = "BYOO_REAL_TIME", value_parser = clap::builder::FalseyValueParser::new())]
+    real_time: bool,
     #[command(flatten)]
     isolation: Isolation,
 }
@@ -47,6 +51,7 @@ impl RunnerArgs {
         let mut replay_flags: Vec<_> =
             known.iter().flat_map(|path| ["--known".into(), path.display().to_string()]).collect();
         replay_flags.extend(isolation.no_namespaces.then(|| "--no-namespaces".into()));
+        replay_flags.extend(self.real_time.then(|| "--real-time".into()));
         let renderer = renderer.unwrap_or_default();
         let known = known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
         let options = RunOptions {
@@ -58,6 +63,7 @@ impl RunnerArgs {
             jobs,
             keep,
             keeps_passing: self.keep_passing,
+            real_time: self.real_time,
             replay_flags,
             ..crate::built_in::options()?
         };

@@ -6,14 +6,14 @@ use std::time::Duration;
 use byoo_api::model::Secret;
 use byoo_checks::Observation;
 use byoo_scenario::step::SecretsAction;
-use byoo_subject::supervision::Supervision;
-use byoo_subject::{Pod, Poller, Subject};
+use byoo_subject::{Pod, Poller, Subject, Supervision};
 use tokio::net::TcpStream;
 
 use crate::error::CaseError;
 use crate::testbed::Testbed;
 
-/// A collector may drain for 30 s before its successor starts.
+/// A collector may drain for 30 s before its successor starts, and NVIDIA's sidecar looks for new
+/// secrets every 30 s.
 const RECOVERY_LIMIT: Duration = Duration::from_secs(40);
 
 pub async fn act_on_secrets(
@@ -71,8 +71,9 @@ pub async fn kill_collector(testbed: &mut Testbed<'_>) -> Result<Observation, Ca
     testbed.mark("collector: killed".into());
     let pod = testbed.pod()?;
     let before = pod.supervision().await.unwrap_or_default();
-    pod.kill_collector()?;
-    Ok(Observation::Restarted(recovers(pod, |now| now.restarts > before.restarts).await))
+    let is_back =
+        pod.kill_collector()? && recovers(pod, |now| now.restarts > before.restarts).await;
+    Ok(Observation::Restarted(is_back))
 }
 
 /// Whether the supervisor comes to be `done`, with a healthy collector.

@@ -52,7 +52,22 @@ impl Image {
     ///
     /// The folder's files become readable to any user, so its parent must be private.
     pub fn command(&self, folder: &Path) -> io::Result<Command> {
+        self.command_with(&[], folder)
+    }
+
+    /// The same, and the container can write wherever `folder` lets any user.
+    pub(crate) fn writing_command(&self, folder: &Path) -> io::Result<Command> {
+        self.command_with(&["--writable"], folder)
+    }
+
+    /// The same image with another entry point.
+    pub(crate) fn entered_at(&self, path: &str) -> Self {
+        Self { entrypoint: Some(path.into()), ..self.clone() }
+    }
+
+    fn command_with(&self, flags: &[&str], folder: &Path) -> io::Result<Command> {
         let mut command = own_command("container")?;
+        command.args(flags);
         let engine =
             ENGINE_VARIABLES.iter().filter_map(|&name| Some((name, std::env::var_os(name)?)));
         command.envs(engine).arg(self.to_string()).arg(folder).arg("--");

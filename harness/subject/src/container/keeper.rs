@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use futures::StreamExt;
@@ -23,6 +23,8 @@ use crate::command::ROLE_VARIABLE;
 pub struct Args {
     #[arg(long)]
     pub(super) keeper: bool,
+    #[arg(long)]
+    writable: bool,
     image: Image,
     folder: PathBuf,
     #[arg(last = true)]
@@ -78,12 +80,13 @@ pub(super) async fn run(args: Args) -> Result<u8, Error> {
 }
 
 async fn start(
-    Args { image, folder, words, .. }: Args,
+    Args { image, folder, words, writable, .. }: Args,
 ) -> Result<ContainerAsync<GenericImage>, Error> {
     // The image's own user is not ours.
     open_to_all(&folder)?;
     let path = folder.to_string_lossy();
-    let mount = Mount::bind_mount(&*path, &*path).with_access_mode(AccessMode::ReadOnly);
+    let access = if writable { AccessMode::ReadWrite } else { AccessMode::ReadOnly };
+    let mount = Mount::bind_mount(&*path, &*path).with_access_mode(access);
     let request = describe(&image).with_network("host").with_cmd(words);
     let request =
         request.with_mount(Mount::tmpfs_mount("/tmp").with_mode(0o1777)).with_mount(mount);
@@ -109,13 +112,18 @@ fn describe(Image { reference, entrypoint }: &Image) -> GenericImage {
     entrypoint.iter().fold(image, |image, path| image.with_entrypoint(path))
 }
 
+/// Lets any user read what is ours. What a container wrote stays as it left it.
 fn open_to_all(path: &Path) -> io::Result<()> {
-    let kind = fs::symlink_metadata(path)?.file_type();
-    if kind.is_dir() {
-        fs::set_permissions(path, Permissions::from_mode(0o755))?;
+    let metadata = fs::symlink_metadata(path)?;
+    if metadata.uid() != rustix::process::geteuid().as_raw() {
+        return Ok(());
+    }
+    let allow = |bits| fs::set_permissions(path, Permissions::from_mode(metadata.mode() | bits));
+    if metadata.is_dir() {
+        allow(0o055)?;
         fs::read_dir(path)?.try_for_each(|entry| open_to_all(&entry?.path()))?;
-    } else if kind.is_file() {
-        fs::set_permissions(path, Permissions::from_mode(0o644))?;
+    } else if metadata.is_file() {
+        allow(0o044)?;
     }
     Ok(())
 }

@@ -3,10 +3,11 @@
 //! A namespace belongs to a thread, so a short-lived thread enters them for whatever must happen
 //! inside, such as starting a process. That process is then an ordinary child of the harness.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicU16, Ordering};
@@ -173,6 +174,15 @@ impl Sandbox {
         let path = std::path::absolute(path)?;
         self.inside(|| mounts::make_private(&path, scratch))?;
         if is_folder { self.inside(|| std::fs::create_dir(&path)) } else { Ok(()) }
+    }
+
+    /// Gives the pod an executable `script` of its own at `path`.
+    pub fn install(&self, path: &Path, script: &str, scratch: &Path) -> io::Result<()> {
+        self.make_private(path, false, scratch)?;
+        self.inside(|| {
+            std::fs::write(path, script)?;
+            std::fs::set_permissions(path, Permissions::from_mode(0o755))
+        })
     }
 
     /// How often the pod has tried to reach an address to which it has no route.
