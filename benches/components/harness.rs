@@ -6,29 +6,39 @@ use byoo_compat::diff::differences;
 use byoo_compat::inventory::{Inventory, Metric};
 use byoo_contract::{Provider, Signal};
 use byoo_ledger::{Changes, Destination, Ledger, SignalLedger};
-use byoo_mocks::vendors::Record;
+use byoo_mocks::vendors::OtlpRequest;
 use byoo_mocks::workloads::Reply;
 use byoo_renderer::{Secrets, Settings, parse_input, render};
-use byoo_wire::otlp::encode_items;
 use criterion::{BatchSize, Criterion};
 
-use crate::{ITEMS, group, items, traffic};
+use crate::{ITEMS, group, traffic};
 
 pub fn ledger(criterion: &mut Criterion, signal: Signal) {
     let (traffic, provider) = (Arc::new(traffic(signal)), Provider::OtelCollector);
     let address = Arc::new(Destination { name: "bench".into(), provider, signals: vec![signal] });
-    let verify = |records| {
+    let sent = || {
         let ledger = Ledger::new(false);
         let account = ledger.open(SignalLedger::new(provider, traffic.clone(), Changes::default()));
-        account.attempt(0..ITEMS);
+        let body = account.request(0..ITEMS).into();
         account.answer(0..ITEMS, &Reply::Acknowledged);
-        ledger.sink(address.clone()).stored(records);
-        assert_eq!(ledger.close().counts.delivered, u64::from(ITEMS));
+        (ledger, OtlpRequest { signal, items: ITEMS as usize, body })
     };
-    let stored = || items(&traffic).map(Record::Otlp).collect();
-    group(criterion, "ledger", signal)
-        .bench_function("generate", |it| it.iter(|| encode_items(signal, items(&traffic))))
-        .bench_function("verify", |it| it.iter_batched(stored, verify, BatchSize::SmallInput));
+    let mut group = group(criterion, "ledger", signal);
+    group.bench_function("generate", |bencher| bencher.iter(sent));
+    for (name, decodes) in [("verify-by-fingerprint", false), ("verify-by-decoding", true)] {
+        let verify = |(ledger, request): (Arc<Ledger>, OtlpRequest)| {
+            let sink = ledger.sink(address.clone());
+            if decodes {
+                sink.stored(request.records());
+            } else {
+                sink.stored_otlp(&request);
+            }
+            assert_eq!(ledger.close().counts.delivered, u64::from(ITEMS));
+        };
+        group.bench_function(name, |bencher| {
+            bencher.iter_batched(sent, verify, BatchSize::SmallInput);
+        });
+    }
 }
 
 pub fn renderer(criterion: &mut Criterion) {

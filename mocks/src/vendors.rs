@@ -26,12 +26,13 @@ use bytes::Bytes;
 pub use exchange::Exchange;
 pub use fault::{BadCertificate, Effect, Fault};
 pub use providers::GrafanaLimit;
-pub use record::{Native, NativeKind, Record, Refusal, Sink};
+pub use record::{Native, NativeKind, OtlpRequest, Record, Refusal, Sink};
 pub use schedule::FaultHandle;
 use tokio::net::TcpListener;
 
 use self::account::Account;
 use self::address::Address;
+use self::intake::Batch;
 use crate::gateway::{Gateway, Listener};
 use crate::pki::{Authority, PkiError};
 
@@ -214,18 +215,22 @@ pub fn is_retryable(provider: Provider, status: u16) -> bool {
     providers::intake(&VendorOptions { provider, ..VendorOptions::default() }).is_retryable(status)
 }
 
-/// What `provider` would store of one request to an endpoint with the path `base`. It needs no
-/// socket, and checks neither the credential nor the order of samples.
-pub fn records_in(
+/// Gives `sink` what `provider` would store of one request to an endpoint with the path `base`. It
+/// needs no socket, and checks neither the credential nor the order of samples.
+pub fn store_in(
     provider: Provider,
     signal: Signal,
     base: &str,
     request: http::Request<Bytes>,
-) -> Vec<Record> {
+    sink: &dyn Sink,
+) {
     let options = VendorOptions { provider, signals: vec![signal], ..VendorOptions::default() };
     let (intake, (parts, body)) = (providers::intake(&options), request.into_parts());
     let request = intake::Request { parts: &parts, host: None, base, now: SystemTime::now() };
-    let Ok(route) = intake.route(&request) else { return Vec::new() };
-    let batch = decode::decode(&*intake, &request, &route, &body).batch;
-    batch.kept().filter(|_| batch.violation.is_none()).cloned().collect()
+    let Ok(route) = intake.route(&request) else { return };
+    match decode::decode(&*intake, &request, &route, &body).batch {
+        Batch { violation: Some(_), .. } => {}
+        Batch { undecoded: Some(request), .. } => sink.stored_otlp(&request),
+        batch => sink.stored(batch.kept().cloned().collect()),
+    }
 }

@@ -12,9 +12,10 @@ mod sender;
 mod vocabulary;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use byoo_contract::Signal;
-use byoo_wire::otlp::Item;
+use byoo_wire::otlp::{Item, encode_items};
 pub use exposed::{EXPOSED_HOST, EXPOSED_PORT, Exposed, LINE_KEY};
 pub use generated::{Generated, Kinds, UnknownKind, basic_kind_names, kind_names};
 pub use inference::serve_requests;
@@ -42,6 +43,16 @@ pub trait Traffic: Send + Sync {
 
     /// The item numbered `id`, which must be below [`count`](Self::count).
     fn item(&self, id: u32) -> Item;
+
+    /// The export request that holds these items, in order.
+    fn request(&self, ids: Range<u32>) -> Vec<u8> {
+        encode_items(self.signal(), ids.map(|id| self.item(id)))
+    }
+
+    /// Whether it is certain that no list of attributes has a key twice.
+    fn has_unique_keys(&self) -> bool {
+        false
+    }
 
     /// What sort of item `id` is, such as `empty-body`. Reports and known findings group by it.
     fn kind(&self, id: u32) -> Cow<'_, str>;

@@ -22,6 +22,7 @@ mod security;
 mod setup;
 mod sidecar;
 mod sidecar_subjects;
+mod soak;
 #[path = "../support/mod.rs"]
 mod support;
 mod tenant;

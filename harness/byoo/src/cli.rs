@@ -18,6 +18,7 @@ mod runner_args;
 mod runtime;
 mod setup;
 mod sidecar;
+mod soak_bar;
 mod task;
 mod telemetry;
 mod tenant;

@@ -83,7 +83,7 @@ impl Gate {
             bar.set_message("measuring throughput");
             let (began, [old, new]) =
                 (Instant::now(), [baseline, candidate].map(Side::measuring_runner));
-            let measured = bench::compare_for_gate(&old, &new).await;
+            let measured = Box::pin(bench::compare_for_gate(&old, &new)).await;
             record.reasons.extend(reasons::of_throughput(&measured));
             record.throughput = Some(new.record_of(vec![measured], began));
         }

@@ -12,7 +12,7 @@ use byoo_ledger::comparison::ItemLog;
 use byoo_ledger::platform::SourceReport;
 use byoo_ledger::{Destination, LedgerSummary, StoredRecords};
 use byoo_mocks::vendors::Exchange;
-use byoo_record::{Event, Measurement, Moment};
+use byoo_record::{Event, FaultPeriod, Measurement, Moment, Reading};
 use byoo_scenario::Call;
 use byoo_scenario::step::Scrape;
 use byoo_subject::{PodError, PodHistory, RenderError, Secrets, TimeScale, WrittenFile};
@@ -62,6 +62,10 @@ pub struct History {
     pub timeline: Vec<Moment>,
     /// When steps and faults took effect.
     pub events: Vec<Event>,
+    /// When each fault was in force.
+    pub faults: Vec<FaultPeriod>,
+    /// The subject's memory and queue over time.
+    pub readings: Vec<Reading>,
     /// How much faster than production the case ran. The timeline has production's times.
     pub time_scale: TimeScale,
     /// Whether the machine's own delays could have changed the result in that scaled time.

@@ -56,6 +56,8 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
         seconds: history.duration.as_millis() as f64 / 1000.0,
         timeline: history.timeline.clone(),
         events: history.events.clone(),
+        faults: history.faults.clone(),
+        readings: history.readings.clone(),
         measured: history.measured,
         compared: None,
     }

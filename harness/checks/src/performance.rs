@@ -2,7 +2,7 @@
 
 use byoo_contract::Period;
 use byoo_record::{Finding, Measurement, Outcome};
-use byoo_scenario::check::Performance;
+use byoo_scenario::check::{GrowthLimit, Performance};
 
 /// One figure, and the scenario's limit on it.
 struct Figure {
@@ -44,5 +44,24 @@ pub fn judge(check: &Performance, measured: Option<&Measurement>) -> Vec<Finding
         }
         .of_kind(*unit)
     };
-    too_low.chain(too_high).map(finding).collect()
+    let growth = check.max_memory_growth.and_then(|limit| judge_growth(limit, measured));
+    too_low.chain(too_high).map(finding).chain(growth).collect()
+}
+
+/// The limit is met or missed only if the whole confidence interval says so.
+fn judge_growth(limit: GrowthLimit, measured: &Measurement) -> Option<Finding> {
+    let (limit, kind) = (limit.bytes_per_minute, "memory growth");
+    let Some(growth) = measured.memory_growth_bytes_per_minute else {
+        let message = "memory growth is unknown: the soak was too short, or the subject restarted";
+        return Some(Finding::new(Outcome::NotMeasured, message).of_kind(kind));
+    };
+    let mebibytes = limit / f64::from(1 << 20);
+    let message = format!("memory grows by {growth}, where the limit is {mebibytes:.2}");
+    if growth.high <= limit {
+        None
+    } else if growth.low > limit {
+        Some(Finding::new(Outcome::Performance, message).of_kind(kind))
+    } else {
+        Some(Finding::new(Outcome::TooNoisy, message + "; soak for longer").of_kind(kind))
+    }
 }

@@ -52,11 +52,16 @@ impl Changes {
 }
 
 impl Edits {
-    fn is_empty(&self) -> bool {
+    /// The keys that it adds, overwrites or removes.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.insert.keys().chain(self.upsert.keys()).chain(&self.delete).map(String::as_str)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
         self.insert.is_empty() && self.upsert.is_empty() && self.delete.is_empty()
     }
 
-    fn apply(&self, attributes: &mut Vec<KeyValue>) {
+    pub(crate) fn apply(&self, attributes: &mut Vec<KeyValue>) {
         attributes.retain(|pair| {
             !self.delete.contains(&pair.key) && !self.upsert.contains_key(&pair.key)
         });

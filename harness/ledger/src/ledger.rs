@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use byoo_contract::Signal;
-use byoo_mocks::vendors::{Record, Refusal, Sink};
+use byoo_mocks::vendors::{OtlpRequest, Record, Refusal, Sink};
 use parking_lot::{Mutex, RwLock};
 
 use crate::chunks::Chunks;
@@ -18,6 +18,8 @@ use crate::tracker::{Destination, SeriesTracker};
 const MOST_KEPT: usize = 200_000;
 /// Past this many groups of unexpected records, the rest are counted together.
 const MOST_GROUPS: usize = 50;
+/// The items of a request share their times, so one in this many says as much as all of them.
+const LATENCY_SAMPLE: usize = 16;
 
 /// The ledger of one case.
 #[derive(Default)]
@@ -189,9 +191,10 @@ impl Sink for EndpointSink {
         }
         if let Some(latency) = self.ledger.progress.latency() {
             let now = std::time::Instant::now();
-            // The items of a request share their times, so a sample says as much as all of them.
-            let sample =
-                records.iter().step_by(16).filter_map(|record| self.ledger.identify(record));
+            let sample = records
+                .iter()
+                .step_by(LATENCY_SAMPLE)
+                .filter_map(|record| self.ledger.identify(record));
             sample.for_each(|(ledger, id)| latency.arrived(ledger.signal(), id, now));
         }
         let enter = |record: &Record| self.ledger.enter(&self.destination, record);
@@ -209,6 +212,24 @@ impl Sink for EndpointSink {
             }
         }
         self.ledger.progress.add(0, completed as u64);
+    }
+
+    fn stored_otlp(&self, request: &OtlpRequest) {
+        let Self { ledger, destination } = self;
+        let reads_records = ledger.kept.is_some() || ledger.items.get().is_some();
+        let signal = request.signal;
+        let items =
+            ledger.of(signal).filter(|_| !reads_records && destination.signals.contains(&signal));
+        let Some((items, ids)) =
+            items.and_then(|items| Some((items, items.recognise(&request.body)?)))
+        else {
+            return self.stored(request.records());
+        };
+        if let Some(latency) = ledger.progress.latency() {
+            let now = std::time::Instant::now();
+            ids.iter().step_by(LATENCY_SAMPLE).for_each(|&id| latency.arrived(signal, id, now));
+        }
+        ledger.progress.add(0, items.store_unchanged(&ids));
     }
 
     fn refused(&self, mut records: Vec<Record>, refusal: &Refusal) {

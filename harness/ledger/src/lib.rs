@@ -5,6 +5,7 @@ mod chunks;
 pub mod comparison;
 mod container_logs;
 mod exposed;
+mod fingerprint;
 mod latency;
 mod ledger;
 pub mod platform;

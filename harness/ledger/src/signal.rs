@@ -1,6 +1,7 @@
 //! The items of one signal, as sets of ids.
 
 mod states;
+mod unchanged;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -35,12 +36,15 @@ pub struct SignalLedger {
     pub(crate) changes: Changes,
     state: Mutex<ItemStates>,
     recent: Mutex<VecDeque<(u32, Arc<Translation>)>>,
+    /// The fingerprint that each of the newest items should arrive with, by id, as a ring.
+    expected: Mutex<Vec<u64>>,
 }
 
 impl SignalLedger {
     /// A ledger for `traffic`, which should reach `provider` with only these `changes`.
     pub fn new(provider: Provider, traffic: Arc<dyn Traffic>, changes: Changes) -> Self {
-        Self { provider, traffic, changes, state: Mutex::default(), recent: Mutex::default() }
+        let (state, recent, expected) = Default::default();
+        Self { provider, traffic, changes, state, recent, expected }
     }
 
     /// The signal.
@@ -68,7 +72,9 @@ impl SignalLedger {
         let state = &mut *self.state.lock();
         match reply {
             Reply::Acknowledged => {
-                state.outstanding.extend(ids.clone().filter(|&id| !state.arrived.contains(id)));
+                let mut awaited = Ids::new();
+                awaited.insert_range(ids.clone());
+                state.outstanding |= awaited - &state.arrived;
                 state.acknowledged.insert_range(ids);
             }
             Reply::Refused(why) => state.refused.add(ids, why, || None),

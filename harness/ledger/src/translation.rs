@@ -52,6 +52,14 @@ pub(crate) fn translate_owned(
     out
 }
 
+/// Whether `provider` stores every item just as it gets it.
+pub(crate) fn stores_whole(provider: Provider) -> bool {
+    match provider {
+        Kratos | OtelCollector | ServiceNow => true,
+        AzureMonitor | Datadog | GrafanaCloud | KratosThanos | Prometheus | Splunk => false,
+    }
+}
+
 /// The record in which `provider` should store a resource, if it keeps one apart from its items.
 pub(crate) fn translate_resource(provider: Provider, origin: &Origin) -> Option<Expected> {
     match provider {

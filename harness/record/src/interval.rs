@@ -16,8 +16,13 @@ pub struct Interval {
     pub high: f64,
 }
 
-/// Student's t at 97.5%, for 1 to 10 degrees of freedom.
-const T: [f64; 10] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
+/// Student's t at 97.5%, with so many degrees of freedom.
+pub(crate) fn student_t(freedom: usize) -> Option<f64> {
+    const TABLE: [f64; 10] =
+        [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
+    // Past the table, this is within 0.2% of the true value.
+    Some(TABLE.get(freedom.checked_sub(1)?).copied().unwrap_or(1.96 + 2.4 / (freedom - 1) as f64))
+}
 
 impl Interval {
     /// From the ratios of two or more pairs. It works in logarithms, so that twice and half are
@@ -25,9 +30,7 @@ impl Interval {
     pub fn of(ratios: impl IntoIterator<Item = f64>) -> Option<Self> {
         let logarithms: Vec<_> = ratios.into_iter().map(f64::ln).collect();
         let pairs = logarithms.len() as f64;
-        // Past the table, this is within 0.2% of the true value.
-        let t =
-            T.get(logarithms.len().checked_sub(2)?).copied().unwrap_or(1.96 + 2.4 / (pairs - 2.0));
+        let t = student_t(logarithms.len().checked_sub(1)?)?;
         let mean = logarithms.iter().sum::<f64>() / pairs;
         let variance = logarithms.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (pairs - 1.0);
         let margin = t * (variance / pairs).sqrt();

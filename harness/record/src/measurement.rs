@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::growth::Growth;
 use crate::interval::Interval;
 
 /// What one case cost.
@@ -20,6 +21,9 @@ pub struct Measurement {
     pub latency_ms: Latency,
     /// The most that the subject had resident.
     pub peak_memory_bytes: u64,
+    /// How fast its memory grew after warm-up, if the case is a soak.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_growth_bytes_per_minute: Option<Growth>,
     /// Request bodies as the vendors got them.
     pub wire_bytes_per_item: f64,
     /// From starting the subject until it was healthy.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::finding::Finding;
 use crate::measurement::{Comparison, Measurement};
 use crate::provenance::Provenance;
+use crate::timeline::{FaultPeriod, Reading};
 use crate::verdict::Verdict;
 
 /// Declares a list that is written to JSON beside its verdict. The verdict is always computed from
@@ -154,6 +155,12 @@ pub struct CaseRecord {
     pub timeline: Vec<Moment>,
     /// When its faults and other steps took effect.
     pub events: Vec<Event>,
+    /// When each fault was in force.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<FaultPeriod>,
+    /// The subject's memory and queue over time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readings: Vec<Reading>,
     /// What it cost, if it was measured.
     #[serde(flatten)]
     pub measured: Option<Measurement>,
@@ -242,6 +249,9 @@ pub struct Moment {
     pub sent: u64,
     /// Items that vendors have stored.
     pub stored: u64,
+    /// Those of the sent items that the subject did not acknowledge.
+    #[serde(default)]
+    pub refused: u64,
 }
 
 /// Something that the scenario did.

@@ -13,7 +13,7 @@ use byoo_contract::Provider;
 use byoo_contract::launch::Environment;
 use byoo_input::{Located, Span};
 use byoo_ledger::{Changes, Destination, Ledger, SignalLedger};
-use byoo_mocks::vendors::Record;
+use byoo_mocks::vendors::OtlpRequest;
 use byoo_mocks::workloads::{Encoding, Sender};
 use byoo_scenario::{Case, Check, Plan};
 use byoo_wire::otlp;
@@ -61,8 +61,8 @@ async fn run(case: &Case, seed: u64) -> Result<History, CaseError> {
         }));
         let store = async move |body: Bytes| {
             wire_bytes.fetch_add(body.len(), Relaxed);
-            let items = otlp::decode_items(signal, &body).map_err(|_| StatusCode::BAD_REQUEST)?;
-            sink.stored(items.into_iter().map(Record::Otlp).collect());
+            let items = otlp::validate(signal, &body).map_err(|_| StatusCode::BAD_REQUEST)?;
+            sink.stored_otlp(&OtlpRequest { signal, items, body });
             Ok::<_, StatusCode>(())
         };
         router = router.route(otlp::http_path(signal), post(store));

@@ -9,7 +9,6 @@ use byoo_compat::snapshot::identity;
 use byoo_contract::Signal;
 use byoo_input::Span;
 use byoo_mocks::vendors::Record;
-use byoo_record::Event;
 use byoo_scenario::Plan;
 use byoo_subject::Pod;
 
@@ -18,18 +17,21 @@ use crate::endpoint::Endpoint;
 use crate::error::CaseError;
 use crate::meter::ResourceMeter;
 use crate::platform::Platform;
+use crate::sampler::SoakObserver;
 use crate::testbed::Testbed;
-use crate::{own_page, steps, traffic, wait};
-
-/// The timeline shows this many of the requests that faults affected at one endpoint.
-const MOST_FAULT_EVENTS: usize = 50;
+use crate::{own_page, steps, timeline, traffic, wait};
 
 /// All that can be observed of `plan`. `components` is what the subject has listed, if it has.
-pub async fn execute(plan: &Plan, components: Option<BTreeSet<String>>) -> History {
+pub async fn execute(
+    plan: &Plan,
+    components: Option<BTreeSet<String>>,
+    observer: Option<SoakObserver>,
+) -> History {
     let (began, mut history) = (Instant::now(), History::default());
     match Testbed::start(plan).await {
         Err(error) => history.interruption = Some(error.into()),
         Ok(mut testbed) => {
+            testbed.sampler.observer = observer;
             history.items = plan.options.logs_items.then(|| testbed.ledger.log_items());
             let run = run(&mut testbed, components, &mut history);
             history.interruption = match tokio::time::timeout(plan.timeout, run).await {
@@ -37,6 +39,7 @@ pub async fn execute(plan: &Plan, components: Option<BTreeSet<String>>) -> Histo
                 Err(_) => Some(Interruption::TimedOut),
             };
             history = collect(testbed, history);
+            timeline::put_in_production_time(&mut history);
         }
     }
     History { duration: began.elapsed(), ..history }
@@ -68,9 +71,8 @@ async fn run(
         let observation = steps::execute(step, testbed).await?;
         history.steps.extend(observation.map(|observation| (step.span, observation)));
     }
-    if let Some(workload) = &mut testbed.workload {
-        workload.finish().await;
-    }
+    testbed.finish_sending().await;
+    let growth = testbed.sampler.growth();
     if !wait::settle(testbed).await && testbed.pod.as_mut().is_some_and(Pod::is_running) {
         history.ledger_at_deadline = Some(testbed.ledger.close());
     }
@@ -78,6 +80,9 @@ async fn run(
         let wire_bytes = testbed.exchanges().map(|exchange| exchange.bytes).sum();
         meter.finish(testbed.pod.as_ref(), wire_bytes, || testbed.ledger.close().counts.delivered)
     });
+    if let Some(measured) = &mut history.measured {
+        measured.memory_growth_bytes_per_minute = growth;
+    }
     history.own_series_are_missing = needs.own_series && !own_page::await_series(testbed).await;
     history.own_metrics = own_page::read(testbed).await;
     own_page::sample(testbed).await;
@@ -118,29 +123,14 @@ fn sources(testbed: &Testbed) -> Result<SourceInventory, CaseError> {
 
 /// Ends the testbed, and adds what its parts recorded.
 fn collect(testbed: Testbed, observed: History) -> History {
-    let Testbed { pod, ledger, endpoints, platform, gateway, inspector, mut events, pace, .. } =
+    let (events, faults) = (timeline::events(&testbed), timeline::faults(&testbed));
+    let Testbed { pod, ledger, endpoints, platform, gateway, inspector, sampler, pace, .. } =
         testbed;
     let log = |endpoint: &Endpoint| EndpointLog {
         destination: endpoint.destination.clone(),
         exchanges: endpoint.vendor.exchanges(),
     };
     let endpoints: Vec<_> = endpoints.iter().map(log).collect();
-    for EndpointLog { destination, exchanges } in &endpoints {
-        let faulted = exchanges.iter().filter(|exchange| exchange.fault.is_some());
-        events.extend(faulted.take(MOST_FAULT_EVENTS).map(|exchange| Event {
-            seconds: ledger.progress().seconds_at(exchange.at),
-            label: match exchange.status {
-                Some(status) => format!("fault: {} answered {status}", destination.provider),
-                None => format!("fault: {} gave no reply", destination.provider),
-            },
-        }));
-    }
-    events.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    let mut timeline = ledger.progress().timeline();
-    let moments = timeline.iter_mut().map(|moment| &mut moment.seconds);
-    for seconds in moments.chain(events.iter_mut().map(|event| &mut event.seconds)) {
-        *seconds *= f64::from(pace.scale.factor());
-    }
     let (tallies, leaks) = inspector.finish();
     History {
         tallies,
@@ -152,10 +142,12 @@ fn collect(testbed: Testbed, observed: History) -> History {
         endpoints,
         strays: gateway.strays(),
         secrets: inspector.secrets.clone(),
-        timeline,
+        timeline: ledger.progress().timeline(),
         time_scale: pace.scale,
         fell_behind: pace.fell_behind(),
         events,
+        faults,
+        readings: sampler.finish(),
         ..observed
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use byoo_checks::{Tallies, leaks};
 use byoo_input::Located;
 use byoo_ledger::Destination;
-use byoo_mocks::vendors::{Exchange, Record, Refusal, Sink};
+use byoo_mocks::vendors::{Exchange, OtlpRequest, Record, Refusal, Sink};
 use byoo_scenario::{Check, Plan};
 use byoo_subject::Secrets;
 use http::request::Parts;
@@ -86,6 +86,14 @@ impl Sink for InspectedSink {
     fn stored(&self, records: Vec<Record>) {
         self.tally(&records, true);
         self.inner.stored(records);
+    }
+
+    fn stored_otlp(&self, request: &OtlpRequest) {
+        if self.inspector.checks.is_empty() {
+            self.inner.stored_otlp(request);
+        } else {
+            self.stored(request.records());
+        }
     }
 
     fn refused(&self, records: Vec<Record>, refusal: &Refusal) {

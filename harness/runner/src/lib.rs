@@ -1,5 +1,6 @@
 //! Executes cases on a testbed, many at a time. It only observes: `byoo_checks` judges.
 
+mod admission;
 mod alone;
 mod control_plane;
 mod deadline;
@@ -9,6 +10,7 @@ mod enrichment;
 mod error;
 mod evidence;
 mod execute;
+mod exporter_metrics;
 mod inspector;
 mod machine;
 mod meter;
@@ -17,9 +19,11 @@ mod own_series;
 mod pace;
 mod platform;
 mod runner;
+mod sampler;
 mod scrapers;
 mod steps;
 mod testbed;
+mod timeline;
 mod tracing_backend;
 mod traffic;
 mod usage;
@@ -28,3 +32,4 @@ mod workload;
 
 pub use self::error::CaseError;
 pub use self::runner::{CaseResult, Runner};
+pub use self::sampler::SoakStatus;

@@ -51,6 +51,8 @@ impl ResourceMeter {
         // Without a schedule, the load is always less than was wanted.
         let fell_short = !self.is_paced || took > planned.mul_f64(LEEWAY);
         let was_busy = harness.running + harness.starved > took / 2;
+        // A subject that used a whole core, and more than the harness, was not kept waiting.
+        let had_its_fill = subject.running > took.mul_f64(0.9).max(harness.running);
         Some(Measurement {
             items,
             items_per_second: (items as f64 / took.as_secs_f64()).round(),
@@ -58,10 +60,11 @@ impl ResourceMeter {
             items_per_cpu_second: (items as f64 / subject.running.as_secs_f64()).round(),
             latency_ms: latency.percentiles(),
             peak_memory_bytes: subject.peak_memory,
+            memory_growth_bytes_per_minute: None,
             wire_bytes_per_item: wire_bytes as f64 / items as f64,
             start_up_ms: pod.map_or(Duration::ZERO, Pod::start_up).as_millis() as f64,
             harness_cpu_seconds: harness.running.as_secs_f64(),
-            harness_was_the_limit: pod.is_some() && fell_short && was_busy,
+            harness_was_the_limit: pod.is_some() && fell_short && was_busy && !had_its_fill,
         })
     }
 }

@@ -1,18 +1,22 @@
 //! Schedules cases, and takes each through plan, execute and judge.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use byoo_checks::{History, Interruption, judge};
+use byoo_contract::Provider;
 use byoo_record::{CaseRecord, Provenance, RunRecord, Verdict};
 use byoo_scenario::{Case, Needs, Plan, RunOptions, Scenario};
 use byoo_subject::{TimeScale, namespaces};
 use futures::StreamExt;
 use tokio::sync::{Mutex, OnceCell};
 
+use crate::admission::Admission;
 use crate::execute::execute;
 use crate::machine::{self, Watchdog};
+use crate::sampler::{SoakObserver, SoakStatus};
 use crate::scrapers::Scrapers;
 use crate::{alone, evidence};
 
@@ -26,7 +30,6 @@ const LONGEST_REPEAT: Duration = Duration::from_mins(2);
 const UNSEEN_WITHOUT_NAMESPACES: &str = "connections past the gateway, and the addresses on which a config listens: pods had no namespaces of their own";
 
 /// Runs cases with one set of options.
-#[derive(Debug)]
 pub struct Runner {
     options: Arc<RunOptions>,
     scrapers: Scrapers,
@@ -34,6 +37,8 @@ pub struct Runner {
     components: OnceCell<Option<BTreeSet<String>>>,
     serves_plain_input: OnceCell<bool>,
     watchdog: OnceLock<Watchdog>,
+    soak_observer: OnceLock<SoakObserver>,
+    admission: Admission,
 }
 
 /// A case's record, with the evidence behind it.
@@ -48,8 +53,23 @@ pub struct CaseResult {
 impl Runner {
     /// A runner that has run nothing yet.
     pub fn new(options: RunOptions) -> Self {
-        let (scrapers, components, serves_plain_input, watchdog) = Default::default();
-        Self { options: Arc::new(options), scrapers, components, serves_plain_input, watchdog }
+        let (scrapers, components, serves_plain_input, watchdog, soak_observer) =
+            Default::default();
+        let (admission, options) = (Admission::new(options.jobs_when_busy()), Arc::new(options));
+        Self {
+            options,
+            scrapers,
+            components,
+            serves_plain_input,
+            watchdog,
+            soak_observer,
+            admission,
+        }
+    }
+
+    /// Tells `observer` how far each soak has come. Only the first observer is kept.
+    pub fn observe_soaks(&self, observer: impl Fn(SoakStatus) + Send + Sync + 'static) {
+        self.soak_observer.get_or_init(|| Arc::new(observer));
     }
 
     /// The run's settings.
@@ -93,7 +113,7 @@ impl Runner {
         let ask = async || {
             let case = Case { scenario: Scenario::plainest(), ..plan.case.clone() };
             let components = self.components.get().cloned().flatten();
-            execute(&Plan::of(&case, &self.options), components).await.interruption.is_none()
+            execute(&Plan::of(&case, &self.options), components, None).await.interruption.is_none()
         };
         *self.serves_plain_input.get_or_init(ask).await
     }
@@ -104,11 +124,12 @@ impl Runner {
         let components =
             if case.scenario.telemetry.is_empty() { None } else { listing.await.clone() };
         let _scraping = if plan.needs.scrapes { self.scrapers.take_turn().await } else { None };
+        let _admitted = self.admission.admit().await;
         let _room = machine::admit().await;
         let (watchdog, began) = (self.watchdog.get_or_init(Watchdog::start), Instant::now());
-        let shared = plan.clone();
+        let (shared, observer) = (plan.clone(), self.soak_observer.get().cloned());
         // A bug of ours is no verdict on the subject, and must not end the other cases.
-        let task = tokio::spawn(async move { execute(&shared, components).await });
+        let task = tokio::spawn(async move { execute(&shared, components, observer).await });
         let history = task.await.unwrap_or_else(|panic| History {
             interruption: Some(Interruption::Panicked(panic.to_string())),
             ..History::default()
@@ -139,9 +160,8 @@ impl Runner {
         mut on_done: impl FnMut(&Case, &CaseResult),
     ) -> RunRecord {
         let began = Instant::now();
-        // Cases with steps wait the longest, so they go first.
         let mut order: Vec<_> = cases.iter().enumerate().collect();
-        order.sort_by_key(|(_, case)| case.scenario.steps.is_empty());
+        order.sort_by_key(|(_, case)| Reverse(waits(case)));
         let mut running = futures::stream::iter(order)
             .map(|(position, case)| async move { (position, self.run_case(case).await) })
             .buffer_unordered(self.options.jobs());
@@ -172,6 +192,14 @@ impl Runner {
             cases: records.into(),
         }
     }
+}
+
+/// Ranks a case by how long it is likely to wait, so that the longest can go first. The real
+/// exporters of two providers keep slow schedules of their own.
+fn waits(case: &Case) -> u8 {
+    let uses = |provider| u8::from(case.cells().any(|cell| cell.0 == provider));
+    let has_steps = u8::from(!case.scenario.steps.is_empty());
+    2 * uses(Provider::Datadog) + has_steps * (1 + uses(Provider::AzureMonitor))
 }
 
 /// Whether this process's network namespace has no way out.

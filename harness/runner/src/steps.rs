@@ -37,7 +37,7 @@ pub async fn execute(
     match &step.value {
         Step::Fault(fault) => inject(fault, step.span, testbed),
         Step::Repair => testbed.faults.iter().for_each(|fault| fault.handle.lift()),
-        Step::Send(amounts) => testbed.workload()?.send_more(*amounts).await,
+        Step::Send(amounts) => testbed.send_more(*amounts).await?,
         Step::Pod(action) => act_on_pod(*action, testbed).await?,
         Step::Cluster(event) => cluster::execute(*event, step.span, testbed).await?,
         Step::Print(print) => print::execute(print, testbed).await?,
@@ -73,7 +73,9 @@ fn inject(fault: &Fault, step: Span, testbed: &mut Testbed) {
         if fault.provider.is_none_or(|provider| provider == destination.provider)
             && fault.signal.is_none_or(|signal| destination.signals.contains(&signal))
         {
-            testbed.faults.push(InjectedFault { handle: vendor.inject(fault.clone()), step });
+            let (handle, label) =
+                (vendor.inject(fault.clone()), format!("{}: {fault}", destination.provider));
+            testbed.faults.push(InjectedFault { handle, step, label });
         }
     }
 }
@@ -82,7 +84,10 @@ async fn act_on_pod(action: PodAction, testbed: &mut Testbed<'_>) -> Result<(), 
     testbed.mark(format!("pod: {action}"));
     let pod = testbed.pod()?;
     match action {
-        PodAction::Terminate => pod.terminate(),
+        PodAction::Terminate => {
+            pod.terminate();
+            wait::for_signal_handling(pod).await;
+        }
         PodAction::Kill => pod.kill().await?,
         PodAction::Restart => {
             pod.stop().await?;
@@ -97,7 +102,8 @@ async fn wait_for(event: &Wait, testbed: &mut Testbed<'_>) -> Result<Observation
     let requests = |now: &Testbed| now.exchanges().filter(|exchange| exchange.items > 0).count();
     let earlier = requests(testbed);
     if let Wait::For(period) = event {
-        tokio::time::sleep(testbed.pace.scale.shorten(period.0)).await;
+        let wait = tokio::time::sleep(testbed.pace.scale.shorten(period.0));
+        testbed.sampler.during(testbed.pod.as_ref(), wait).await;
     }
     let has_happened = |now: &Testbed| match *event {
         Wait::Sent(items) => now.ledger.progress().now().sent >= items,

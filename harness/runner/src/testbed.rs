@@ -10,7 +10,7 @@ use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
 use byoo_mocks::vendors::{Exchange, FaultHandle};
 use byoo_record::Event;
-use byoo_scenario::{Plan, Variables};
+use byoo_scenario::{Amounts, Plan, Variables};
 use byoo_subject::Pod;
 
 use crate::control_plane::{ControlPlane, Deployment};
@@ -20,6 +20,7 @@ use crate::inspector::Inspector;
 use crate::own_series::OwnSeries;
 use crate::pace::Pace;
 use crate::platform::{self, Platform};
+use crate::sampler::Sampler;
 use crate::tracing_backend::TracingBackend;
 use crate::workload::Workload;
 
@@ -44,12 +45,15 @@ pub struct Testbed<'a> {
     pub tracing_backends: Vec<TracingBackend>,
     pub events: Vec<Event>,
     pub pace: Pace,
+    pub sampler: Sampler<'a>,
 }
 
 /// A fault at one vendor.
 pub struct InjectedFault {
     pub handle: FaultHandle,
     pub step: Span,
+    /// The vendor and the fault, for the timeline.
+    pub label: String,
 }
 
 impl<'a> Testbed<'a> {
@@ -60,6 +64,7 @@ impl<'a> Testbed<'a> {
         let observer = Arc::new(move |head: &_, body: &_| observer.inspect(None, head, body));
         let gateway = Gateway::start(Arc::new(Authority::new()?)).await?.observed_by(observer);
         let store = platform::open_store(&plan.case.scenario, &gateway)?;
+        let ledger = Ledger::new(plan.needs.records || plan.options.keep.is_some());
         Ok(Self {
             plan,
             pod: None,
@@ -70,7 +75,8 @@ impl<'a> Testbed<'a> {
             platform: None,
             store,
             gateway,
-            ledger: Ledger::new(plan.needs.records || plan.options.keep.is_some()),
+            sampler: Sampler::new(plan, ledger.progress().clone()),
+            ledger,
             own_series: Arc::default(),
             faults: Vec::new(),
             inspector,
@@ -87,6 +93,21 @@ impl<'a> Testbed<'a> {
 
     pub fn pod(&mut self) -> Result<&mut Pod, CaseError> {
         self.pod.as_mut().ok_or(CaseError::NoWorkload)
+    }
+
+    /// Has the workload send all that is due, and takes readings meanwhile.
+    pub async fn finish_sending(&mut self) {
+        if let Some(workload) = &mut self.workload {
+            self.sampler.during(self.pod.as_ref(), workload.finish()).await;
+        }
+    }
+
+    /// Sends more, after what came before.
+    pub async fn send_more(&mut self, amounts: Amounts) -> Result<(), CaseError> {
+        self.finish_sending().await;
+        self.workload()?.add(amounts);
+        self.finish_sending().await;
+        Ok(())
     }
 
     /// Every request to any vendor so far.

@@ -38,6 +38,7 @@ pub fn of_case(case: &Case, seed: u64) -> Result<Vec<SignalTraffic>, CaseError> 
             let body_bytes = sending.body_size.as_ref().map(|size| size.0 as usize);
             let traffic =
                 Generated::new(signal, count, &kinds, seed, now)?.with_body_bytes(body_bytes);
+            let traffic = traffic.paced(sending.soak().and(sending.rate));
             Ok(SignalTraffic { items: Arc::new(traffic), initial })
         };
         return signals.map(of_signal).collect();

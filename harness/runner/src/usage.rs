@@ -20,24 +20,50 @@ pub struct Usage {
     pub peak_memory: u64,
 }
 
+/// The folders in `/proc` of a subject's processes.
+#[derive(Debug, Default, PartialEq)]
+pub struct Processes(Vec<PathBuf>);
+
+impl Processes {
+    /// Its process group, and any process that was given a file of its pod. A container's is in
+    /// no group of ours.
+    pub fn of(pod: &Pod) -> Self {
+        let group = pod.group().map(|group| group.to_string());
+        let folder = format!("{}/", pod.folder().display());
+        let is_subject = |process: &PathBuf| {
+            let words = fs::read_to_string(process.join("cmdline")).unwrap_or_default();
+            let is_in_group = || group.is_some() && stat_field(process, 2) == group;
+            // Kernel threads and zombies have no command line.
+            words.contains(&folder) || !words.is_empty() && is_in_group()
+        };
+        Self(entries(Path::new("/proc")).filter(is_subject).collect())
+    }
+
+    /// What they have resident or swapped out, unless they have all gone.
+    pub fn memory(&self) -> Option<u64> {
+        self.0.iter().filter_map(|process| memory_of(process)).reduce(|all, one| all + one)
+    }
+
+    /// The one with the most memory, which is the collector.
+    pub fn largest(&self) -> Option<PathBuf> {
+        self.0.iter().max_by_key(|process| memory_of(process)).cloned()
+    }
+
+    /// Whether any of their threads is running, or waits for a processor or a disk.
+    pub fn have_work(&self) -> bool {
+        let mut threads = self.0.iter().flat_map(|process| entries(&process.join("task")));
+        threads.any(|thread| matches!(stat_field(&thread, 0).as_deref(), Some("R" | "D")))
+    }
+}
+
 impl Usage {
     pub fn of_this_process() -> Option<Self> {
         Self::of(Path::new("/proc/self"))
     }
 
-    /// Of a subject: its process group, and any process that was given a file of its pod. A
-    /// container's is in no group of ours.
     pub fn of_pod(pod: &Pod) -> Option<Self> {
-        let (group, folder) = (pod.group()?.to_string(), format!("{}/", pod.folder().display()));
-        let is_subject = |process: &PathBuf| {
-            let read = |name| fs::read_to_string(process.join(name)).unwrap_or_default();
-            let status = read("stat");
-            // The command's name, which may hold anything, ends at the last bracket.
-            let its_group = status.rsplit(')').next().and_then(|it| it.split_whitespace().nth(2));
-            its_group == Some(&group) || read("cmdline").contains(&folder)
-        };
-        let each = entries(Path::new("/proc")).filter(is_subject).filter_map(|it| Self::of(&it));
-        each.reduce(|all, one| Self {
+        let processes = Processes::of(pod).0;
+        processes.iter().filter_map(|process| Self::of(process)).reduce(|all, one| Self {
             running: all.running + one.running,
             starved: all.starved + one.starved,
             peak_memory: all.peak_memory.max(one.peak_memory),
@@ -46,13 +72,11 @@ impl Usage {
 
     fn of(process: &Path) -> Option<Self> {
         let status = fs::read_to_string(process.join("status")).ok()?;
-        let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
-        let mut usage =
-            Self { peak_memory: kibibytes.parse::<u64>().ok()? << 10, ..Self::default() };
+        let mut usage = Self { peak_memory: size_in(&status, "VmHWM:")?, ..Self::default() };
         for thread in entries(&process.join("task")) {
             let line = fs::read_to_string(thread.join("schedstat")).unwrap_or_default();
             let mut times =
-                line.split(' ').filter_map(|it| it.parse().ok()).map(Duration::from_nanos);
+                line.split(' ').filter_map(|word| word.parse().ok()).map(Duration::from_nanos);
             usage.running += times.next().unwrap_or_default();
             usage.starved += times.next().unwrap_or_default();
         }
@@ -69,9 +93,25 @@ impl Usage {
     }
 }
 
+/// The bytes that a process's `status` gives under `key`.
+fn size_in(status: &str, key: &str) -> Option<u64> {
+    Some(status.split_once(key)?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+}
+
+fn memory_of(process: &Path) -> Option<u64> {
+    let status = fs::read_to_string(process.join("status")).ok()?;
+    Some(size_in(&status, "VmRSS:")? + size_in(&status, "VmSwap:").unwrap_or(0))
+}
+
+/// A field of `stat`, counted from the state. The command's name before it may hold anything.
+fn stat_field(process: &Path, position: usize) -> Option<String> {
+    let stat = fs::read_to_string(process.join("stat")).ok()?;
+    stat.rsplit(')').next()?.split_whitespace().nth(position).map(Into::into)
+}
+
 /// The numbered entries of a folder: processes or threads.
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
-    all.filter(|it| it.file_name().to_str().is_some_and(|name| name.parse::<u32>().is_ok()))
+    all.filter(|entry| entry.file_name().to_str().is_some_and(|name| name.parse::<u32>().is_ok()))
         .map(|entry| entry.path())
 }

@@ -9,12 +9,14 @@ use byoo_subject::{Pod, Poller};
 use crate::deadline::{DeliveryDeadline, invites_retry};
 use crate::platform::Platform;
 use crate::testbed::Testbed;
-use crate::usage::Usage;
+use crate::usage::{Processes, Usage};
 
 /// Allows for a scrape interval and a busy machine.
 const SLACK: Duration = Duration::from_secs(3);
 /// How much longer a subject is given if it has had to wait for a processor.
 const MOST_STARVED: Duration = Duration::from_secs(30);
+/// A subject that never sleeps is taken to have handled a signal after this long.
+const LONGEST_HANDLING: Duration = Duration::from_secs(10);
 
 /// Waits until every item is accounted for and no retry is due, or until the deadline.
 pub async fn settle(testbed: &mut Testbed<'_>) -> bool {
@@ -44,6 +46,7 @@ pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bo
         if condition(testbed) {
             return true;
         }
+        testbed.sampler.sample_if_due(testbed.pod.as_ref()).await;
         let now = testbed.ledger.progress().now();
         let mut fault_ends = testbed.faults.iter().filter_map(|fault| fault.handle.ends_at());
         if std::mem::replace(&mut last, now) != now || fault_ends.any(|end| end > Instant::now()) {
@@ -61,6 +64,16 @@ pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bo
         if !is_running || !quiet.wait_within(SLACK + hold + starved).await {
             return false;
         }
+    }
+}
+
+/// Waits until the subject has done all that a signal makes it do at once: it has exited, or each
+/// of its threads sleeps again. On a starved machine that can take longer than any fixed wait.
+pub async fn for_signal_handling(pod: &mut Pod) {
+    let (processes, mut poller, mut idle_looks) = (Processes::of(pod), Poller::default(), 0);
+    // One thread may wake another between the readings of the two, so one look is too few.
+    while idle_looks < 3 && pod.is_running() && poller.wait_within(LONGEST_HANDLING).await {
+        idle_looks = if processes.have_work() { 0 } else { idle_looks + 1 };
     }
 }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byoo_ledger::{LatencyRecorder, Progress, SignalLedger};
-use byoo_mocks::workloads::Sender;
+use byoo_mocks::workloads::{Reply, Sender};
 use byoo_scenario::{Amounts, Sending};
-use byoo_wire::otlp::encode_items;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
@@ -73,14 +72,12 @@ impl Workload {
         std::mem::take(&mut self.sending).join_all().await;
     }
 
-    /// Sends more, after what came before.
-    pub async fn send_more(&mut self, amounts: Amounts) {
-        self.finish().await;
+    /// Makes more items due.
+    pub fn add(&mut self, amounts: Amounts) {
         for sender in &mut self.senders {
             let end = sender.due.end.saturating_add(amounts.of(sender.ledger.signal()));
             sender.due.end = end.min(sender.ledger.traffic().count());
         }
-        self.finish().await;
     }
 }
 
@@ -101,15 +98,17 @@ impl SignalSender {
                 latency.due(signal, first, due.into_std());
                 self.let_vendors_catch_up().await;
             }
-            let request =
-                encode_items(signal, ids.clone().map(|id| self.ledger.traffic().item(id)));
-            self.ledger.attempt(ids.clone());
+            let request = self.ledger.request(ids.clone());
             let reply = self.sender.send(signal, request).await;
             self.ledger.answer(ids.clone(), &reply);
             if self.rate.is_some() {
                 self.pace.note_reply(due.elapsed(), due_at(ids.end) - due);
             }
-            self.progress.add(ids.len() as u64, 0);
+            if reply == Reply::Acknowledged {
+                self.progress.add(ids.len() as u64, 0);
+            } else {
+                self.progress.add_refused(ids.len() as u64);
+            }
             if let Some(latency) = self.progress.latency() {
                 latency.answered(due_at(ids.end).into_std());
             }
@@ -122,7 +121,7 @@ impl SignalSender {
     async fn let_vendors_catch_up(&self) {
         let is_moving = |latency: &LatencyRecorder| latency.had_an_arrival_within(STALL);
         while let now = self.progress.now()
-            && now.sent > now.stored + MOST_AHEAD
+            && now.sent > now.stored + now.refused + MOST_AHEAD
             && self.progress.latency().is_some_and(is_moving)
         {
             tokio::time::sleep(Duration::from_millis(2)).await;

@@ -12,6 +12,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 pub use crate::bound::Bound;
+pub use crate::growth_limit::GrowthLimit;
 
 /// One entry of a scenario's `expect`.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -168,6 +169,9 @@ pub struct Performance {
     /// The most that the subject may have resident.
     #[schemars(with = "Option<String>")]
     pub max_peak_memory: Option<ByteSize>,
+    /// How fast its memory may grow in a soak, after warm-up, such as `1 MiB/min`.
+    #[schemars(with = "Option<String>")]
+    pub max_memory_growth: Option<GrowthLimit>,
     /// The most that vendors may be sent for each item.
     pub max_wire_bytes_per_item: Option<u64>,
     /// The longest that the subject may take to become healthy.

@@ -48,13 +48,20 @@ pub struct RunOptions {
 }
 
 impl RunOptions {
-    /// How many cases run at once. They mostly wait, so it is many more than there are cores,
-    /// but a real Collector needs far more memory and time to start.
+    /// The most cases that run at once. They mostly wait, so it is many more than there are cores.
     pub fn jobs(&self) -> usize {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // Unoptimised, the harness is busy rather than waiting, and more cases would only starve.
+        self.jobs_at(48)
+    }
+
+    /// How many of those start even on a busy machine. A real Collector needs far more time to
+    /// start, and so does a harness that is not optimised.
+    pub fn jobs_when_busy(&self) -> usize {
         let is_light = self.subject == Subject::Embedded && !cfg!(debug_assertions);
-        let per_core = if is_light { 48 } else { 12 };
+        self.jobs_at(if is_light { 48 } else { 12 })
+    }
+
+    fn jobs_at(&self, per_core: usize) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         self.jobs.map_or(per_core * cores.min(3), usize::from)
     }
 

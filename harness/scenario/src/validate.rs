@@ -10,7 +10,7 @@ use crate::case::Case;
 use crate::scenario::{Scenario, Telemetry};
 use crate::step::Step;
 use crate::workload::{Amounts, MOST_REQUESTS};
-use crate::{pages, validate_checks, validate_steps};
+use crate::{pages, validate_checks, validate_soak, validate_steps};
 
 /// The most items of one signal that one key may ask for.
 const MOST_ITEMS: u32 = 1_000_000_000;
@@ -35,6 +35,7 @@ pub fn scenario(scenario: &Scenario, source: &Source, is_whole: bool) -> Vec<Dia
         let values = scenario.values.iter().filter_map(|it| Some((it.check().err()?, it.span)));
         found.extend(values.map(|(error, span)| (Diagnostic::new(error.to_string()), span)));
         found.extend(validate_checks::checks(scenario));
+        found.extend(validate_soak::soak(scenario));
     }
     found.into_iter().map(|(mistake, span)| mistake.at(source, span)).collect()
 }

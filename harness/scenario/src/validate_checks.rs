@@ -36,7 +36,8 @@ pub fn checks(scenario: &Scenario) -> Vec<(Diagnostic, Span)> {
         found.push((mistake.with_help("add `expect: [delivered: {}]`"), Span::default()));
     }
     let send = &scenario.workload.send;
-    let amount = send.counts().chain(&send.requests).chain(&send.sessions).max_by_key(|n| n.value);
+    let amount = send.counts().chain(send.requests.clone()).chain(send.sessions.clone());
+    let amount = amount.max_by_key(|count| count.value);
     if let Some(zero) = amount.filter(|amount| amount.value == 0 && !has_other_telemetry(scenario))
     {
         let mistake = Diagnostic::new("this case sends nothing, so it could not show any loss");

@@ -1,9 +1,10 @@
 //! The `workload` block of a scenario.
 
 use std::num::NonZeroU32;
+use std::time::Duration;
 
 use byoo_contract::launch::{Backend, Shape, WorkloadKind};
-use byoo_contract::{Protocol, Signal};
+use byoo_contract::{Period, Protocol, Signal};
 use byoo_input::Located;
 use byoo_mocks::workloads::{Encoding, Kinds};
 use bytesize::ByteSize;
@@ -49,6 +50,9 @@ pub struct Sending {
     pub points: Option<Located<u32>>,
     /// How many items to generate for each attached signal.
     pub items: Option<Located<u32>>,
+    /// How long to generate items for, at `rate`. This makes the case a soak.
+    #[serde(rename = "for")]
+    pub lasts: Option<Located<Period>>,
     /// The kinds of item to generate in turn, or `[every]`. The default is everyday items.
     pub kinds: Vec<Located<String>>,
     /// The length of each generated text body.
@@ -111,9 +115,22 @@ impl Amounts {
 }
 
 impl Sending {
-    /// The keys that ask for generated items.
-    pub fn counts(&self) -> impl Iterator<Item = &Located<u32>> {
-        [&self.logs, &self.spans, &self.points, &self.items].into_iter().flatten()
+    /// The keys that ask for generated items, each with its count.
+    pub fn counts(&self) -> impl Iterator<Item = Located<u32>> {
+        let given = [&self.logs, &self.spans, &self.points, &self.items];
+        given.into_iter().flatten().cloned().chain(self.soak_count())
+    }
+
+    /// How many items of each signal `for` and `rate` come to.
+    fn soak_count(&self) -> Option<Located<u32>> {
+        let Located { value: Period(length), span } = *self.lasts.as_ref()?;
+        let rate = self.rate.map_or(1, u32::from);
+        Some(Located { value: (length.as_secs_f64() * f64::from(rate)).ceil() as u32, span })
+    }
+
+    /// How long it sends for, if it is a soak.
+    pub fn soak(&self) -> Option<Duration> {
+        self.lasts.as_ref().map(|lasts| lasts.value.0)
     }
 
     /// How many inference requests the workload opens with, if it is one that serves them.
@@ -136,7 +153,7 @@ impl Sending {
             logs: value(&self.logs),
             spans: value(&self.spans),
             points: value(&self.points),
-            items: value(&self.items),
+            items: value(&self.items).or(value(&self.soak_count())),
         }
     }
 

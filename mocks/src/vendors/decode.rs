@@ -36,7 +36,9 @@ pub(super) fn decode(
     if body.len() > route.largest_sent || decompressed > route.largest {
         batch.violation = Some(intake.too_large());
     }
-    let signal = route.signal.or_else(|| batch.records.first().map(Record::signal));
+    let of_first_record = batch.records.first().map(Record::signal);
+    let signal =
+        route.signal.or(of_first_record).or(batch.undecoded.as_ref().map(|all| all.signal));
     Decoded { signal, routed: true, plain: plain.ok(), batch }
 }
 

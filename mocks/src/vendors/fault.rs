@@ -2,12 +2,14 @@
 
 mod config;
 
+use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use byoo_contract::{Provider, Signal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use self::config::FaultConfig;
 pub use crate::pki::BadCertificate;
@@ -87,6 +89,20 @@ impl Fault {
             *retry_after = shorten(*retry_after);
         }
         fault
+    }
+}
+
+/// Its effect, in a scenario's words.
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let keys = serde_json::to_value(Self { signal: self.signal, ..Self::new(self.effect) });
+        let keys = keys.unwrap_or_default();
+        let words = keys.as_object().into_iter().flatten().map(|(key, value)| match value {
+            Value::Bool(_) => key.clone(),
+            Value::String(text) => format!("{key} {text}"),
+            _ => format!("{key} {value}"),
+        });
+        f.write_str(&words.collect::<Vec<_>>().join(", "))
     }
 }
 

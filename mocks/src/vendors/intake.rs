@@ -8,8 +8,8 @@ use byoo_wire::compression::Coding;
 use http::request::Parts;
 use http::{Method, header};
 
-use super::Record;
 use super::reply::{GRPC, Reply};
+use super::{OtlpRequest, Record};
 
 pub(super) const JSON: &str = "application/json";
 pub(super) const PROTOBUF: &str = "application/x-protobuf";
@@ -164,6 +164,8 @@ pub(super) struct Route {
 #[derive(Default)]
 pub(super) struct Batch {
     pub records: Vec<Record>,
+    /// In place of `records`, while nothing has had to look at a single item.
+    pub undecoded: Option<OtlpRequest>,
     /// The records that break a rule, in order.
     pub rejected: Vec<Rejected>,
     /// A broken rule for which the whole request is refused.
@@ -176,6 +178,17 @@ impl Batch {
     /// One of which nothing could be read.
     pub fn refused(rejection: Rejection) -> Self {
         Self { violation: Some(rejection), ..Self::default() }
+    }
+
+    /// Fills in `records`.
+    pub fn decoded(mut self) -> Self {
+        self.records.extend(self.undecoded.take().iter().flat_map(OtlpRequest::records));
+        self
+    }
+
+    /// How many records it holds that have not been decoded.
+    pub fn undecoded_items(&self) -> usize {
+        self.undecoded.as_ref().map_or(0, |request| request.items)
     }
 
     /// The records that are not rejected.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use byoo_contract::{Signal, named_enum};
 use byoo_wire::otlp::proto::number_data_point::Value as Number;
 use byoo_wire::otlp::{self, Body, Item, Point, value};
+use bytes::Bytes;
 use serde_json::{Map, Value};
 
 use super::Exchange;
@@ -16,10 +17,33 @@ pub trait Sink: Send + Sync {
     fn received(&self, _head: &http::request::Parts, _body: &[u8]) {}
     /// The vendor kept these.
     fn stored(&self, records: Vec<Record>);
+    /// The vendor kept every item of this request. A sink may have a quicker way than to decode it.
+    fn stored_otlp(&self, request: &OtlpRequest) {
+        self.stored(request.records());
+    }
     /// The vendor saw these and did not keep them.
     fn refused(&self, records: Vec<Record>, refusal: &Refusal);
     /// The vendor logged this, whether or not it held any records.
     fn exchanged(&self, _exchange: &Exchange) {}
+}
+
+/// A valid OTLP export request that has not been decoded.
+#[derive(Debug, Clone)]
+pub struct OtlpRequest {
+    /// Its signal.
+    pub signal: Signal,
+    /// How many items it holds.
+    pub items: usize,
+    /// It, as protobuf.
+    pub body: Bytes,
+}
+
+impl OtlpRequest {
+    /// Decodes it.
+    pub fn records(&self) -> Vec<Record> {
+        let items = otlp::decode_items(self.signal, &self.body).unwrap_or_default();
+        items.into_iter().map(Record::Otlp).collect()
+    }
 }
 
 /// Why a vendor did not keep something.

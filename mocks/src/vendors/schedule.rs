@@ -29,6 +29,11 @@ impl FaultHandle {
         self.0.lock().started.is_some()
     }
 
+    /// When it first did.
+    pub fn started_at(&self) -> Option<Instant> {
+        self.0.lock().started
+    }
+
     /// Whether it will affect nothing more.
     pub fn finished(&self) -> bool {
         self.0.lock().is_over(Instant::now())

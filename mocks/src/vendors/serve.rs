@@ -75,11 +75,14 @@ impl Handler<'_> {
     fn serve(&self, body: &Bytes) -> (Option<Response>, Exchange) {
         let Decoded { signal, routed, plain, mut batch } = self.read(body);
         let decompressed = plain.map_or(0, |plain| plain.len());
-        let items = count_items(&batch.records);
+        let items = count_items(&batch.records) + batch.undecoded_items();
         let fault = self.peer.admission.bad_certificate.map(Effect::Certificate).or_else(|| {
             let arrival = self.account.arrival(self.request.host.unwrap_or_default(), signal);
             (items > 0).then(|| self.account.faults.on_request(arrival, decompressed))?
         });
+        if fault.is_some() {
+            batch = batch.decoded();
+        }
         let mut hasher = DefaultHasher::new();
         hasher.write(body);
         let (body_hash, bytes) = (hasher.finish(), body.len());
@@ -109,11 +112,13 @@ impl Handler<'_> {
                 (intake.refuse(&self.request, &rejection), retry_after)
             }
             Ok(()) => {
-                let reply = intake.accept(&self.request, batch.records.len(), &batch.rejected);
+                let received = batch.records.len() + batch.undecoded_items();
+                let reply = intake.accept(&self.request, received, &batch.rejected);
                 self.store(batch, reply.status, &mut exchange);
                 (reply, None)
             }
             Err(rejection) => {
+                let batch = batch.decoded();
                 let rejection = Rejection { received: batch.records.len(), ..rejection };
                 let reason = format!("{} {}", rejection.status, rejection.message);
                 let refusal = Refusal { reason, retryable: intake.is_retryable(rejection.status) };
@@ -187,7 +192,11 @@ impl Handler<'_> {
     }
 
     fn store(&self, batch: Batch, status: u16, exchange: &mut Exchange) {
-        let Batch { mut records, rejected, .. } = batch;
+        let Batch { mut records, rejected, undecoded, .. } = batch;
+        if let Some(request) = undecoded {
+            exchange.stored = request.items;
+            return self.account.sink.stored_otlp(&request);
+        }
         if !rejected.is_empty() {
             let mut slots: Vec<_> = records.into_iter().map(Some).collect();
             for run in rejected.chunk_by(|a, b| a.message == b.message) {

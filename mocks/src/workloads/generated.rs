@@ -1,6 +1,7 @@
 //! Bulk traffic. Each item is a pure function of the seed and its id, so none has to be kept.
 
 mod content;
+mod everyday_logs;
 mod layout;
 mod logs;
 mod origins;
@@ -11,18 +12,24 @@ mod spans;
 mod tests;
 
 use std::borrow::Cow;
+use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 
 use byoo_contract::Signal;
 use byoo_wire::otlp::value::{attribute, text};
-use byoo_wire::otlp::{Body, Item, Origin};
+use byoo_wire::otlp::{Body, Item, Origin, encode_items};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use self::content::Content;
+use self::everyday_logs::EverydayLogs;
 use self::layout::Layout;
 use super::vocabulary::Vocabulary;
 use super::{ID_KEY, NANOS_PER_SECOND, Traffic};
+
+/// How long ago the first item happened.
+const AGE_SECONDS: u64 = 60;
 
 /// Which kinds of item to generate.
 #[derive(Debug, Clone, Default)]
@@ -71,6 +78,8 @@ pub struct Generated {
     /// Each chosen kind's name and its index in the signal's table.
     kinds: Vec<(usize, &'static str)>,
     body_bytes: Option<usize>,
+    /// Items per second, if their times follow the clock.
+    rate: Option<NonZeroU32>,
     /// The origin of each chosen kind.
     origins: Vec<Arc<Origin>>,
     vocabulary: Vocabulary,
@@ -115,6 +124,7 @@ impl Generated {
             series,
             kinds,
             body_bytes: None,
+            rate: None,
             origins,
             vocabulary,
         })
@@ -124,6 +134,16 @@ impl Generated {
     #[must_use]
     pub fn with_body_bytes(self, body_bytes: Option<usize>) -> Self {
         Self { body_bytes, ..self }
+    }
+
+    /// Has the times advance as the clock does while items are sent at `rate`. Those of a long
+    /// stream would otherwise grow too old for its vendor.
+    #[must_use]
+    pub fn paced(mut self, rate: Option<NonZeroU32>) -> Self {
+        if let Some(rate) = rate {
+            self.series.pace(rate.get(), self.now_seconds.saturating_sub(AGE_SECONDS));
+        }
+        Self { rate, ..self }
     }
 
     fn content(&self, key: u32, round: usize) -> Content<'_> {
@@ -142,7 +162,9 @@ impl Generated {
 
     /// A timestamp in the last minute, to the millisecond, which every provider keeps.
     fn time(&self, id: u32) -> u64 {
-        self.now_seconds.saturating_sub(60) * NANOS_PER_SECOND + u64::from(id % 59_000) * 1_000_000
+        let id = u64::from(id);
+        let millis = self.rate.map_or(id % 59_000, |rate| id * 1000 / u64::from(rate.get()));
+        self.now_seconds.saturating_sub(AGE_SECONDS) * NANOS_PER_SECOND + millis * 1_000_000
     }
 }
 
@@ -170,6 +192,22 @@ impl Traffic for Generated {
             }
         };
         Item { origin: self.origins[place].clone(), body }
+    }
+
+    fn request(&self, ids: Range<u32>) -> Vec<u8> {
+        let is_everyday = self.signal == Signal::Logs && matches!(self.kinds[..], [(0, _)]);
+        if !is_everyday {
+            return encode_items(self.signal, ids.map(|id| self.item(id)));
+        }
+        let mut writer = EverydayLogs::new(&self.origins[0], ids.len(), self.body_bytes);
+        for id in ids {
+            writer.add(id, self.time(id), &mut self.content(id, id as usize));
+        }
+        writer.finish()
+    }
+
+    fn has_unique_keys(&self) -> bool {
+        true
     }
 
     fn kind(&self, id: u32) -> Cow<'_, str> {

@@ -58,7 +58,15 @@ impl Vocabulary {
 
     /// Words separated by spaces, at least `bytes` long.
     pub fn prose(&self, rng: &mut SmallRng, bytes: usize) -> String {
-        let mut prose = String::with_capacity(bytes + 24);
+        let mut prose = String::new();
+        self.write_prose(rng, bytes, &mut prose);
+        prose
+    }
+
+    /// The same, in place of what `prose` holds.
+    pub fn write_prose(&self, rng: &mut SmallRng, bytes: usize, prose: &mut String) {
+        prose.clear();
+        prose.reserve(bytes + 24);
         loop {
             let number = rng.random_range(..BLOCKS);
             let Block { text, starts } = self.blocks[number].get_or_init(|| self.block(number));
@@ -67,7 +75,7 @@ impl Vocabulary {
             let to_space = rest.bytes().skip(least).position(|byte| byte == b' ');
             prose.push_str(to_space.map_or(rest, |more| &rest[..least + more]));
             if prose.len() >= bytes {
-                return prose;
+                return;
             }
             prose.push(' ');
         }

@@ -28,6 +28,13 @@ impl Load {
     pub fn applied_to(self, case: &Case) -> Case {
         let mut case = case.clone();
         let send = &mut case.scenario.workload.send;
+        // A count, or no schedule, makes a soak an ordinary case.
+        if send.lasts.is_some()
+            && (self.items.is_some() || matches!(self.rate, Some(Rate::Highest)))
+        {
+            let count = send.counts().next();
+            (send.items, send.lasts) = (count, None);
+        }
         if let Some(items) = self.items {
             let counts = [&mut send.logs, &mut send.spans, &mut send.points, &mut send.items];
             counts.into_iter().flatten().for_each(|count| count.value = items.get());

@@ -15,6 +15,7 @@ use super::isolation::Isolation;
 use super::output::progress;
 use super::report::Reports;
 use super::runtime::runtime;
+use super::soak_bar::show_soaks;
 use crate::bench::{self, Load, Rate};
 use crate::report::Record;
 
@@ -91,6 +92,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     args.isolation.prepare(baseline.iter().chain([&candidate]).map(Runner::options))?;
 
     let (began, bar, runtime) = (Instant::now(), progress(cases.len()), runtime()?);
+    show_soaks(&bar, baseline.iter().chain([&candidate]));
     let measure = async |case: &Case| match (&args.subject, &baseline) {
         (None, _) => candidate.run_without_subject(case).await,
         (_, None) => with_harness_limit(candidate.run_case(case).await.record),

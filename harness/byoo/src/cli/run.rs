@@ -14,6 +14,7 @@ use super::output::{progress, writable, write_file};
 use super::report::Reports;
 use super::runner_args::RunnerArgs;
 use super::runtime::runtime;
+use super::soak_bar::show_soaks;
 use crate::chaos::{self, Schedule};
 use crate::report::Record;
 
@@ -69,6 +70,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 async fn run_cases(runner: &Runner, cases: &[Case]) -> RunRecord {
     let (bar, mut not_passed) = (progress(cases.len()), 0);
+    show_soaks(&bar, [runner]);
     runner
         .run(cases, |_, done| {
             not_passed += usize::from(done.record.verdict() != Verdict::Pass);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use byoo_contract::{Provider, Signal};
 use byoo_ledger::{Changes, Destination, Group, Ledger, SignalLedger};
-use byoo_mocks::vendors::{Record, records_in};
+use byoo_mocks::vendors::{Sink, store_in};
 use byoo_mocks::workloads::{Generated, Reply, Traffic};
 use byoo_sidecar::config::Node;
 use byoo_sidecar::{Batch, exporters};
@@ -41,19 +41,19 @@ impl Route {
         let items =
             ledger.open(SignalLedger::new(provider, self.traffic.clone(), Changes::default()));
         for &id in ids {
-            items.attempt(id..id + 1);
+            items.request(id..id + 1);
             items.answer(id..id + 1, &Reply::Acknowledged);
         }
         let destination = Destination { name: "vendor".into(), provider, signals: vec![signal] };
-        ledger.sink(Arc::new(destination)).stored(self.stored(signal, exported));
+        self.deliver(signal, exported, &*ledger.sink(Arc::new(destination)));
         ledger.close().groups
     }
 
-    fn stored(&self, signal: Signal, items: &[Item]) -> Vec<Record> {
+    fn deliver(&self, signal: Signal, items: &[Item], sink: &dyn Sink) {
         let batch = Batch::admit(signal, otlp::encode_items(signal, items.to_vec())).unwrap();
-        let decode = |request| records_in(self.provider, signal, "/base", request);
+        let store = |request| store_in(self.provider, signal, "/base", request, sink);
         let Some((kind, settings)) = &self.exporter else {
-            return decode(self.otlp_request(batch));
+            return store(self.otlp_request(batch));
         };
         let (_, build) =
             exporters::FACTORIES.iter().find(|factory| factory.0.contains(kind)).unwrap();
@@ -64,7 +64,7 @@ impl Route {
             request.headers_mut().unwrap().extend(call.headers);
             request.body(call.body).unwrap()
         });
-        requests.flat_map(decode).collect()
+        requests.for_each(store);
     }
 
     fn otlp_request(&self, Batch { signal, bytes, .. }: Batch) -> http::Request<Bytes> {

@@ -27,6 +27,11 @@ pub fn add_to(document: &mut Document, run: &RunRecord) {
     let (heading, rows) = table(run);
     let rows = rows.into_iter().map(|row| row.into_iter().map(Cell::of).collect());
     document.add("Measured", Body::Table(heading.into(), rows.collect()));
+    let growth = |case: &CaseRecord| {
+        Some(vec![Cell::of(&case.name), Cell::of(case.measured?.memory_growth_bytes_per_minute?)])
+    };
+    let rows = run.cases.iter().filter_map(growth).collect();
+    document.add("Soaks", Body::Table(vec!["Case", "Memory growth after warm-up (95%)"], rows));
     let bar = |case: &CaseRecord| {
         let label = case.name.clone();
         let Some(comparison) = &case.compared else {
@@ -84,7 +89,7 @@ fn compared(Comparison { baseline, candidate, ratios }: &Comparison) -> Option<V
 }
 
 /// A whole number with commas between its thousands.
-fn grouped(number: f64) -> String {
+pub(super) fn grouped(number: f64) -> String {
     let digits = format!("{number:.0}");
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")

@@ -23,6 +23,8 @@ pub(super) fn entry(case: &CaseRecord) -> Entry {
         seconds: case.seconds,
         timeline: case.timeline.clone(),
         events: case.events.clone(),
+        faults: case.faults.clone(),
+        readings: case.readings.clone(),
         ..Entry::default()
     }
 }

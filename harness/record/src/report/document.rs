@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Event, Moment, Verdict};
+use crate::{Event, FaultPeriod, Moment, Reading, Verdict};
 
 /// A whole report.
 #[derive(Debug)]
@@ -77,6 +77,10 @@ pub struct Entry {
     pub timeline: Vec<Moment>,
     /// What happened on the way.
     pub events: Vec<Event>,
+    /// When each fault was in force.
+    pub faults: Vec<FaultPeriod>,
+    /// The subject's memory and queue over time.
+    pub readings: Vec<Reading>,
 }
 
 /// A label, and text of any number of lines.

@@ -33,7 +33,8 @@ pub async fn execute(
             let count =
                 |signal| Some(items.iter().filter(|item| item.signal() == signal).count() as u32);
             let [logs, spans, points] = [Signal::Logs, Signal::Traces, Signal::Metrics].map(count);
-            workload.send_more(Amounts { logs, spans, points, items: None }).await;
+            workload.add(Amounts { logs, spans, points, items: None });
+            workload.finish().await;
         }
         ClusterEvent::RestartContainer => platform.change(Cluster::restart_container),
         ClusterEvent::ScaleDown => platform.change(Cluster::scale_down)?,

@@ -128,18 +128,23 @@ impl GrafanaLimit {
 
 fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
     let window = request.window(OLDEST_LOG, FURTHEST_AHEAD);
-    let mut batch = Batch::validated(otlp::decode_by_path(request, body)?.records, 400, |record| {
-        let Record::Otlp(item) = record else { return None };
-        if let Body::Log(log) = &item.body {
-            let time = [log.time_unix_nano, log.observed_time_unix_nano];
-            if time.iter().find(|&&nanos| nanos != 0).is_some_and(|nanos| !window.contains(nanos)) {
-                return Some("entry has a timestamp too old or too new");
-            } else if value::to_text(value::of(log.body.as_ref())).len() > LONGEST_LINE {
-                return Some("max entry size exceeded");
+    let mut batch =
+        Batch::validated(otlp::decode_by_path(request, body)?.decoded().records, 400, |record| {
+            let Record::Otlp(item) = record else { return None };
+            if let Body::Log(log) = &item.body {
+                let time = [log.time_unix_nano, log.observed_time_unix_nano];
+                if time
+                    .iter()
+                    .find(|&&nanos| nanos != 0)
+                    .is_some_and(|nanos| !window.contains(nanos))
+                {
+                    return Some("entry has a timestamp too old or too new");
+                } else if value::to_text(value::of(log.body.as_ref())).len() > LONGEST_LINE {
+                    return Some("max entry size exceeded");
+                }
             }
-        }
-        GrafanaLimit::broken_by(item).map(GrafanaLimit::message)
-    });
+            GrafanaLimit::broken_by(item).map(GrafanaLimit::message)
+        });
     if otlp::signal(request) == Some(Signal::Traces) && body.len() > TRACE_BURST {
         let message = format!(
             "RATE_LIMITED: batch size exceeds ingestion limit (burst: {TRACE_BURST} bytes)"

@@ -79,7 +79,7 @@ impl Intake for Kratos {
 fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {
     if request.is(JSON) {
         let logs = otlp::decode(request, Signal::Logs, body)?;
-        if !logs.records.is_empty() {
+        if logs.undecoded.is_some() {
             return Ok(logs);
         }
     }

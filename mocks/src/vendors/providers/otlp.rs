@@ -3,8 +3,9 @@
 use byoo_contract::Signal;
 use byoo_wire::compression::Coding;
 use byoo_wire::otlp::{self, Encoding, Status};
+use bytes::Bytes;
 
-use crate::vendors::Record;
+use crate::vendors::OtlpRequest;
 use crate::vendors::intake::{Batch, Decode, JSON, PROTOBUF, Rejected, Rejection, Request, Route};
 use crate::vendors::reply::{Reply, grpc_code};
 
@@ -44,16 +45,15 @@ pub(super) fn decode_by_path(request: &Request, body: &[u8]) -> Result<Batch, Re
 }
 
 pub(super) fn decode(request: &Request, signal: Signal, body: &[u8]) -> Result<Batch, Rejection> {
-    let protobuf = match encoding(request) {
+    let body = match encoding(request) {
         Encoding::Json => {
-            &otlp::json::request_to_protobuf(signal, body).map_err(Rejection::malformed)?
+            otlp::json::request_to_protobuf(signal, body).map_err(Rejection::malformed)?.into()
         }
-        Encoding::Protobuf => {
-            otlp::validate(signal, body).map(|_| body).map_err(Rejection::malformed)?
-        }
+        Encoding::Protobuf => Bytes::copy_from_slice(body),
     };
-    let items = otlp::decode_items(signal, protobuf).map_err(Rejection::malformed)?;
-    Ok(Batch { records: items.into_iter().map(Record::Otlp).collect(), ..Batch::default() })
+    let items = otlp::validate(signal, &body).map_err(Rejection::malformed)?;
+    let undecoded = (items > 0).then_some(OtlpRequest { signal, items, body });
+    Ok(Batch { undecoded, ..Batch::default() })
 }
 
 pub(super) fn accept(request: &Request, signal: Option<Signal>, rejected: &[Rejected]) -> Reply {

@@ -61,6 +61,13 @@ impl Layout {
         }
     }
 
+    /// Lays out about `rate` points in each second from `first_second` on.
+    pub fn pace(&mut self, rate: u32, first_second: u64) {
+        if !self.metrics.is_empty() {
+            (self.series, self.first_second) = (rate.max(self.metrics.len() as u32), first_second);
+        }
+    }
+
     pub fn series_of(&self, id: u32) -> u32 {
         id % self.series
     }

@@ -8,6 +8,7 @@ use super::content::{
     Content, ODD_NANOS, PADDED, UNICODE, Variation, extreme_attributes, non_finite_attributes,
 };
 use super::origins::{NO_RESOURCE, OTHER_RESOURCE, OTHER_SCOPE};
+use crate::workloads::vocabulary;
 
 /// How many of the first [`KINDS`] are everyday ones.
 pub const TYPICAL: usize = 1;
@@ -97,7 +98,31 @@ const SEVERITIES: [(i32, &str); 8] = [
 ];
 
 /// Brings an encoded record to about 340 bytes.
-const BODY_BYTES: usize = 205;
+pub const BODY_BYTES: usize = 205;
+pub const OBSERVED_AFTER_NANOS: u64 = 2_000_000;
+
+/// What is drawn for an everyday record.
+pub struct Drawn<'a> {
+    pub severity: (i32, &'static str),
+    pub user: &'a str,
+    pub model: &'static str,
+    pub trace_id: [u8; 16],
+    pub span_id: [u8; 8],
+}
+
+impl<'a> Drawn<'a> {
+    /// Draws a record, and writes its body into `body`.
+    pub fn new(body: &mut String, body_bytes: Option<usize>, content: &mut Content<'a>) -> Self {
+        let Content { rng, vocabulary, .. } = content;
+        let severity = SEVERITIES[rng.random_range(..SEVERITIES.len())];
+        let user = vocabulary.user(rng);
+        vocabulary.write_prose(rng, body_bytes.unwrap_or(BODY_BYTES), body);
+        let (model, mut trace_id, mut span_id) = (vocabulary::model(rng), [0; 16], [0; 8]);
+        rng.fill(&mut trace_id[..]);
+        rng.fill(&mut span_id[..]);
+        Self { severity, user, model, trace_id, span_id }
+    }
+}
 
 pub fn make(
     kind: usize,
@@ -106,17 +131,18 @@ pub fn make(
     body_bytes: Option<usize>,
     content: &mut Content,
 ) -> LogRecord {
-    let (severity_number, severity_text) = SEVERITIES[content.rng.random_range(..SEVERITIES.len())];
-    let user = attribute("user", text(content.vocabulary.user(&mut content.rng)));
+    let mut body = String::new();
+    let Drawn { severity, user, model, trace_id, span_id } =
+        Drawn::new(&mut body, body_bytes, content);
     let mut log = LogRecord {
         time_unix_nano: time,
-        observed_time_unix_nano: time + 2_000_000,
-        severity_number,
-        severity_text: severity_text.into(),
-        body: Some(any(text(content.prose(body_bytes.unwrap_or(BODY_BYTES))))),
-        attributes: vec![marker, content.model(), user],
-        trace_id: content.bytes(16),
-        span_id: content.bytes(8),
+        observed_time_unix_nano: time + OBSERVED_AFTER_NANOS,
+        severity_number: severity.0,
+        severity_text: severity.1.into(),
+        body: Some(any(text(body))),
+        attributes: vec![marker, attribute("model", text(model)), attribute("user", text(user))],
+        trace_id: trace_id.into(),
+        span_id: span_id.into(),
         ..LogRecord::default()
     };
     KINDS[kind].1(&mut log, content);

@@ -99,3 +99,41 @@ fn a_request_has_several_resources_and_one_of_them_several_scopes() {
     let scopes: Vec<_> = request.resource_logs.iter().map(|logs| logs.scope_logs.len()).collect();
     assert_eq!(scopes[..3], [2, 1, 1]);
 }
+
+#[test]
+fn a_request_that_is_written_directly_holds_the_same_bytes_as_its_items() {
+    for (body_bytes, ids) in
+        [(None, 0..700), (Some(1), 9..11), (Some(20_000), u32::MAX - 3..u32::MAX)]
+    {
+        let traffic = Generated::new(Signal::Logs, u32::MAX, &Kinds::Typical, 1, 1_800_000_000);
+        let traffic = traffic.unwrap().with_body_bytes(body_bytes);
+        let items = ids.clone().map(|id| traffic.item(id));
+        assert!(traffic.request(ids) == encode_items(Signal::Logs, items));
+    }
+}
+
+#[test]
+fn the_times_of_a_paced_stream_keep_up_with_the_clock() {
+    let (began, rate, hours) = (1_800_000_000, 50, 30);
+    for &signal in Signal::ALL {
+        let count = rate * 3600 * hours;
+        let traffic = Generated::new(signal, count, &Kinds::Typical, 1, began).unwrap();
+        let last = traffic.paced(NonZeroU32::new(rate)).item(count - 1).time_unix_nano();
+        assert_eq!(last / NANOS_PER_SECOND, began + 3600 * u64::from(hours) - AGE_SECONDS - 1);
+    }
+}
+
+#[test]
+fn no_item_has_a_key_twice() {
+    for &signal in Signal::ALL {
+        let traffic = Generated::new(signal, 200, &Kinds::Every, 1, 1_800_000_000).unwrap();
+        for item in (0..200).map(|id| traffic.item(id)) {
+            let Origin { resource, scope, .. } = &*item.origin;
+            for list in [item.attributes(), &resource.attributes, &scope.attributes] {
+                let keys: std::collections::BTreeSet<_> =
+                    list.iter().map(|pair| &pair.key).collect();
+                assert_eq!(keys.len(), list.len());
+            }
+        }
+    }
+}
