@@ -15,24 +15,32 @@ use crate::waits::Waits;
 pub(crate) struct Adaptation {
     pub subject: Subject,
     pub rules: Rules,
-    /// The pod's loopback address, if it has no namespaces.
-    pub shared_address: Option<IpAddr>,
+    /// What stands in for the pod's namespaces, if it has none.
+    pub fallback: Option<Fallback>,
     /// Whether anything receives the collector's own traces.
     pub has_tracing_backend: bool,
-    /// The folder with the pod's service account.
-    pub service_account: String,
     /// The dispensable types of component that the subject lacks.
     pub lacks: BTreeSet<String>,
     /// The subject's waits in scaled time.
     pub scaled: Option<Waits>,
 }
 
+#[derive(Clone)]
+pub(crate) struct Fallback {
+    /// The pod's loopback address.
+    pub address: IpAddr,
+    /// The folder with its service account.
+    pub service_account: String,
+}
+
 impl Adaptation {
     /// Only what any command of the subject needs in order to read the config safely.
     pub fn least(&self, rendered: &Config) -> Overlay {
         let mut overlay = Overlay::new(rendered.0.clone());
-        overlay.discover_nodes_at(&format!("https://{KUBERNETES_HOST}"), SERVICE_ACCOUNT);
-        overlay.move_folder(SERVICE_ACCOUNT, &self.service_account);
+        if let Some(Fallback { service_account, .. }) = &self.fallback {
+            overlay.discover_nodes_at(&format!("https://{KUBERNETES_HOST}"), SERVICE_ACCOUNT);
+            overlay.move_folder(SERVICE_ACCOUNT, service_account);
+        }
         // Even validation builds the exporters, and Datadog's would look for cloud metadata.
         overlay.forbid_cloud_discovery();
         for kind in &self.lacks {
@@ -44,7 +52,7 @@ impl Adaptation {
     /// The config that the subject runs.
     pub fn whole(&self, rendered: &Config) -> Overlay {
         let mut overlay = self.least(rendered);
-        if let Some(address) = self.shared_address {
+        if let Some(Fallback { address, .. }) = self.fallback {
             overlay.share_network(address);
         }
         overlay.apply(self.rules, &self.subject);

@@ -13,7 +13,7 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicU16, Ordering};
 
 use byoo_mocks::gateway::Gateway;
-use rustix::mount::{MountFlags, mount};
+use rustix::mount::{MountFlags, mount, mount_bind};
 use rustix::thread::{UnshareFlags, move_into_link_name_space};
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream, UdpSocket};
@@ -174,6 +174,12 @@ impl Sandbox {
         let path = std::path::absolute(path)?;
         self.inside(|| mounts::make_private(&path, scratch))?;
         if is_folder { self.inside(|| std::fs::create_dir(&path)) } else { Ok(()) }
+    }
+
+    /// Has the pod see `folder` at `path`.
+    pub fn mount_folder(&self, folder: &Path, path: &Path, scratch: &Path) -> io::Result<()> {
+        self.make_private(path, true, scratch)?;
+        self.inside(|| Ok(mount_bind(folder, path)?))
     }
 
     /// Gives the pod an executable `script` of its own at `path`.

@@ -4,16 +4,16 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::net::IpAddr;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::time::Duration;
 
 use byoo_contract::launch::Environment;
 use byoo_contract::ports;
+use byoo_mocks::cluster::KUBERNETES_HOST;
 use byoo_mocks::gateway::Gateway;
 use byoo_renderer::Flags;
 
 use super::{Pod, PodHistory, Stage};
-use crate::adaptation::Adaptation;
+use crate::adaptation::{Adaptation, Fallback};
 use crate::config::Config;
 use crate::error::PodError;
 use crate::listeners::{Listeners, expand};
@@ -21,7 +21,7 @@ use crate::network::Network;
 use crate::overlay::{DISPENSABLE, NO_CLOUD_DISCOVERY};
 use crate::renderer::RenderError;
 use crate::sidecar::{COLLECTOR_PATH, ConfigPipe, Sidecar};
-use crate::spec::{PodSpec, SERVICE_ACCOUNT_TOKEN};
+use crate::spec::{PodSpec, SERVICE_ACCOUNT, SERVICE_ACCOUNT_TOKEN};
 use crate::time_scale::TimeScale;
 use crate::validation::Validator;
 use crate::waits::Waits;
@@ -38,7 +38,7 @@ impl Pod {
         let mut pod = Self::create(spec, gateway).await?;
         let own = pod.spec.config.as_ref().map(byoo_input::parse).transpose()?.map(Config);
         if let Some(own) = &own {
-            confine(&pod.spec, own, &pod.network, &pod.folder().join(SYSTEM_FILES))?;
+            pod.mount_for(own)?;
         }
         if let Some(sidecar) = pod.spec.subject.sidecar().cloned() {
             pod.render_by(&sidecar, own.as_ref()).await?;
@@ -51,7 +51,7 @@ impl Pod {
             own
         } else {
             let rendered = Config::read(&pod.flags.config_path)?;
-            confine(&pod.spec, &rendered, &pod.network, &pod.folder().join(SYSTEM_FILES))?;
+            pod.mount_for(&rendered)?;
             rendered
         };
         pod.history.overlay = pod.adaptation.whole(pod.rendered());
@@ -86,6 +86,8 @@ impl Pod {
         fs::copy(&roots, service_account.join("ca.crt"))?;
         let of_the_run = [
             ("OTEL_POD_IP", ip.to_string()),
+            ("KUBERNETES_SERVICE_HOST", KUBERNETES_HOST.into()),
+            ("KUBERNETES_SERVICE_PORT", "443".into()),
             ("NO_PROXY", ip.to_string()),
             ("ESS_SECRETS_PATH", flags.secrets_folder.display().to_string()),
             ("HTTPS_PROXY", proxy.clone()),
@@ -99,12 +101,13 @@ impl Pod {
 
         let is_unlisted =
             |kind: &&str| spec.components.as_ref().is_some_and(|listed| !listed.contains(*kind));
+        let fallback =
+            Fallback { address: ip, service_account: service_account.display().to_string() };
         let adaptation = Adaptation {
             subject: spec.subject.clone(),
             rules: spec.overlay,
-            shared_address: network.sandbox().is_none().then_some(ip),
+            fallback: network.sandbox().is_none().then_some(fallback),
             has_tracing_backend: spec.sidecar_env.contains_key("OTEL_EXPORTER_OTLP_ENDPOINT"),
-            service_account: service_account.display().to_string(),
             lacks: DISPENSABLE.into_iter().filter(is_unlisted).map(String::from).collect(),
             scaled: None,
         };
@@ -121,6 +124,31 @@ impl Pod {
             network,
             folder,
         })
+    }
+
+    /// Mounts what `config` reads and writes or, without namespaces, refuses a user's config that
+    /// could get past the gateway.
+    fn mount_for(&self, config: &Config) -> Result<(), PodError> {
+        let Some(sandbox) = self.network.sandbox() else {
+            let risk =
+                side_effects::needing_namespaces(config).filter(|_| self.spec.config.is_some());
+            return risk.map_or(Ok(()), |part| Err(PodError::NotIsolated(part)));
+        };
+        let (scratch, text) = (self.folder().join(SYSTEM_FILES), config.to_string());
+        // On a machine that is itself a pod, this also hides the real token.
+        if text.contains(SERVICE_ACCOUNT) || text.contains("kubernetes_sd_configs") {
+            let files = self.folder().join(SERVICE_ACCOUNT_FILES);
+            sandbox.mount_folder(&files, SERVICE_ACCOUNT.as_ref(), &scratch)?;
+        }
+        let mut written = side_effects::written_paths(config);
+        // A folder must not hide one within it.
+        written.sort_by_key(|written| written.path);
+        written.dedup_by_key(|written| written.path);
+        for written in written {
+            let path = expand(written.path, &self.spec.sidecar_env);
+            sandbox.make_private(path.as_ref(), written.is_folder, &scratch)?;
+        }
+        Ok(())
     }
 
     /// Starts a sidecar, and waits until its collector asks for the config. That is the user's
@@ -238,29 +266,6 @@ impl Pod {
 }
 
 const UNKNOWN_COLLECTOR: &str = "the subject's collector cannot be asked for its settings";
-
-/// Keeps what `config` writes within the pod or, without namespaces, refuses a user's config that
-/// could get past the gateway.
-fn confine(
-    spec: &PodSpec,
-    config: &Config,
-    network: &Network,
-    scratch: &Path,
-) -> Result<(), PodError> {
-    let Some(sandbox) = network.sandbox() else {
-        let risk = side_effects::needing_namespaces(config).filter(|_| spec.config.is_some());
-        return risk.map_or(Ok(()), |part| Err(PodError::NotIsolated(part)));
-    };
-    let mut written = side_effects::written_paths(config);
-    // A folder must not hide one within it.
-    written.sort_by_key(|written| written.path);
-    written.dedup_by_key(|written| written.path);
-    for written in written {
-        let path = expand(written.path, &spec.sidecar_env);
-        sandbox.make_private(path.as_ref(), written.is_folder, scratch)?;
-    }
-    Ok(())
-}
 
 /// Has the workload send to the pod's address, as one in another pod would, and to its `own` ports.
 fn point_at_sidecar(workload_env: &mut Environment, ip: IpAddr, own: Option<&Listeners>) {
