@@ -2,7 +2,7 @@ name: a secret reaches the vendor byte for byte, whatever it looks like
 covers: [security.tenant-text]
 matrix:
   token:
-    variable: "${env:OTEL_POD_IP}"
+    variable: "${env:NVCF_WORKLOAD_TYPE}"
     file: "${file:/proc/version}"
     dollars: "pa$$word$"
     punctuation: "\"it's;a #token\""

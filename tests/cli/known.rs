@@ -80,3 +80,24 @@ fn a_run_that_skips_every_case_is_inconclusive() {
     let run = folder.byoo(&[&WITH_KNOWN[..], &["--subject", &lacking]].concat());
     run.exits(3).says(&["1 skipped as known", "Not checked", "no component `otlp`"]);
 }
+
+#[test]
+fn an_included_file_excuses_too_and_is_never_rewritten() {
+    let folder = Folder::new();
+    let base = "- { cause: theirs, cases: [s], outcome: rejected, kinds: [text-body], at_most: 3 }";
+    folder.write("more/base.yaml", base);
+    folder.write("known.yaml", "- include: more/base.yaml\n");
+    folder.write("s.yaml", scenario(3, "{}"));
+    let write = [&WITH_KNOWN[..], &["--write-known", "known.yaml"]].concat();
+    folder.byoo(&write).exits(0).says(&["theirs"]);
+    assert_eq!(folder.read("known.yaml"), "- include: more/base.yaml\n");
+
+    folder.write("s.yaml", scenario(4, "{}"));
+    folder.byoo(&write).exits(1).says(&["base.yaml:1", "at most 3"]);
+    assert!(folder.read("known.yaml").starts_with("- include: more/base.yaml\n- cause"));
+    assert_eq!(folder.read("more/base.yaml"), base);
+    folder.byoo(&WITH_KNOWN).exits(0);
+
+    folder.write("more/base.yaml", "- include: ../known.yaml");
+    folder.byoo(&WITH_KNOWN).exits(2).says(&["cannot include another"]);
+}

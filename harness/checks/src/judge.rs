@@ -126,8 +126,9 @@ fn ended_early(interruption: &Interruption, plan: &Plan, history: &History) -> F
     let is_lack = history.serves_plain_input && scenario.config.is_none();
     if let Some(why) = history.refusal_to_start().filter(|_| is_lack) {
         // Go wraps a cause in all that it kept from being done.
-        let is_wrapping =
-            |part: &&str| part.starts_with("failed to ") || part.starts_with("error ");
+        let is_wrapping = |part: &&str| {
+            ["failed to ", "error ", "Error", "cannot "].iter().any(|start| part.starts_with(start))
+        };
         let cause: Vec<_> = why.split(": ").skip_while(is_wrapping).collect();
         let cause = if cause.is_empty() { why.into() } else { cause.join(": ") };
         let message = format!("the sidecar lacks what this case needs: {}", clip(&cause));

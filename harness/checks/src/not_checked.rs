@@ -7,6 +7,7 @@ use byoo_record::{Finding, Verdict};
 use byoo_scenario::Plan;
 
 use crate::history::History;
+use crate::preserved;
 
 /// The entries read the same in every case that has them, so that a run lists each once.
 pub fn list(plan: &Plan, history: &History, findings: &[Finding]) -> BTreeSet<String> {
@@ -27,6 +28,10 @@ pub fn list(plan: &Plan, history: &History, findings: &[Finding]) -> BTreeSet<St
         (
             history.fell_behind,
             "exactly how far a queue fills in a long outage: the machine fell behind scaled time",
+        ),
+        (
+            plan.needs.sources && preserved::has_neighbours(history),
+            "metrics and label values that are new, where other workloads' series arrived too",
         ),
         (history.secrets.has_short_one(), "leaks of a credential that is too short to search for"),
     ];

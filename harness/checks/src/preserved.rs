@@ -7,8 +7,9 @@ use byoo_compat::diff::differences;
 use byoo_compat::inventory::Inventory;
 use byoo_compat::pairing::stem;
 use byoo_compat::policy::{self, Policy};
-use byoo_compat::snapshot::identity;
+use byoo_compat::snapshot::{OWN_PREFIX, identity};
 use byoo_contract::Signal;
+use byoo_ledger::platform::NEIGHBOUR;
 use byoo_mocks::vendors::Record;
 use byoo_record::{Finding, Outcome};
 
@@ -33,7 +34,19 @@ pub fn judge(policy: &Policy, history: &History) -> Vec<Finding> {
     } else {
         missing_after_translation(&offered, &arrived)
     };
-    found.into_iter().map(|(metric, difference)| violation(&metric, &difference)).collect()
+    // A neighbour's series would be reported again for each of its metrics and labels.
+    let is_gain = |kind| matches!(kind, Kind::Added | Kind::ValuesAdded);
+    let has_neighbours = has_neighbours(history);
+    let follows_from_them = |(metric, difference): &(String, Difference)| {
+        has_neighbours && is_gain(difference.kind) && !metric.starts_with(OWN_PREFIX)
+    };
+    let found = found.into_iter().filter(|difference| !follows_from_them(difference));
+    found.map(|(metric, difference)| violation(&metric, &difference)).collect()
+}
+
+/// Whether series of other workloads arrived, which the ledger reports.
+pub fn has_neighbours(history: &History) -> bool {
+    history.ledger.groups.iter().any(|group| group.kind == NEIGHBOUR)
 }
 
 /// A provider with a model of its own respells names and labels. The ledger holds the workload's

@@ -15,7 +15,12 @@ pub use tree::{Content, Node};
 
 /// Reads a whole file as a `T`.
 pub fn parse<T: DeserializeOwned>(source: &Source) -> Result<T, Diagnostics> {
-    match read(source, &Node::parse(source)?) {
+    parse_node(source, &Node::parse(source)?)
+}
+
+/// Reads one node of a file as a `T`.
+pub fn parse_node<T: DeserializeOwned>(source: &Source, node: &Node) -> Result<T, Diagnostics> {
+    match read(source, node) {
         (Some(value), mistakes) if mistakes.is_empty() => Ok(value),
         (_, mistakes) => Err(mistakes.into()),
     }

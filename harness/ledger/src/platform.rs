@@ -26,6 +26,9 @@ use self::violations::Violations;
 use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
 use crate::tracker::{Destination, SeriesTracker};
 
+/// The kind of a point that is about another workload.
+pub const NEIGHBOUR: &str = "neighbour";
+
 /// What became of one source.
 #[derive(Debug, Clone, Default)]
 pub struct SourceReport {

@@ -8,8 +8,8 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 const TICK: Duration = Duration::from_millis(10);
-/// In production's time, a delay that could move a retry past the time to give up.
-const LONGEST_DELAY: Duration = Duration::from_secs(10);
+/// In production's time, a little less than the shortest default timeout of any exporter.
+const LONGEST_DELAY: Duration = Duration::from_secs(4);
 /// In production's time, a delay that could put two requests in one batch, and so spare the queue.
 const BATCH_WINDOW: Duration = Duration::from_millis(200);
 /// One request in so many may be that late.
@@ -80,8 +80,8 @@ mod tests {
     #[test]
     fn one_long_delay_or_many_short_ones_count_only_in_scaled_time() {
         let with = |last: &[u64]| [&[1; 38][..], last].concat();
-        assert!(!fell_behind(50, &with(&[30, 190])));
-        assert!(fell_behind(50, &with(&[210])));
+        assert!(!fell_behind(50, &with(&[30, 70])));
+        assert!(fell_behind(50, &with(&[90])));
         assert!(fell_behind(50, &with(&[30, 30, 30])));
         assert!(!fell_behind(1, &with(&[20_000; 9])));
     }

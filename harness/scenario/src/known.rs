@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use byoo_input::{Diagnostic, Diagnostics, Located, Source, Span};
-use byoo_record::{Finding, Outcome};
+use byoo_input::{Content, Diagnostic, Diagnostics, Located, Node, Source, Span};
+use byoo_record::{Finding, Outcome, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::case::matches;
@@ -13,6 +13,17 @@ use crate::case::matches;
 pub struct Known {
     pub(crate) source: Source,
     pub(crate) entries: Vec<Located<Entry>>,
+    /// The other files whose entries hold too, as it names them and once they are read.
+    pub(crate) includes: Vec<Located<Include>>,
+    pub(crate) included: Vec<Self>,
+}
+
+/// An entry that stands for all those of another file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Include {
+    /// Its path, relative to this file.
+    include: String,
 }
 
 /// One shortfall, with every case and kind of item in which it shows.
@@ -33,6 +44,9 @@ pub(crate) struct Entry {
     /// The most items that it excuses in one case. Without this it excuses nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at_most: Option<u64>,
+    /// It depends on timing, so a case without it does not show that it has gone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub intermittent: bool,
 }
 
 impl Entry {
@@ -53,7 +67,7 @@ impl Entry {
     }
 
     /// Why it does not excuse findings of this total size, if it does not.
-    fn refusal(&self, size: u64) -> Option<String> {
+    pub fn refusal(&self, size: u64) -> Option<String> {
         match self.at_most {
             _ if !self.outcome.is_excusable() => {
                 Some(format!("nothing excuses `{}`", self.outcome))
@@ -71,19 +85,49 @@ impl Entry {
 
 impl Default for Known {
     fn default() -> Self {
-        Self { source: Source::new("", ""), entries: Vec::new() }
+        let (entries, includes) = Default::default();
+        Self { source: Source::new("", ""), entries, includes, included: Vec::new() }
     }
 }
 
 impl Known {
     /// Reads a known-findings file.
     pub fn read(path: &Path) -> Result<Self, Diagnostics> {
-        Self::parse(Source::read(path, Source::YAML_LIMIT)?)
+        let read_one = |path: &Path| Self::parse(Source::read(path, Source::YAML_LIMIT)?);
+        let mut known = read_one(path)?;
+        for include in &known.includes {
+            let other = read_one(&path.with_file_name("").join(&include.value.include))?;
+            if !other.includes.is_empty() {
+                let mistake = Diagnostic::new("an included file cannot include another");
+                return Err(mistake.at(&known.source, include.span).into());
+            }
+            known.included.push(other);
+        }
+        Ok(known)
+    }
+
+    /// The nodes of the file's entries, and those of its includes.
+    pub(crate) fn nodes(source: &Source) -> Result<[Node; 2], Diagnostic> {
+        let mut root = Node::parse(source)?;
+        let mut includes = Vec::new();
+        if let Content::List(all) = &mut root.content {
+            includes.extend(all.extract_if(.., |node| node.get("include", source).is_some()));
+        }
+        let includes = Node { content: Content::List(includes), span: root.span };
+        Ok([root, includes])
+    }
+
+    /// Every entry with its file, its own first.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&Self, &Located<Entry>)> {
+        let files = [self].into_iter().chain(&self.included);
+        files.flat_map(|file| file.entries.iter().map(move |entry| (file, entry)))
     }
 
     pub(crate) fn parse(source: Source) -> Result<Self, Diagnostics> {
-        let entries: Option<Vec<Located<Entry>>> = byoo_input::parse(&source)?;
-        let entries = entries.unwrap_or_default();
+        let [entries, includes] = Self::nodes(&source)?;
+        let entries: Option<Vec<Located<Entry>>> = byoo_input::parse_node(&source, &entries)?;
+        let (entries, includes) =
+            (entries.unwrap_or_default(), byoo_input::parse_node(&source, &includes)?);
         let mistakes = entries.iter().filter_map(|entry| {
             let message = if entry.cause.trim().is_empty() {
                 "a known finding needs its cause"
@@ -95,20 +139,25 @@ impl Known {
             Some(Diagnostic::new(message).at(&source, entry.span))
         });
         let mistakes: Vec<_> = mistakes.collect();
-        if mistakes.is_empty() { Ok(Self { source, entries }) } else { Err(mistakes.into()) }
+        if !mistakes.is_empty() {
+            return Err(mistakes.into());
+        }
+        Ok(Self { source, entries, includes, included: Vec::new() })
     }
 
     /// Marks the findings of `case` that are excused, and returns the entries that cover none.
     pub fn apply(&self, case: &str, findings: &mut [Finding]) -> Vec<String> {
         let mut gone = Vec::new();
-        for entry in self.entries.iter().filter(|entry| entry.applies_to(case)) {
+        // A case that could not be checked shows nothing to have gone.
+        let was_checked = findings.iter().all(|finding| finding.verdict != Verdict::Inconclusive);
+        for (file, entry) in self.all().filter(|(_, entry)| entry.applies_to(case)) {
             let size = entry.size_in(findings);
-            if size == 0 {
+            if size == 0 && was_checked && !entry.intermittent {
                 gone.push(format!("{}: {}", entry.outcome, entry.cause));
             }
             let is_open = |finding: &&mut Finding| finding.known.is_none() && entry.covers(finding);
             for finding in findings.iter_mut().filter(is_open) {
-                let listed = |why| format!("it is listed at {}, but {why}", self.place(entry.span));
+                let listed = |why| format!("it is listed at {}, but {why}", file.place(entry.span));
                 finding.help = entry.refusal(size).map(listed);
                 finding.known = finding.help.is_none().then(|| entry.cause.clone());
             }
@@ -118,9 +167,9 @@ impl Known {
 
     /// Describes each pattern that matches none of the case names in `names`.
     pub fn unmatched<'a>(&'a self, names: &'a [&str]) -> impl Iterator<Item = String> + 'a {
-        self.entries.iter().flat_map(move |entry| {
+        self.all().flat_map(move |(file, entry)| {
             let is_unmatched = |pattern: &&String| !names.iter().any(|name| matches(pattern, name));
-            let place = self.place(entry.span);
+            let place = file.place(entry.span);
             let patterns = entry.cases.iter().filter(is_unmatched);
             patterns.map(move |pattern| format!("`{pattern}` at {place}, which matches no case"))
         })
@@ -161,6 +210,9 @@ mod tests {
         assert_eq!(applied(&known, "faults/splunk/logs", [lost("a", 1)]), [""]);
         assert_eq!(applied(&known, CASE, [Finding::new(Outcome::Altered, "").of_kind("a")]), [""]);
         assert_eq!(known.apply(CASE, &mut []), ["lost: skipped"]);
+        assert!(known.apply(CASE, &mut [Finding::new(Outcome::Unsupported, "")]).is_empty());
+        let race = self::known("outcome: lost, at_most: 1, intermittent: true");
+        assert!(race.apply(CASE, &mut []).is_empty());
     }
 
     #[test]

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use byoo_input::{Content, Node, Source};
+use byoo_input::{Content, Source};
 use byoo_record::{CaseRecord, Finding};
 use serde_saphyr::SerializeError;
 
@@ -21,7 +21,7 @@ impl Known {
             let largest = own.map(|case| entry.size_in(&case.findings)).max();
             entry.at_most = entry.at_most.max(largest.filter(|&size| size > 0));
         }
-        let added = draft(cases, &entries);
+        let added = draft(cases, &entries, &self.included);
         let mut text = self.with_sizes(&entries).unwrap_or_default();
         if !added.is_empty() {
             text += if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
@@ -30,13 +30,19 @@ impl Known {
         entries.extend(added);
         let is_right = Self::parse(Source::new("", &text))
             .is_ok_and(|edited| edited.entries.iter().map(|entry| &entry.value).eq(&entries));
-        if is_right { Ok(text) } else { serde_saphyr::to_string(&entries) }
+        if is_right {
+            return Ok(text);
+        }
+        let includes = self.includes.iter().map(|include| serde_json::json!(include.value));
+        let entries = entries.iter().map(|entry| serde_json::json!(entry));
+        serde_saphyr::to_string(&includes.chain(entries).collect::<Vec<_>>())
     }
 
     /// The text with the sizes of `entries`, which stand in the file's order.
     fn with_sizes(&self, entries: &[Entry]) -> Option<String> {
         let mut text = self.source.text().to_owned();
-        let nodes = match Node::parse(&self.source).ok()?.content {
+        let [entry_nodes, _] = Self::nodes(&self.source).ok()?;
+        let nodes = match entry_nodes.content {
             Content::List(nodes) => nodes,
             Content::Scalar(_) | Content::Map(_) => Vec::new(),
         };
@@ -60,13 +66,18 @@ impl Known {
     }
 }
 
-/// Entries for the findings that none of `listed` covers. Cases share an entry only where they
+/// Entries for the findings that none of `listed` covers, and no `included` file excuses. Cases share an entry only where they
 /// fall short in the same way and by the same amount.
-fn draft(cases: &[CaseRecord], listed: &[Entry]) -> Vec<Entry> {
+fn draft(cases: &[CaseRecord], listed: &[Entry], included: &[Known]) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     for case in cases {
+        let others = included.iter().flat_map(Known::all).map(|(_, entry)| entry);
+        let others = others.filter(|entry| entry.applies_to(&case.name));
+        let large_enough: Vec<_> =
+            others.filter(|entry| entry.refusal(entry.size_in(&case.findings)).is_none()).collect();
         let is_new = |finding: &&Finding| {
             finding.outcome.is_excusable()
+                && !large_enough.iter().any(|entry| entry.covers(finding))
                 && !listed.iter().any(|entry| entry.applies_to(&case.name) && entry.covers(finding))
         };
         let mut of_case: Vec<Entry> = Vec::new();
@@ -79,6 +90,7 @@ fn draft(cases: &[CaseRecord], listed: &[Entry]) -> Vec<Entry> {
                 kinds: finding.kind.iter().cloned().collect(),
                 field: finding.field.clone(),
                 at_most: None,
+                intermittent: false,
             };
             let is_alike = |other: &&mut Entry| {
                 (&other.cause, other.outcome, &other.field, other.kinds.is_empty())

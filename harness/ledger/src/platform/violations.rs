@@ -24,7 +24,7 @@ impl Violations {
         let place =
             ["pod", "container"].into_iter().filter_map(|key| Some((key, record.attribute(key)?)));
         let why = format!("{source}'s series of {} are not the workload's", notation("", place));
-        self.unexpected("neighbour", why, record);
+        self.unexpected(super::NEIGHBOUR, why, record);
     }
 
     pub fn unexpected(&mut self, kind: &str, why: String, record: &Record) {

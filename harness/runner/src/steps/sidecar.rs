@@ -6,15 +6,18 @@ use std::time::Duration;
 use byoo_api::model::Secret;
 use byoo_checks::Observation;
 use byoo_scenario::step::SecretsAction;
-use byoo_subject::{Pod, Poller, Subject, Supervision};
+use byoo_subject::{Poller, Subject, Supervision};
 use tokio::net::TcpStream;
 
 use crate::error::CaseError;
+use crate::own_page;
 use crate::testbed::Testbed;
 
 /// A collector may drain for 30 s before its successor starts, and NVIDIA's sidecar looks for new
 /// secrets every 30 s.
-const RECOVERY_LIMIT: Duration = Duration::from_secs(40);
+const ROTATION_LIMIT: Duration = Duration::from_secs(40);
+const RESTART_LIMIT: Duration = Duration::from_secs(20);
+const PAGE_INTERVAL: Duration = Duration::from_secs(1);
 
 pub async fn act_on_secrets(
     action: SecretsAction,
@@ -62,7 +65,7 @@ async fn rotate(testbed: &mut Testbed<'_>) -> Result<Observation, CaseError> {
     let is_done = |now: Supervision| {
         now.extractions > before.extractions && now.restarts >= before.restarts + restarts
     };
-    let recovered = recovers(pod, is_done).await;
+    let recovered = recovers(testbed, ROTATION_LIMIT, is_done).await;
     Ok(Observation::Rotated { recovered, connection_closed: is_closed(connection)? })
 }
 
@@ -71,17 +74,29 @@ pub async fn kill_collector(testbed: &mut Testbed<'_>) -> Result<Observation, Ca
     testbed.mark("collector: killed".into());
     let pod = testbed.pod()?;
     let before = pod.supervision().await.unwrap_or_default();
-    let is_back =
-        pod.kill_collector()? && recovers(pod, |now| now.restarts > before.restarts).await;
+    let is_done = |now: Supervision| now.restarts > before.restarts;
+    let is_back = pod.kill_collector()? && recovers(testbed, RESTART_LIMIT, is_done).await;
     Ok(Observation::Restarted(is_back))
 }
 
 /// Whether the supervisor comes to be `done`, with a healthy collector.
-async fn recovers(pod: &mut Pod, done: impl Fn(Supervision) -> bool) -> bool {
-    let mut poller = Poller::every(Duration::from_millis(20));
-    while pod.is_running() && poller.wait_within(RECOVERY_LIMIT).await {
+async fn recovers(
+    testbed: &mut Testbed<'_>,
+    limit: Duration,
+    done: impl Fn(Supervision) -> bool,
+) -> bool {
+    let (mut poller, mut sampled_at) = (Poller::every(Duration::from_millis(20)), Duration::ZERO);
+    while let Some(pod) = testbed.pod.as_mut()
+        && pod.is_running()
+        && poller.wait_within(limit).await
+    {
         if pod.supervision().await.is_some_and(&done) && pod.is_healthy().await {
             return true;
+        }
+        // Until it is replaced, the old collector can make series that its successor never has.
+        if poller.waited() >= sampled_at + PAGE_INTERVAL {
+            sampled_at = poller.waited();
+            own_page::sample(testbed).await;
         }
     }
     false
