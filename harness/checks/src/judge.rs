@@ -124,7 +124,8 @@ fn discounted(findings: Vec<Finding>, shortage: Shortage) -> Vec<Finding> {
 fn ended_early(interruption: &Interruption, plan: &Plan, history: &History) -> Finding {
     let scenario = &plan.case.scenario;
     let is_lack = history.serves_plain_input && scenario.config.is_none();
-    if let Some(why) = history.refusal_to_start().filter(|_| is_lack) {
+    if let Some(why) = history.refusal_to_start().filter(|why| is_lack && !why.starts_with("panic"))
+    {
         // Go wraps a cause in all that it kept from being done.
         let is_wrapping = |part: &&str| {
             ["failed to ", "error ", "Error", "cannot "].iter().any(|start| part.starts_with(start))

@@ -83,6 +83,8 @@ impl Pod {
         fs::write(&flags.accounts_secrets, &spec.accounts_secrets)?;
         fs::write(&roots, gateway.authority().ca_pem())?;
         fs::write(service_account.join("token"), SERVICE_ACCOUNT_TOKEN)?;
+        // The real Datadog exporter panics if it finds a token without this.
+        fs::write(service_account.join("namespace"), "default")?;
         fs::copy(&roots, service_account.join("ca.crt"))?;
         let of_the_run = [
             ("OTEL_POD_IP", ip.to_string()),
