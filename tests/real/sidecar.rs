@@ -3,13 +3,12 @@
 use crate::support::{BYOO, Folder, provided};
 
 const IMAGE: &str = "sidecar-image:byoo.test/sidecar";
-const KNOWN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/golden/known/otelcol-0.164.yaml");
 const CASES: [&str; 6] = [
     "delivery/splunk/logs/http",
     "faults/long-outage/splunk",
     "platform/mig",
     "security/restart",
-    "security/rotation/tokens",
+    "rotation.yaml",
     "security/secret-files",
 ];
 
@@ -19,8 +18,16 @@ fn in_front_of_the_collector(folder: &Folder, flags: &str) -> String {
 }
 
 fn passes_the_cases(folder: &Folder, subject: &str) {
-    let args = [&["run", "--subject", subject, "--known", KNOWN], &CASES[..]].concat();
-    folder.byoo(&args).exits(0).says(&["0 inconclusive;"]);
+    let rotation = "supervised: true
+workload: { send: { logs: 0 } }
+telemetry: [provider: SPLUNK]
+steps: [secrets: rotate, secrets: revoke-old, send: { logs: 10 }]
+expect: [delivered: { at_least: 10 }]";
+    folder.write("rotation.yaml", rotation);
+    let restarts = "{ cause: It restarts., cases: [rotation], outcome: port-closed, at_most: 1 }";
+    folder.write("known.yaml", format!("- {restarts}"));
+    let args = [&["run", "--subject", subject, "--known", "known.yaml"], &CASES[..]].concat();
+    folder.byoo(&args).exits(0).says(&["8 passed"]);
 }
 
 #[test]
