@@ -35,6 +35,10 @@ fn what_a_sidecar_refuses_is_a_lack_only_if_it_serves_other_input() {
         outcomes(&unless_plain),
         [r#""unsupported" "the sidecar lacks what this case needs: no Splunk""#]
     );
+    let candidate = folder.entry_point(&format!("{unless_plain}\nexec '{BYOO}' sidecar \"$@\""));
+    let gate =
+        ["gate", LOGS, "--only", "delivery", "--baseline", "embedded", "--candidate", &candidate];
+    folder.byoo(&gate).exits(1).says(&["no Splunk"]);
     assert!(outcomes("exit 1")[0].starts_with(r#""not-rendered""#));
 }
 

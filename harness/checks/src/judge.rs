@@ -133,7 +133,10 @@ fn ended_early(interruption: &Interruption, plan: &Plan, history: &History) -> F
         let cause: Vec<_> = why.split(": ").skip_while(is_wrapping).collect();
         let cause = if cause.is_empty() { why.into() } else { cause.join(": ") };
         let message = format!("the sidecar lacks what this case needs: {}", clip(&cause));
-        return Finding::new(Outcome::Unsupported, message);
+        // A gate asks what each side lacks, so there it is an answer.
+        let outcome =
+            if plan.options.validates { Outcome::LacksComponent } else { Outcome::Unsupported };
+        return Finding::new(outcome, message);
     }
     let finding = interrupted(interruption, plan);
     let is_skipped = scenario.optional

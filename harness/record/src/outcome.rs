@@ -74,7 +74,7 @@ outcomes! {
         Scrape = "scrape": "A metrics page in the pod is not as a `scrape` step says.",
         WrongPort = "wrong-port": "The rendered config does not listen on a port that workloads rely on.",
         InvalidConfig = "invalid-config": "The subject's `validate` refuses the config as it was rendered.",
-        LacksComponent = "lacks-component": "The config as it was rendered has a component that the subject lacks.",
+        LacksComponent = "lacks-component": "In a gate, the subject lacks a component of the config as it was rendered, or a feature that the case needs.",
         IgnoredSetting = "ignored-setting": "The rendered config goes against a setting of the operator's that the case is about.",
         Rendered = "rendered": "The renderer wrote a config that it should have refused.",
         OtherRefusal = "other-refusal": "The renderer refused for a reason other than the expected one.",

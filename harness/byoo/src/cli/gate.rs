@@ -29,10 +29,10 @@ Examples:
   byoo gate --baseline embedded --candidate embedded --only compatibility \\
       --baseline-page nvidia-dcgm-exporter=old.txt --candidate-page nvidia-dcgm-exporter=new.txt")]
 pub struct Args {
-    /// The collector in use now: `embedded`, `collector:PATH` or `image:REF[,entrypoint=PATH]`
+    /// The collector or sidecar in use now, as for `byoo run --subject`
     #[arg(long, value_name = "SUBJECT")]
     baseline: Subject,
-    /// The collector that would replace it
+    /// The one that would replace it
     #[arg(long, value_name = "SUBJECT")]
     candidate: Subject,
     /// Scenario files, folders, or prefixes of built-in names, to run in place of the usual cases
@@ -72,6 +72,9 @@ pub struct Args {
     /// How many cases each side runs at once
     #[arg(long, short, env = "BYOO_JOBS", value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Leaves the subjects' waits as they are in production, however long a case then takes
+    #[arg(long, env = "BYOO_REAL_TIME", value_parser = clap::builder::FalseyValueParser::new())]
+    real_time: bool,
     #[command(flatten)]
     isolation: Isolation,
     #[command(flatten)]
@@ -151,6 +154,7 @@ impl Args {
             observe_everything: !self.targets.is_empty()
                 && self.only.contains(&Part::Compatibility),
             validates: true,
+            real_time: self.real_time,
             prints_settings: self.only.contains(&Part::Compatibility),
             logs_items: self.only.contains(&Part::Delivery),
             known: self.known.as_deref().map(Known::read).transpose()?.unwrap_or_default(),
