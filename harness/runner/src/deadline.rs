@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use byoo_contract::Period;
 use byoo_mocks::vendors::Exchange;
+use byoo_subject::exporter_types::{REMOTE_WRITE, slow_to_retry};
 use byoo_subject::{Config, Subject};
 use serde_json::Value;
 
@@ -46,16 +47,13 @@ impl DeliveryDeadline {
                 |exporter: &Value| exporter["retry_on_failure"]["max_interval"].is_string();
             exporters.any(|exporter| !is_set(exporter)).then_some(first)
         };
-        let mut slow = vec!["otlp", "otlp_grpc", "otlphttp", "otlp_http", "splunk_hec", "datadog"];
-        slow.extend(subject.is_embedded().then_some("azuremonitor"));
-        let quick = ["prometheus_remote_write", "prometheusremotewrite"];
         // Jitter adds up to half of an interval.
         let backoff = intervals.max().unwrap_or_default() * 3 / 2;
         Self {
             flush: timeouts.chain(queues.max()).sum::<Duration>() + fixed("datadog", 6),
             retry: backoff.max(fixed("datadog", 10)).max(fixed("azuremonitor", 11)),
-            first_default_retry: first_default(&slow, Duration::from_secs(5))
-                .or(first_default(&quick, Duration::ZERO)),
+            first_default_retry: first_default(&slow_to_retry(subject), Duration::from_secs(5))
+                .or(first_default(&REMOTE_WRITE, Duration::ZERO)),
         }
     }
 

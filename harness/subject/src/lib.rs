@@ -6,6 +6,7 @@ mod command;
 mod config;
 pub mod container;
 mod error;
+pub mod exporter_types;
 mod listeners;
 pub mod namespaces;
 mod network;

@@ -8,6 +8,7 @@ use byoo_contract::ports;
 use serde_json::{Map, Value, json};
 
 use crate::config::{Config, type_of};
+use crate::exporter_types::{GRPC, REMOTE_WRITE, slow_to_retry};
 use crate::subject::Subject;
 
 /// Components that a subject may lack, because they never touch what is exported.
@@ -21,10 +22,6 @@ pub(crate) const DISPENSABLE: [&str; 8] = [
     "debug",
     "nop",
 ];
-
-/// Exporters with the standard `retry_on_failure` block and a first wait of seconds.
-const SLOW_TO_RETRY: [&str; 6] =
-    ["otlp", "otlp_grpc", "otlphttp", "otlp_http", "splunk_hec", "datadog"];
 
 /// The variables that keep the Datadog exporter away from cloud metadata services.
 pub const NO_CLOUD_DISCOVERY: [(&str, &str); 2] =
@@ -244,10 +241,10 @@ impl Overlay {
     /// On a starved machine a mock can take longer to reply than these exporters wait, and their
     /// second attempt would read as a duplicate.
     fn lengthen_timeouts(&mut self, subject: &Subject) {
-        let mut exporters = vec!["otlp", "otlp_grpc", "splunk_hec", "datadog"];
+        let mut exporters = [GRPC, ["splunk_hec", "datadog"]].concat();
         if subject.is_embedded() {
-            // The real exporter's timeout also ends its retries, so it is under test.
-            exporters.extend(["prometheus_remote_write", "prometheusremotewrite"]);
+            // In some releases the real exporter's timeout also ends its retries, so it is under test.
+            exporters.extend(REMOTE_WRITE);
         }
         self.edit("exporters wait 30 s for a reply", "exporters", &exporters, |it| {
             it["timeout"].is_null() && set(it, &["timeout"], "30s".into())
@@ -256,9 +253,7 @@ impl Overlay {
 
     /// Intervals that a config sets are part of what is being tested, so they stay.
     fn hasten_retries(&mut self, subject: &Subject) {
-        let mut exporters = SLOW_TO_RETRY.to_vec();
-        // The real exporter has a fixed schedule, and refuses the setting.
-        exporters.extend(subject.is_embedded().then_some("azuremonitor"));
+        let exporters = slow_to_retry(subject);
         self.edit("retries start after 200 ms, not 5 s", "exporters", &exporters, |it| {
             let retry = &it["retry_on_failure"];
             retry["initial_interval"].is_null()

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::config::{Config, type_of};
+use crate::exporter_types::REMOTE_WRITE;
 
 /// For each section, the types that are known to obey proxies and to write no file.
 const HARMLESS: [(&str, &[&str]); 5] = [
@@ -75,9 +76,7 @@ pub(crate) fn written_paths(config: &Config) -> Vec<Written<'_>> {
         add(storage["directory"].as_str().or(Some("/var/lib/otelcol/file_storage")), true);
         add(storage["compaction"]["directory"].as_str(), true);
     }
-    for exporter in
-        config.components("exporters", &["prometheus_remote_write", "prometheusremotewrite"])
-    {
+    for exporter in config.components("exporters", &REMOTE_WRITE) {
         add(exporter["wal"]["directory"].as_str(), true);
     }
     for exporter in config.components("exporters", &["file"]) {

@@ -5,12 +5,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::config::{Config, type_of};
+use crate::exporter_types::{GRPC, OTHER_HTTP, REMOTE_WRITE};
 use crate::overlay::{Rules, set};
 use crate::time_scale::TimeScale;
 
-const GRPC: [&str; 2] = ["otlp", "otlp_grpc"];
-const REMOTE_WRITE: [&str; 2] = ["prometheus_remote_write", "prometheusremotewrite"];
-const OTHER_RETRYING: [&str; 3] = ["otlphttp", "otlp_http", "splunk_hec"];
 /// The real ones keep schedules that no setting changes.
 const RETRYING_IF_EMBEDDED: [&str; 2] = ["azuremonitor", "datadog"];
 /// Components that hold no item back for a time.
@@ -100,12 +98,12 @@ fn keys_of(kind: &str, is_embedded: bool, rules: Rules) -> Result<Vec<&'static s
         _ if is(&GRPC) && rules.breaks_connections && !is_embedded => {
             return Err("gRPC reconnects on a schedule of its own".into());
         }
-        // The real exporter's timeout also ends its retries.
+        // In some releases, such as 0.155, the timeout also ends the retries.
         _ if is(&REMOTE_WRITE) && !is_embedded => {
             retrying.push("timeout");
             retrying
         }
-        _ if is(&GRPC) || is(&REMOTE_WRITE) || is(&OTHER_RETRYING) => retrying,
+        _ if is(&GRPC) || is(&REMOTE_WRITE) || is(&OTHER_HTTP) => retrying,
         _ if is(&RETRYING_IF_EMBEDDED) && is_embedded => retrying,
         _ => return Err(format!("`{kind}` may keep a schedule of its own")),
     })

@@ -58,7 +58,10 @@ fn release_of(subject: &Subject) -> String {
     let spelled = subject.to_string();
     let named = spelled.split(",entrypoint=").next().unwrap_or_default();
     let named = named.split_once(':').map_or(named, |(_, name)| name);
-    named.rsplit('/').next().unwrap_or_default().replace([':', '@'], "-")
+    // A sidecar is named with its collector, so that it never takes the place of that one's files.
+    let names: Vec<_> =
+        named.split(",collector=").filter_map(|path| path.rsplit('/').next()).collect();
+    names.join("-").replace([':', '@'], "-")
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
