@@ -11,6 +11,7 @@ mod evidence;
 mod gate;
 mod gate_candidates;
 mod known;
+mod outage;
 mod own_config;
 mod platform;
 mod probe;

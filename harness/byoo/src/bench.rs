@@ -5,9 +5,11 @@
 mod comparison;
 mod cost;
 mod load;
+mod outage;
 mod relative;
 
 pub use self::comparison::{Rounds, compare, compare_for_gate, judge_baseline};
 pub use self::cost::judge_cost;
 pub use self::load::{Load, Rate};
+pub use self::outage::{OutageLength, OutageTest};
 pub use self::relative::judge as judge_relative;

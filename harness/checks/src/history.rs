@@ -12,7 +12,7 @@ use byoo_ledger::comparison::ItemLog;
 use byoo_ledger::platform::SourceReport;
 use byoo_ledger::{Destination, LedgerSummary, StoredRecords};
 use byoo_mocks::vendors::Exchange;
-use byoo_record::{Event, FaultPeriod, Measurement, Moment, Reading};
+use byoo_record::{Event, FaultPeriod, Measurement, Moment, Outage, Reading};
 use byoo_scenario::Call;
 use byoo_scenario::step::Scrape;
 use byoo_subject::{PodError, PodHistory, RenderError, Secrets, TimeScale, WrittenFile};
@@ -56,6 +56,8 @@ pub struct History {
     pub sources: SourceInventory,
     /// What the case cost, if the plan needs that.
     pub measured: Option<Measurement>,
+    /// How long an outage it rode out, if a step measured that.
+    pub outage: Option<Outage>,
     /// Every credential that the case used.
     pub secrets: Secrets,
     /// The running totals over time.
@@ -140,6 +142,8 @@ pub enum Observation {
     Deployed,
     /// Whether the event that a `wait` step waits for came.
     Waited(bool),
+    /// The items per second that the workload reached, in an outage for which that was too few.
+    RateMissed(u32),
     /// Whether a fault affected any request to one of its endpoints.
     FaultFired(bool),
     /// A call, with its variables replaced, and its last reply.

@@ -60,6 +60,7 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
         readings: history.readings.clone(),
         measured: history.measured,
         compared: None,
+        outage: history.outage.clone(),
     }
 }
 

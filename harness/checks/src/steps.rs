@@ -18,6 +18,10 @@ pub fn judge(observation: &Observation, secrets: &Secrets) -> Vec<Finding> {
         Observation::Deployed => {
             (Outcome::Deployed, "the workload started, and should not have".into())
         }
+        Observation::RateMissed(rate) => (
+            Outcome::HarnessLimited,
+            format!("the workload reached only {rate} items a second, so these times are too long"),
+        ),
         Observation::Waited(false) => {
             (Outcome::NeverHappened, "what this step waits for never happened".into())
         }

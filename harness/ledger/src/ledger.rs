@@ -10,7 +10,7 @@ use parking_lot::{Mutex, RwLock};
 use crate::chunks::Chunks;
 use crate::comparison::ItemLog;
 use crate::progress::Progress;
-use crate::signal::SignalLedger;
+use crate::signal::{FirstLoss, SignalLedger};
 use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
 use crate::tracker::{Destination, SeriesTracker};
 
@@ -95,6 +95,12 @@ impl Ledger {
         self.unexpected.lock().values().for_each(|group| summary.add(group.clone()));
         self.trackers.read().iter().for_each(|tracker| tracker.close(&mut summary));
         summary
+    }
+
+    /// The first items of each signal that have been lost so far.
+    pub fn first_losses(&self) -> Vec<FirstLoss> {
+        self.close();
+        self.signals().filter_map(|ledger| ledger.first_loss()).collect()
     }
 
     /// Whether any record that was kept passes `test`.

@@ -25,6 +25,6 @@ pub use self::exposed::ExposedTracker;
 pub use self::latency::LatencyRecorder;
 pub use self::ledger::{Ledger, StoredRecords};
 pub use self::progress::Progress;
-pub use self::signal::SignalLedger;
+pub use self::signal::{FirstLoss, SignalLedger};
 pub use self::summary::{Group, ItemOutcome, LedgerSummary, clip, ranges};
 pub use self::tracker::{Destination, SeriesTracker};

@@ -1,5 +1,6 @@
 //! The items of one signal, as sets of ids.
 
+mod losses;
 mod states;
 mod unchanged;
 
@@ -14,6 +15,7 @@ use byoo_record::{Counts, NotCarried};
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
 
+pub use self::losses::FirstLoss;
 use self::states::ItemStates;
 use crate::changes::Changes;
 use crate::summary::{Group, LedgerSummary};
@@ -215,6 +217,7 @@ impl SignalLedger {
         let state = &mut *self.state.lock();
         let refusals = if refusal.retryable { &mut state.deferred } else { &mut state.rejected };
         refusals.add(id..id + 1, &refusal.reason, || None);
+        state.attempts.add(id, std::time::Instant::now());
     }
 
     /// Whether every acknowledged item has arrived or cannot. A rejected item is not settled: the
@@ -237,6 +240,13 @@ impl SignalLedger {
             state.unrepresentable.insert(id);
         }
         records.is_empty()
+    }
+
+    /// Its first losses, if it has any. The ledger must have been closed.
+    pub(crate) fn first_loss(&self) -> Option<FirstLoss> {
+        let state = self.state.lock();
+        let lost = Some(&state.outstanding).filter(|lost| !lost.is_empty())?;
+        Some(state.attempts.first_loss(self.signal(), lost))
     }
 
     /// Adds the outcome of each item to `summary`.

@@ -4,6 +4,7 @@ mod finding;
 mod growth;
 mod interval;
 mod measurement;
+mod outage;
 mod outcome;
 mod provenance;
 pub mod report;
@@ -15,6 +16,7 @@ pub use self::finding::Finding;
 pub use self::growth::Growth;
 pub use self::interval::Interval;
 pub use self::measurement::{Comparison, Latency, Measurement, Ratios};
+pub use self::outage::Outage;
 pub use self::outcome::Outcome;
 pub use self::provenance::Provenance;
 pub use self::run::{

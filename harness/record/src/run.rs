@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::Finding;
 use crate::measurement::{Comparison, Measurement};
+use crate::outage::Outage;
 use crate::provenance::Provenance;
 use crate::timeline::{FaultPeriod, Reading};
 use crate::verdict::Verdict;
@@ -167,6 +168,9 @@ pub struct CaseRecord {
     /// How that compares with a baseline, if there was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub compared: Option<Comparison>,
+    /// How long an outage it rode out, if that was measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outage: Option<Outage>,
 }
 
 impl CaseRecord {

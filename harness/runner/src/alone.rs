@@ -42,17 +42,18 @@ pub async fn execute(plan: &Plan) -> History {
     let began = Instant::now();
     let interrupted =
         |error: CaseError| History { interruption: Some(error.into()), ..History::default() };
-    let history = run(&plan.case, plan.seed).await.unwrap_or_else(interrupted);
+    let history = run(plan).await.unwrap_or_else(interrupted);
     History { duration: began.elapsed(), ..history }
 }
 
-async fn run(case: &Case, seed: u64) -> Result<History, CaseError> {
+async fn run(plan: &Plan) -> Result<History, CaseError> {
+    let case = &plan.case;
     let (ledger, provider) = (Ledger::new(false), Provider::OtelCollector);
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let wire_bytes = Arc::new(AtomicUsize::new(0));
     let (mut router, mut environment, mut signals) =
         (Router::new(), Environment::new(), Vec::new());
-    for traffic in traffic::of_case(case, seed)? {
+    for traffic in traffic::of_case(plan)? {
         let (signal, wire_bytes) = (traffic.items.signal(), wire_bytes.clone());
         let sink = ledger.sink(Arc::new(Destination {
             name: "none".into(),

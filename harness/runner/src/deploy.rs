@@ -41,9 +41,7 @@ pub async fn deploy(
     let (plan, launch) = (testbed.plan, &deployment.launch);
 
     let (mut signals, mut exposed, mut metrics) = (Vec::new(), None, None);
-    for (traffic, (provider, signal)) in
-        traffic::of_case(case, plan.seed)?.into_iter().zip(case.cells())
-    {
+    for (traffic, (provider, signal)) in traffic::of_case(plan)?.into_iter().zip(case.cells()) {
         let changes = expected_changes(scenario, &deployment, signal);
         if signal == Signal::Metrics {
             testbed.ledger.add_tracker(testbed.own_series.clone());

@@ -19,7 +19,7 @@ use crate::meter::ResourceMeter;
 use crate::platform::Platform;
 use crate::sampler::SoakObserver;
 use crate::testbed::Testbed;
-use crate::{own_page, steps, timeline, traffic, wait};
+use crate::{outage, own_page, steps, timeline, traffic, wait};
 
 /// All that can be observed of `plan`. `components` is what the subject has listed, if it has.
 pub async fn execute(
@@ -83,6 +83,7 @@ async fn run(
     if let Some(measured) = &mut history.measured {
         measured.memory_growth_bytes_per_minute = growth;
     }
+    outage::conclude(testbed, history);
     history.own_series_are_missing = needs.own_series && !own_page::await_series(testbed).await;
     history.own_metrics = own_page::read(testbed).await;
     own_page::sample(testbed).await;
@@ -103,14 +104,14 @@ async fn run(
 
 /// The metrics that the workload and the platform offered.
 fn sources(testbed: &Testbed) -> Result<SourceInventory, CaseError> {
-    let Plan { case, seed, .. } = testbed.plan;
+    let case = &testbed.plan.case;
     let mut sources = SourceInventory {
         backend: case.scenario.workload.backend,
         shape: case.scenario.workload.shape,
         platform: testbed.platform.iter().flat_map(Platform::reachable_series).collect(),
         ..SourceInventory::default()
     };
-    let signals = traffic::of_case(case, *seed)?.into_iter().map(|traffic| traffic.items);
+    let signals = traffic::of_case(testbed.plan)?.into_iter().map(|traffic| traffic.items);
     for points in signals.filter(|items| items.signal() == Signal::Metrics) {
         for id in 0..points.count() {
             if let Some((name, series)) = identity(&Record::Otlp(points.item(id))) {
@@ -144,7 +145,11 @@ fn collect(testbed: Testbed, observed: History) -> History {
         secrets: inspector.secrets.clone(),
         timeline: ledger.progress().timeline(),
         time_scale: pace.scale,
-        fell_behind: pace.fell_behind(),
+        fell_behind: if observed.outage.is_some() {
+            observed.fell_behind
+        } else {
+            pace.fell_behind()
+        },
         events,
         faults,
         readings: sampler.finish(),

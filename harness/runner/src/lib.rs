@@ -14,6 +14,8 @@ mod exporter_metrics;
 mod inspector;
 mod machine;
 mod meter;
+mod outage;
+mod outage_limits;
 mod own_page;
 mod own_series;
 mod pace;

@@ -56,6 +56,16 @@ impl Pace {
         delays.late_requests += u64::from(delay > interval.max(self.scale.shorten(BATCH_WINDOW)));
     }
 
+    /// Forgets the delays so far.
+    pub fn restart(&self) {
+        *self.delays.lock() = Delays::default();
+    }
+
+    /// The longest delay, in production's time.
+    pub fn longest_delay(&self) -> Duration {
+        self.scale.lengthen(self.delays.lock().longest)
+    }
+
     /// Whether the delays could have changed the result.
     pub fn fell_behind(&self) -> bool {
         let Delays { longest, requests, late_requests } = *self.delays.lock();

@@ -89,7 +89,7 @@ impl Runner {
         [first, second]: [(&Self, &Case); 2],
     ) -> (CaseResult, CaseResult) {
         let _measuring = MEASURING.lock().await;
-        tokio::join!(first.0.run_now(first.1), second.0.run_now(second.1))
+        tokio::join!(Box::pin(first.0.run_now(first.1)), Box::pin(second.0.run_now(second.1)))
     }
 
     /// A case that fell behind its scaled time runs again more slowly. A built-in one that passes
@@ -101,7 +101,8 @@ impl Runner {
             let slower = TimeScale::new(result.history.time_scale.factor() / SLOWDOWN);
             let stands = case.is_built_in && result.record.verdict() == Verdict::Pass;
             let is_too_long = slower.shorten(plan.timing.length) > LONGEST_REPEAT;
-            if !result.history.fell_behind || stands || is_too_long {
+            let may_stand = (stands || is_too_long) && !case.scenario.measures_outage();
+            if !result.history.fell_behind || may_stand {
                 return result;
             }
             plan.timing = plan.timing.no_faster_than(slower);
@@ -113,7 +114,10 @@ impl Runner {
         let ask = async || {
             let case = Case { scenario: Scenario::plainest(), ..plan.case.clone() };
             let components = self.components.get().cloned().flatten();
-            execute(&Plan::of(&case, &self.options), components, None).await.interruption.is_none()
+            Box::pin(execute(&Plan::of(&case, &self.options), components, None))
+                .await
+                .interruption
+                .is_none()
         };
         *self.serves_plain_input.get_or_init(ask).await
     }

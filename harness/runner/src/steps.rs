@@ -22,7 +22,7 @@ use crate::endpoint::Endpoint;
 use crate::error::CaseError;
 use crate::testbed::{InjectedFault, Testbed};
 use crate::tracing_backend::TracingBackend;
-use crate::{own_page, wait};
+use crate::{outage, own_page, wait};
 
 const SCRAPE_LIMIT: Duration = Duration::from_secs(10);
 
@@ -36,6 +36,13 @@ pub async fn execute(
     }
     match &step.value {
         Step::Fault(fault) => inject(fault, step.span, testbed),
+        Step::Outage(plan) => {
+            if !outage::lead_in(testbed).await? {
+                return Ok(Some(Observation::Waited(false)));
+            }
+            inject(&Fault { lasts: None, ..plan.fault.clone() }, step.span, testbed);
+            testbed.outage = Some(outage::watch(plan, testbed).await?);
+        }
         Step::Repair => testbed.faults.iter().for_each(|fault| fault.handle.lift()),
         Step::Send(amounts) => testbed.send_more(*amounts).await?,
         Step::Pod(action) => act_on_pod(*action, testbed).await?,

@@ -17,6 +17,7 @@ use crate::control_plane::{ControlPlane, Deployment};
 use crate::endpoint::Endpoint;
 use crate::error::CaseError;
 use crate::inspector::Inspector;
+use crate::outage_limits::Watched;
 use crate::own_series::OwnSeries;
 use crate::pace::Pace;
 use crate::platform::{self, Platform};
@@ -46,6 +47,8 @@ pub struct Testbed<'a> {
     pub events: Vec<Event>,
     pub pace: Pace,
     pub sampler: Sampler<'a>,
+    /// The outage that a step has measured.
+    pub outage: Option<Watched>,
 }
 
 /// A fault at one vendor.
@@ -83,6 +86,7 @@ impl<'a> Testbed<'a> {
             variables: Variables::default(),
             tracing_backends: Vec::new(),
             events: Vec::new(),
+            outage: None,
             pace: Pace::default(),
         })
     }

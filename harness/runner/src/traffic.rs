@@ -1,5 +1,6 @@
 //! Turns a scenario's `send` block into the items of each signal.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -8,7 +9,7 @@ use byoo_mocks::workloads::{
     Generated, Recorded, Traffic, serve_requests, shift_to, stream_sessions,
 };
 use byoo_scenario::step::{ClusterEvent, Step};
-use byoo_scenario::{Case, recording};
+use byoo_scenario::{Plan, recording};
 use byoo_wire::otlp::Item;
 use byoo_wire::otlp::value::{attribute, text};
 
@@ -22,7 +23,11 @@ pub struct SignalTraffic {
 }
 
 /// The traffic of each attached signal.
-pub fn of_case(case: &Case, seed: u64) -> Result<Vec<SignalTraffic>, CaseError> {
+pub fn of_case(plan: &Plan) -> Result<Vec<SignalTraffic>, CaseError> {
+    let Plan { case, seed, timing, .. } = plan;
+    // In scaled time, items' times must still not run ahead of the vendors' clock.
+    let (seed, fastest) =
+        (*seed, NonZeroU32::new(timing.fastest().factor()).unwrap_or(NonZeroU32::MIN));
     let sending = &case.scenario.workload.send;
     let signals = case.cells().map(|cell| cell.1);
     let now = now_seconds();
@@ -38,7 +43,8 @@ pub fn of_case(case: &Case, seed: u64) -> Result<Vec<SignalTraffic>, CaseError> 
             let body_bytes = sending.body_size.as_ref().map(|size| size.0 as usize);
             let traffic =
                 Generated::new(signal, count, &kinds, seed, now)?.with_body_bytes(body_bytes);
-            let traffic = traffic.paced(sending.soak().and(sending.rate));
+            let traffic = traffic
+                .paced(sending.soak().and(sending.rate).map(|rate| rate.saturating_mul(fastest)));
             Ok(SignalTraffic { items: Arc::new(traffic), initial })
         };
         return signals.map(of_signal).collect();

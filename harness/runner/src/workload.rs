@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use byoo_contract::Signal;
 use byoo_ledger::{LatencyRecorder, Progress, SignalLedger};
 use byoo_mocks::workloads::{Reply, Sender};
 use byoo_scenario::{Amounts, Sending};
+use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
@@ -21,6 +25,25 @@ const STALL: Duration = Duration::from_secs(1);
 pub struct Workload {
     senders: Vec<SignalSender>,
     sending: JoinSet<()>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    is_stopped: AtomicBool,
+    /// Each request, once something has asked for them.
+    log: Mutex<Option<Vec<SentRequest>>>,
+}
+
+/// One export request, and what became of it.
+#[derive(Debug, Clone)]
+pub struct SentRequest {
+    pub signal: Signal,
+    pub ids: Range<u32>,
+    pub due: std::time::Instant,
+    /// From when it left until the reply.
+    pub open: Range<std::time::Instant>,
+    pub reply: Reply,
 }
 
 #[derive(Clone)]
@@ -31,6 +54,7 @@ struct SignalSender {
     batch: u32,
     rate: Option<u32>,
     pace: Pace,
+    shared: Arc<Shared>,
     /// The ids that the next start sends.
     due: Range<u32>,
 }
@@ -46,6 +70,7 @@ impl Workload {
     ) -> Self {
         let (sender, rate) = (Arc::new(sender), send.rate.map(u32::from));
         let rate = rate.map(|rate| rate.saturating_mul(pace.scale.factor()));
+        let shared = Arc::<Shared>::default();
         let of_signal = |(ledger, initial)| SignalSender {
             ledger,
             sender: sender.clone(),
@@ -53,9 +78,14 @@ impl Workload {
             batch: send.items_per_request(),
             rate,
             pace: pace.clone(),
+            shared: shared.clone(),
             due: 0..initial,
         };
-        Self { senders: signals.into_iter().map(of_signal).collect(), sending: JoinSet::new() }
+        Self {
+            senders: signals.into_iter().map(of_signal).collect(),
+            sending: JoinSet::new(),
+            shared,
+        }
     }
 
     /// Starts to send whatever is due, in the background.
@@ -70,6 +100,16 @@ impl Workload {
     pub async fn finish(&mut self) {
         self.start();
         std::mem::take(&mut self.sending).join_all().await;
+    }
+
+    /// Has it send no further request.
+    pub fn stop(&self) {
+        self.shared.is_stopped.store(true, Relaxed);
+    }
+
+    /// Takes the log of requests, and starts a new one. Before the first call none is kept.
+    pub fn take_log(&self) -> Vec<SentRequest> {
+        self.shared.log.lock().replace(Vec::new()).unwrap_or_default()
     }
 
     /// Makes more items due.
@@ -94,11 +134,15 @@ impl SignalSender {
             if due > Instant::now() {
                 tokio::time::sleep_until(due).await;
             }
+            if self.shared.is_stopped.load(Relaxed) {
+                return;
+            }
             if let Some(latency) = self.progress.latency() {
                 latency.due(signal, first, due.into_std());
                 self.let_vendors_catch_up().await;
             }
             let request = self.ledger.request(ids.clone());
+            let left = std::time::Instant::now();
             let reply = self.sender.send(signal, request).await;
             self.ledger.answer(ids.clone(), &reply);
             if self.rate.is_some() {
@@ -111,6 +155,10 @@ impl SignalSender {
             }
             if let Some(latency) = self.progress.latency() {
                 latency.answered(due_at(ids.end).into_std());
+            }
+            if let Some(log) = &mut *self.shared.log.lock() {
+                let (due, open) = (due.into_std(), left..std::time::Instant::now());
+                log.push(SentRequest { signal, ids, due, open, reply });
             }
         }
     }

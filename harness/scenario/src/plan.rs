@@ -67,7 +67,10 @@ impl Plan {
         let needs = Needs::of(case, options);
         let timing = Timing::of(&case.scenario, !options.real_time && !needs.scrapes);
         let default_timeout = DEFAULT_TIMEOUT.saturating_add(timing.length);
-        let keeps_retries = options.real_time || timing.has_long_outage || case.scenario.real_time;
+        let keeps_retries = options.real_time
+            || timing.has_long_outage
+            || case.scenario.measures_outage()
+            || case.scenario.real_time;
         let mix = |seed: u64, byte| (seed ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
         Self {
             case: case.clone(),

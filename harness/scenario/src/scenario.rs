@@ -97,6 +97,11 @@ impl Telemetry {
 }
 
 impl Scenario {
+    /// Whether it measures how long an outage its subject rides out.
+    pub fn measures_outage(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.value, Step::Outage(_)))
+    }
+
     /// One that any sidecar must be able to serve: logs for a Collector, with no option set.
     pub fn plainest() -> Self {
         let entry = Telemetry {

@@ -46,6 +46,18 @@ pub enum Step {
     Lightstep(Lightstep),
     /// Checks that Helm values are refused.
     InstallFails(InstallFails),
+    /// Measures how long an outage the subject rides out. Only `byoo bench --outage` has it.
+    #[serde(skip)]
+    Outage(Outage),
+}
+
+/// An outage of every vendor, under a steady load.
+#[derive(Debug, Clone)]
+pub struct Outage {
+    /// How the vendors fail, and for how long at most.
+    pub fault: Fault,
+    /// Whether it ends once the subject has reached its limit.
+    pub ends_at_limit: bool,
 }
 
 named_enum! {
@@ -63,7 +75,10 @@ named_enum! {
 impl Step {
     /// The fault that it injects, if it is such a step.
     pub(crate) fn fault(&self) -> Option<&Fault> {
-        if let Self::Fault(fault) = self { Some(fault) } else { None }
+        match self {
+            Self::Fault(fault) | Self::Outage(Outage { fault, .. }) => Some(fault),
+            _ => None,
+        }
     }
 
     /// Whether the step is an assertion of its own.
@@ -73,6 +88,7 @@ impl Step {
             Self::KillCollector | Self::Scrape(_) | Self::Call(_) | Self::InstallFails(_) => true,
             Self::Lightstep(step) => matches!(step, Lightstep::Receives { .. }),
             Self::Fault(_)
+            | Self::Outage(_)
             | Self::Repair
             | Self::Wait(_)
             | Self::Send(_)

@@ -14,6 +14,8 @@ const LONG_OUTAGE: Duration = Duration::from_secs(10);
 /// A case is not shortened below this, as the machine's own delays would then count for too much.
 const SHORTEST_CASE: Duration = Duration::from_secs(4);
 const LARGEST_FACTOR: u32 = 60;
+/// Timers fire up to a millisecond late, which must stay a small part of a batch's timeout.
+const LARGEST_MEASURED_FACTOR: u32 = 12;
 /// What the harness surely reaches in a second, for each signal.
 const MOST_REQUESTS: u32 = 250;
 const MOST_ITEMS: u32 = 50_000;
@@ -53,7 +55,7 @@ impl Timing {
             (MOST_REQUESTS / rate.div_ceil(send.items_per_request())).min(MOST_ITEMS / rate)
         });
         let factor = (length.div_duration_f64(SHORTEST_CASE) as u32)
-            .min(LARGEST_FACTOR)
+            .min(if scenario.measures_outage() { LARGEST_MEASURED_FACTOR } else { LARGEST_FACTOR })
             .min(reachable.unwrap_or(u32::MAX));
         let scales = may_scale && has_long_outage && has_only_scalable_parts(scenario);
         Self {
@@ -62,6 +64,11 @@ impl Timing {
             fastest: if scales { TimeScale::new(factor) } else { TimeScale::REAL },
             pauses: pauses().map(|pause| pause.as_secs_f64().ceil() as u64).collect(),
         }
+    }
+
+    /// The largest scale at which it can run.
+    pub fn fastest(&self) -> TimeScale {
+        self.fastest
     }
 
     /// Whether the case can run faster than production.
@@ -87,7 +94,7 @@ impl Timing {
 fn has_only_scalable_parts(scenario: &Scenario) -> bool {
     let is_scalable = |step: &Step| match step {
         Step::Fault(Fault { effect, .. }) => !matches!(effect, Effect::SlowReply(_)),
-        Step::Repair | Step::Wait(_) | Step::Send(_) => true,
+        Step::Repair | Step::Outage(_) | Step::Wait(_) | Step::Send(_) => true,
         _ => false,
     };
     let is_measured = |check: &Check| matches!(check, Check::Performance(_) | Check::Relative(_));

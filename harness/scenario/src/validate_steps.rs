@@ -71,6 +71,7 @@ fn validate(step: &Step, scenario: &Scenario) -> Result<(), String> {
             require(has_target, "no endpoint in `telemetry` has this fault's provider and signal")
         }
         Step::Repair
+        | Step::Outage(_)
         | Step::Wait(_)
         | Step::Send(_)
         | Step::Pod(_)

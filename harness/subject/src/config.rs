@@ -38,7 +38,7 @@ impl Config {
     }
 
     /// The ids that some pipeline lists under `section`.
-    pub(crate) fn ids_in_use(&self, section: &str) -> BTreeSet<&str> {
+    pub fn ids_in_use(&self, section: &str) -> BTreeSet<&str> {
         let pipelines = self["service"]["pipelines"].as_object().into_iter().flatten();
         let lists = pipelines.filter_map(|(_, pipeline)| pipeline[section].as_array());
         lists.flatten().filter_map(Value::as_str).collect()

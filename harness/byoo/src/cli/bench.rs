@@ -1,11 +1,12 @@
 //! `byoo bench`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use byoo_record::{CaseRecord, Comparison, Finding, Outcome};
+use byoo_contract::Period;
+use byoo_record::{CaseRecord, Comparison, Finding, Outcome, RunRecord};
 use byoo_runner::Runner;
 use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
 use byoo_subject::{Subject, UnknownSubject};
@@ -16,7 +17,7 @@ use super::output::progress;
 use super::report::Reports;
 use super::runtime::runtime;
 use super::soak_bar::show_soaks;
-use crate::bench::{self, Load, Rate};
+use crate::bench::{self, Load, OutageLength, OutageTest, Rate};
 use crate::report::Record;
 
 #[derive(clap::Args)]
@@ -25,6 +26,7 @@ Examples:
   byoo bench
   byoo bench throughput/splunk --rate max --items 500000
   byoo bench --baseline collector:./otelcol --html bench.html
+  byoo bench throughput/splunk --outage max --rate 1000
   byoo bench --subject none")]
 pub struct Args {
     /// Scenario files, folders, or prefixes of built-in names [default: throughput]
@@ -46,6 +48,16 @@ pub struct Args {
     /// Items per second, or `max` for the highest rate without loss
     #[arg(long, value_name = "N|max", value_parser = rate)]
     rate: Option<Rate>,
+    /// Keeps every vendor down for this long, or for `max` until the subject reaches its limit
+    #[arg(long, value_name = "max|TIME", value_parser = outage_length, requires = "rate")]
+    #[arg(conflicts_with_all = ["baseline", "items"])]
+    outage: Option<OutageLength>,
+    /// Leaves the subject's waits as they are in production, however long an outage then takes
+    #[arg(long, env = "BYOO_REAL_TIME", value_parser = clap::builder::FalseyValueParser::new())]
+    real_time: bool,
+    /// How many outages are measured at once
+    #[arg(long, short, value_name = "N", default_value = "1", requires = "outage")]
+    jobs: NonZeroUsize,
     /// Findings that are accepted: they are shown, but pass
     #[arg(long, env = "BYOO_KNOWN", value_name = "FILE")]
     known: Option<PathBuf>,
@@ -70,27 +82,67 @@ fn rate(text: &str) -> Result<Rate, std::num::ParseIntError> {
     }
 }
 
+fn outage_length(text: &str) -> Result<OutageLength, String> {
+    match text.parse() {
+        Ok(Period(length)) if !length.is_zero() => Ok(OutageLength::Fixed(length)),
+        _ if text.eq_ignore_ascii_case("max") => Ok(OutageLength::Max),
+        _ => Err("give `max`, or a length of time such as `10m`".into()),
+    }
+}
+
+impl Args {
+    fn outage(&self) -> Result<Option<OutageTest>, Failure> {
+        let Some(length) = self.outage else { return Ok(None) };
+        let (Some(Rate::PerSecond(rate)), Some(_)) = (self.rate, &self.subject) else {
+            return Err(Failure::bad_input(
+                "`--outage` needs a subject, and a number as its `--rate`",
+            ));
+        };
+        OutageTest::new(length, rate).map(Some).map_err(Failure::bad_input)
+    }
+}
+
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     if args.subject.is_none() && args.baseline.is_some() {
         return Err(Failure::bad_input("`--subject none` cannot be compared with a baseline"));
     }
+    let outage = args.outage()?;
     let usual = if args.subject.is_some() { "throughput" } else { "throughput/otel-collector" };
     let usual = [usual.to_owned() + "/*"];
-    let cases =
+    let mut cases =
         crate::selection::select(if args.targets.is_empty() { &usual } else { &args.targets })?;
+    if outage.is_some() && args.targets.is_empty() {
+        // One case for each provider and signal.
+        cases.retain(|case| case.source.name().ends_with("providers.yaml"));
+    } else if let Some(case) = cases.iter().find(|case| case.scenario.telemetry.is_empty())
+        && outage.is_some()
+    {
+        return Err(Failure::bad_input(format!("{} has no endpoint to take down", case.name)));
+    }
     let load = Load {
         items: args.items,
         rate: args.rate.or(args.subject.is_none().then_some(Rate::Highest)),
     };
     let runner = |subject: Subject| {
         let known = args.known.as_deref().map(Known::read).transpose()?.unwrap_or_default();
-        let options = RunOptions { subject, seed: args.seed, known, ..crate::built_in::options()? };
+        let options = RunOptions {
+            subject,
+            seed: args.seed,
+            known,
+            real_time: args.real_time,
+            jobs: outage.map(|_| args.jobs),
+            ..crate::built_in::options()?
+        };
         Ok::<_, Failure>(Runner::new(options))
     };
     let candidate = runner(args.subject.clone().unwrap_or_default())?;
     let baseline = args.baseline.clone().map(runner).transpose()?;
     args.isolation.prepare(baseline.iter().chain([&candidate]).map(Runner::options))?;
 
+    if let Some(outage) = outage {
+        let cases: Vec<_> = cases.iter().map(|case| outage.applied_to(case)).collect();
+        return args.reports.emit(Record::Bench(measure_outages(&candidate, &cases)?));
+    }
     let (began, bar, runtime) = (Instant::now(), progress(cases.len()), runtime()?);
     show_soaks(&bar, baseline.iter().chain([&candidate]));
     let measure = async |case: &Case| match (&args.subject, &baseline) {
@@ -113,6 +165,14 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         (Some(subject), Some(baseline)) => format!("{subject} against {baseline}"),
     };
     args.reports.emit(Record::Bench(record))
+}
+
+fn measure_outages(runner: &Runner, cases: &[Case]) -> Result<RunRecord, Failure> {
+    let bar = progress(cases.len());
+    let mut record = runtime()?.block_on(runner.run(cases, |_, _| bar.inc(1)));
+    // `byoo run` would run the case as its file has it.
+    record.cases.iter_mut().for_each(|case| case.replay.clear());
+    Ok(record)
 }
 
 /// A rate or latency that the harness held down says too little about the subject.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use byoo_contract::{Provider, Signal};
 use roaring::RoaringBitmap as Ids;
 
+use super::losses::Attempts;
 use crate::resources::Resources;
 use crate::summary::Group;
 use crate::summary::ItemOutcome::{
@@ -31,6 +32,7 @@ pub struct ItemStates {
     pub altered: IdsByReason,
     pub rejected: IdsByReason,
     pub deferred: IdsByReason,
+    pub attempts: Attempts,
     pub unrepresentable: Ids,
     /// For an item that becomes several records, which of them have arrived.
     pub incomplete: HashMap<u32, Vec<bool>>,

@@ -32,6 +32,7 @@ pub fn add_to(document: &mut Document, run: &RunRecord) {
     };
     let rows = run.cases.iter().filter_map(growth).collect();
     document.add("Soaks", Body::Table(vec!["Case", "Memory growth after warm-up (95%)"], rows));
+    document.add("Outages, in production's seconds", outages(run));
     let bar = |case: &CaseRecord| {
         let label = case.name.clone();
         let Some(comparison) = &case.compared else {
@@ -56,6 +57,39 @@ pub fn add_to(document: &mut Document, run: &RunRecord) {
     };
     let bars = Body::Bars(run.cases.iter().filter_map(latency).collect());
     document.add("Latency: the 90th percentile, from the median to the 99th", bars);
+}
+
+fn outages(run: &RunRecord) -> Body {
+    let row = |case: &CaseRecord| {
+        let outage = case.outage.as_ref()?;
+        let seconds = |time: Option<f64>| match time {
+            Some(short @ ..10.0) => format!("{short:.1}"),
+            _ => time.map_or("-".into(), grouped),
+        };
+        let limits: Vec<_> = outage.limit.iter().chain(&outage.next_limit).cloned().collect();
+        let cells = [
+            case.name.clone(),
+            grouped(outage.rate.into()),
+            seconds(Some(outage.seconds)),
+            seconds(outage.first_refusal_seconds),
+            seconds(outage.first_loss_seconds),
+            if limits.is_empty() { "none reached".into() } else { limits.join(", then ") },
+            outage.peak_memory_bytes.map_or("-".into(), |bytes| grouped(bytes as f64 / MIB)),
+            seconds(outage.drain_seconds),
+        ];
+        Some(cells.map(Cell::of).into())
+    };
+    let heading = [
+        "Case",
+        "Items/s",
+        "Down for",
+        "First refusal",
+        "First loss",
+        "Limit",
+        "Peak MiB",
+        "Drain",
+    ];
+    Body::Table(heading.into(), run.cases.iter().filter_map(row).collect())
 }
 
 fn alone(it: &Measurement) -> Vec<String> {
