@@ -59,9 +59,9 @@ fn release_of(subject: &Subject) -> String {
     let named = spelled.split(",entrypoint=").next().unwrap_or_default();
     let named = named.split_once(':').map_or(named, |(_, name)| name);
     // A sidecar is named with its collector, so that it never takes the place of that one's files.
-    let names: Vec<_> =
+    let parts: Vec<_> =
         named.split(",collector=").filter_map(|path| path.rsplit('/').next()).collect();
-    names.join("-").replace([':', '@'], "-")
+    parts.join("-").replace([':', '@'], "-")
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
