@@ -7,10 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use byoo::internal::{default_options, judge_baseline, judge_cost, judge_relative};
-use byoo_checks::{EndpointLog, History, Interruption, Observation, Reply, Shortage, judge, leaks};
+use byoo_checks::{
+    EndpointLog, History, Interruption, Observation, ProgramFailure, Reply, Shortage, judge, leaks,
+};
 use byoo_contract::platform_metrics::Source;
 use byoo_contract::{Provider, SecretValue, Signal};
 use byoo_input::Span;
+use byoo_ledger::comparison::{self, ChangeKind, Reference, StreamEffects};
 use byoo_ledger::platform::{Cause, Diagnosis, SourceReport};
 use byoo_ledger::{Destination, Group, ItemOutcome, LedgerSummary};
 use byoo_mocks::pki::BadCertificate;
@@ -18,13 +21,14 @@ use byoo_mocks::vendors::{Effect, Exchange, Record, Refusal};
 use byoo_mocks::workloads::stream_sessions;
 use byoo_record::{CaseRecord, Comparison, Finding, Interval, Measurement, Outcome, Ratios};
 use byoo_runner::Runner;
-use byoo_scenario::{Case, Plan, RunOptions, from_source};
+use byoo_scenario::{Approved, Case, ConfigTest, Plan, RunOptions, from_source};
 use byoo_subject::{Config, Exit, PodError, PodHistory, RenderError, WrittenFile};
 use byoo_wire::otlp::proto::NumberDataPoint;
 use byoo_wire::otlp::value::{attribute, text};
 use byoo_wire::otlp::{Body, Item, MetricKind, MetricPoint, Point};
 use serde_json::json;
 
+const BACKEND: &str = "https://a.test";
 const SECRET: &str = "a-token-of-the-tenant";
 
 fn case(yaml: &str) -> Case {
@@ -65,6 +69,39 @@ fn checked(check: &str, spoil: impl FnOnce(&mut History)) -> Vec<Finding> {
     }
     spoil(&mut history);
     judge(&Plan::of(&case, &Arc::new(default_options().unwrap())), &history).findings.to_vec()
+}
+
+/// The findings for a config that routes logs to `endpoint`.
+fn of_config(
+    endpoint: &str,
+    approved: Option<Approved>,
+    spoil: impl FnOnce(&mut History),
+) -> Vec<Finding> {
+    let config = json!({
+        "receivers": { "otlp": { "protocols": { "http": {} } } },
+        "connectors": { "routing": {} },
+        "exporters": { "otlp_http": { "endpoint": endpoint } },
+        "service": { "pipelines": {
+            "logs": { "receivers": ["otlp"], "exporters": ["routing"] },
+            "logs/out": { "receivers": ["routing"], "exporters": ["otlp_http"] },
+        } },
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, config.to_string()).unwrap();
+    let mut case = ConfigTest { config: file.path().into(), ..ConfigTest::default() }
+        .cases()
+        .unwrap()
+        .remove(0);
+    case.own.as_mut().unwrap().approved = approved.unwrap_or_default();
+    let mut history = healthy();
+    spoil(&mut history);
+    judge(&Plan::of(&case, &Arc::new(default_options().unwrap())), &history).findings.to_vec()
+}
+
+fn with_reference(spoil: impl FnOnce(&mut Reference, (String, Signal))) -> Vec<Finding> {
+    let mut reference = Reference::default();
+    spoil(&mut reference, ("a.test:443".into(), Signal::Logs));
+    of_config(BACKEND, None, |history| history.reference = Some(Ok(Arc::new(reference))))
 }
 
 fn after(spoil: impl FnOnce(&mut History)) -> Vec<Finding> {
@@ -244,6 +281,32 @@ fn example(outcome: Outcome) -> Vec<Finding> {
         Outcome::LacksComponent => {
             pod("delivered: {}", |pod| pod.validation.lacks.push("debug".into()))
         }
+        Outcome::Misconfigured => of_config("https://a.test/v1/logs", None, |_| {}),
+        Outcome::NotAsApproved => {
+            of_config(BACKEND, Some(Approved::In("a".into(), Arc::default())), |_| {})
+        }
+        Outcome::NotApproved => of_config(BACKEND, Some(Approved::Unwritten("a".into())), |_| {}),
+        Outcome::NothingToFollow => of_config("no address", None, |_| {}),
+        Outcome::NoReference => {
+            of_config(BACKEND, None, |history| history.reference = Some(Err("failed".into())))
+        }
+        Outcome::StoredNothing => with_reference(|reference, stream| {
+            reference.effects.insert(stream, StreamEffects::default());
+        }),
+        Outcome::Unsteady => with_reference(|reference, stream| {
+            reference.unsteady.insert(
+                stream,
+                comparison::Cause { signal: Signal::Logs, kind: ChangeKind::Missing, field: None },
+            );
+        }),
+        Outcome::SentNothing => {
+            let (program, output) = Default::default();
+            interrupted(Interruption::Program(ProgramFailure::SentNothing { program, output }))
+        }
+        Outcome::ProgramFailed => interrupted(Interruption::Program(ProgramFailure::Failed {
+            why: "it crashed".into(),
+            output: String::new(),
+        })),
         Outcome::Rendered => unmet("not_rendered: { saying: why }"),
         Outcome::OtherRefusal => checked("not_rendered: { saying: why }", |history| {
             history.interruption = Some(render_refusal("another reason"));

@@ -116,7 +116,10 @@ impl Gateway {
     /// The same for a client that asks. Asking for an unknown host is recorded.
     pub fn look_up(&self, host: &str) -> Vec<u16> {
         let ports = self.ports_of(host);
-        if ports.is_empty() {
+        // gRPC asks whether each host has a service config or a balancer.
+        let is_about_a_host =
+            ["_grpc_config.", "_grpclb."].iter().any(|start| host.starts_with(start));
+        if ports.is_empty() && !is_about_a_host {
             self.routes.note_stray(host.into());
         }
         ports
@@ -156,8 +159,8 @@ impl Gateway {
         self.routes.sites.write().insert(Routes::key(host, port), site);
     }
 
-    pub(crate) fn answers_for(&self, host: &str, port: u16) -> bool {
-        self.routes.sites.read().contains_key(&Routes::key(host, port))
+    pub(crate) fn site(&self, host: &str, port: u16) -> Option<Arc<dyn Site>> {
+        self.routes.sites.read().get(&Routes::key(host, port)).cloned()
     }
 
     /// Each `host:port` or name that a client asked for and nothing answers for, sorted.

@@ -6,6 +6,7 @@
 
 mod account;
 mod address;
+mod configured;
 mod credentials;
 mod decode;
 mod exchange;
@@ -16,6 +17,7 @@ mod record;
 mod reply;
 mod schedule;
 mod serve;
+mod shared;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -23,6 +25,7 @@ use std::time::SystemTime;
 
 use byoo_contract::{Provider, SecretError, SecretValue, Signal, named_enum};
 use bytes::Bytes;
+pub use configured::Configured;
 pub use exchange::Exchange;
 pub use fault::{BadCertificate, Effect, Fault};
 pub use providers::GrafanaLimit;
@@ -33,7 +36,8 @@ use tokio::net::TcpListener;
 use self::account::Account;
 use self::address::Address;
 use self::intake::Batch;
-use crate::gateway::{Gateway, Listener};
+use self::shared::SharedSite;
+use crate::gateway::{Gateway, Listener, Site};
 use crate::pki::{Authority, PkiError};
 
 /// Which account to open.
@@ -54,6 +58,8 @@ pub struct VendorOptions {
     pub endpoint: Option<String>,
     /// The time that age limits go by, in place of the present.
     pub clock: Option<SystemTime>,
+    /// How a user's config calls it, where that is not as the provider would have it.
+    pub configured: Option<Configured>,
 }
 
 impl Default for VendorOptions {
@@ -66,6 +72,7 @@ impl Default for VendorOptions {
             secret: None,
             endpoint: None,
             clock: None,
+            configured: None,
         }
     }
 }
@@ -128,15 +135,24 @@ impl Vendor {
         let intake = providers::intake(&options);
         let endpoint = options.endpoint.clone();
         let endpoint = endpoint.unwrap_or_else(|| intake.endpoint(&address::label(&options.name)));
-        let address = Address::parse(&endpoint, intake.host_prefixes())?;
-        if let Some(host) =
-            address.hosts.iter().find(|host| gateway.answers_for(host, address.port))
-        {
-            return Err(VendorError::Taken(format!("{host}:{}", address.port)));
-        }
+        let mut address = Address::parse(&endpoint, intake.host_prefixes())?;
+        let taken =
+            address.hosts.iter().find_map(|host| Some((host, gateway.site(host, address.port)?)));
+        let first = match taken {
+            Some((host, _)) if options.configured.is_none() => {
+                return Err(VendorError::Taken(format!("{host}:{}", address.port)));
+            }
+            taken => taken.map(|(_, site)| site),
+        };
+        // A config may set the `Host` header too.
+        address.checks_host = options.configured.is_none();
         let account = Account::new(options, intake, address, gateway.authority().clone(), sink)?;
+        let site: Arc<dyn Site> = match first {
+            Some(first) => Arc::new(SharedSite { first, later: account.clone() }),
+            None => account.clone(),
+        };
         for host in &account.address.hosts {
-            gateway.add(host, account.address.port, account.clone());
+            gateway.add(host, account.address.port, site.clone());
         }
         Ok(Self { account, endpoint, listener: None })
     }

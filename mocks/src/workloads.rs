@@ -1,5 +1,7 @@
 //! Synthetic GPU workloads: telemetry that can be recognised again, and the client that sends it.
 
+mod capture;
+mod combined;
 mod exposed;
 mod generated;
 mod inference;
@@ -16,6 +18,8 @@ use std::ops::Range;
 
 use byoo_contract::Signal;
 use byoo_wire::otlp::{Item, encode_items};
+pub use capture::{Capture, Captured};
+pub use combined::Combined;
 pub use exposed::{EXPOSED_HOST, EXPOSED_PORT, Exposed, LINE_KEY};
 pub use generated::{Generated, Kinds, UnknownKind, basic_kind_names, kind_names};
 pub use inference::serve_requests;
@@ -57,6 +61,11 @@ pub trait Traffic: Send + Sync {
     /// What sort of item `id` is, such as `empty-body`. Reports and known findings group by it.
     fn kind(&self, id: u32) -> Cow<'_, str>;
 
+    /// The file and line that item `id` is from, if it is one of a user's.
+    fn source_line(&self, _id: u32) -> Option<&str> {
+        None
+    }
+
     /// The point before `id` in its series.
     fn previous(&self, _id: u32) -> Option<u32> {
         None
@@ -70,6 +79,12 @@ pub trait Traffic: Send + Sync {
     /// Where a series can have several points in one second, those that a record of this time may be.
     fn points_near(&self, _series: u32, _unix_nanos: u64) -> &[u32] {
         &[]
+    }
+}
+
+impl std::fmt::Debug for dyn Traffic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.count(), self.signal().lowercase())
     }
 }
 

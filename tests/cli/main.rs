@@ -6,6 +6,8 @@ mod bench;
 mod causes;
 mod chaos;
 mod cleanup;
+mod config_endpoints;
+mod config_example;
 mod control_plane;
 mod evidence;
 mod gate;

@@ -5,12 +5,13 @@ use crate::support::own_config::{ANY_ADDRESS, BACKEND, config, folder_with};
 #[test]
 fn a_config_that_the_subject_refuses_as_written_is_inconclusive() {
     let retry = "retry_on_failure: { max_elapsed_time: 10s, initial_intervall: 1s }";
-    let config_map = "apiVersion: v1\nkind: ConfigMap\ndata: { relay: x }".to_owned();
-    for (config, word) in [(config(ANY_ADDRESS, BACKEND, retry, ""), "intervall"), (config_map, "")]
-    {
-        let run = folder_with(&config, BACKEND).byoo(&["run", "s.yaml"]);
-        run.exits(3).says(&["the subject refuses its config", word]);
-    }
+    let run = |config: &str| folder_with(config, BACKEND).byoo(&["run", "s.yaml"]);
+    run(&config(ANY_ADDRESS, BACKEND, retry, ""))
+        .exits(3)
+        .says(&["the subject refuses its config", "intervall"]);
+    run("apiVersion: v1\nkind: ConfigMap\ndata: { relay: x }")
+        .exits(2)
+        .says(&["holds no Collector config"]);
 }
 
 #[test]

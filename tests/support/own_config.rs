@@ -27,3 +27,21 @@ service: {{ pipelines: {{ logs: {{ receivers: [otlp], exporters: [otlp_http] }} 
 {more}"
     )
 }
+
+/// The command that tests the worked example.
+pub const EXAMPLE_RUN: [&str; 7] =
+    ["run", "--config", "otel.yaml", "--send", "samples.jsonl", "--expected", "expected.yaml"];
+
+/// A copy of the worked example, with each of `edits` made in its config.
+pub fn example(edits: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new();
+    folder.write("samples.jsonl", include_str!("../../examples/config/samples.jsonl"));
+    folder.write("expected.yaml", include_str!("../../examples/config/expected.yaml"));
+    let config = include_str!("../../examples/config/otel.yaml").to_owned();
+    let edit = |config: String, &(from, to): &(&str, &str)| {
+        assert!(config.contains(from), "{from}");
+        config.replace(from, to)
+    };
+    folder.write("otel.yaml", edits.iter().fold(config, edit));
+    folder
+}

@@ -10,6 +10,7 @@ mod isolation;
 mod list;
 mod mock;
 mod output;
+mod own_config;
 mod probe;
 mod render;
 mod report;

@@ -21,6 +21,7 @@ use std::time::Instant;
 
 use byoo_compat::queries::Queries;
 use byoo_record::Provenance;
+use byoo_scenario::Case;
 use futures::StreamExt;
 use indicatif::ProgressBar;
 
@@ -162,9 +163,12 @@ impl Gate {
             record.could_not_check(part, format!("neither side delivered {spot}"));
         }
         if self.parts.contains(&Part::Compatibility) {
-            telemetry.add_saved_pages(self.sides.each_ref().map(|side| &side.cases[..]));
-            telemetry.judge(&self.accepted, &self.queries, record);
-            record.reasons.extend(reasons::of_telemetry(record));
+            // Between two configs, the items' own comparison has shown every change of name.
+            if !cases.iter().all(Case::tests_a_config) {
+                telemetry.add_saved_pages(self.sides.each_ref().map(|side| &side.cases[..]));
+                telemetry.judge(&self.accepted, &self.queries, record);
+                record.reasons.extend(reasons::of_telemetry(record));
+            }
             settings.judge(&self.accepted, record);
             record.reasons.extend(reasons::of_settings(record, settings.has_compared()));
         }

@@ -41,6 +41,7 @@ fn run_as_tests(targets: &[&str]) -> Result<ExitCode, Failure> {
     let runner = Arc::new(Runner::new(Variables::parse_from(["byoo"]).runner.into_options()?));
     let cases =
         crate::selection::select(&targets.iter().map(ToString::to_string).collect::<Vec<_>>())?;
+    cases.iter().try_for_each(|case| case.require_matching_approval(runner.options().seed))?;
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(runner.options().jobs());
     let runtime = cli::runtime()?;

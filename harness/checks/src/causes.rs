@@ -28,10 +28,11 @@ pub fn explain(history: &History, log: &[Complaint], findings: &mut [Finding]) {
             Outcome::Lost if finding.cause.is_none() => {
                 let group = group_of(finding, history);
                 let unreached = || stray.clone().filter(|_| is_total(group, history));
-                (group.and_then(|group| failed_exchange(&history.endpoints, group.signal)))
-                    .or_else(|| crash.clone())
-                    .or_else(unreached)
-                    .or_else(|| drop_in(log, group?.signal))
+                (group
+                    .and_then(|group| failed_exchange(endpoints_of(group, history), group.signal)))
+                .or_else(|| crash.clone())
+                .or_else(unreached)
+                .or_else(|| drop_in(log, group?.signal))
             }
             Outcome::Up => stray.clone(),
             Outcome::DidNotStart => log
@@ -62,6 +63,13 @@ fn explain_empty_checks(history: &History, findings: &mut [Finding]) {
 fn group_of<'a>(finding: &Finding, history: &'a History) -> Option<&'a Group> {
     let mut lost = history.ledger.groups.iter().filter(|group| group.outcome == ItemOutcome::Lost);
     lost.find(|group| group.cause.is_none() && group.finding().message == finding.message)
+}
+
+/// The endpoints that the group's items were meant for.
+fn endpoints_of<'a>(group: &Group, history: &'a History) -> &'a [EndpointLog] {
+    let own =
+        history.endpoints.iter().find(|log| Some(&log.destination.name) == group.endpoint.as_ref());
+    own.map_or(&history.endpoints, std::slice::from_ref)
 }
 
 /// Whether all that came the same way as the group is missing. Only a scraped group has no ids.

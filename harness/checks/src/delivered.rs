@@ -32,12 +32,17 @@ pub fn judge(check: &Delivered, summary: &LedgerSummary, late: &[Group]) -> Vec<
             findings.push(Finding::new(too_few(outcome), message));
         }
     }
-    let (at_least, due) = (check.at_least.unwrap_or(1), counts.attempted - counts.unrepresentable);
+    let (at_least, due) = (
+        check.at_least.unwrap_or(1),
+        counts.attempted.saturating_sub(counts.unrepresentable + counts.dropped),
+    );
     // Where the findings above account for every item, excusing them says that all is lost.
     let undelivered = findings
         .iter()
         .filter(|finding| ![Outcome::Duplicated, Outcome::Unexpected].contains(&finding.outcome));
     let is_explained = undelivered.filter_map(|finding| finding.items).sum::<u64>() >= due.max(1);
+    // A config that drops everything has a finding of its own.
+    let is_explained = is_explained || due == 0 && counts.dropped > 0;
     if counts.attempted == 0 {
         findings.push(Finding::matched_nothing("nothing was sent"));
     } else if counts.delivered < at_least && !(is_explained && check.at_least.is_none()) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use byoo_compat::policy::SourceInventory;
 use byoo_contract::platform_metrics::Source;
 use byoo_input::Span;
-use byoo_ledger::comparison::ItemLog;
+use byoo_ledger::comparison::{Effects, ItemLog, Reference};
 use byoo_ledger::platform::SourceReport;
 use byoo_ledger::{Destination, LedgerSummary, StoredRecords};
 use byoo_mocks::vendors::Exchange;
@@ -40,6 +40,14 @@ pub struct History {
     pub stored: StoredRecords,
     /// Each stored item, if the run is to be compared with another.
     pub items: Option<Arc<ItemLog>>,
+    /// What a user's config did to the items, if the plan needs that.
+    pub effects: Effects,
+    /// What it does in healthy runs, or what became of one of those, if the plan needs them.
+    pub reference: Option<Result<Arc<Reference>, String>>,
+    /// The hosts that its components called, and that no mock was meant to answer for.
+    pub unanswered: Vec<String>,
+    /// What the workload's program sent, if the plan needs only that.
+    pub recording: Option<String>,
     /// What became of each source of platform metrics.
     pub platform: BTreeMap<Source, SourceReport>,
     /// What each vendor was asked, and what it answered.
@@ -118,12 +126,33 @@ pub enum Interruption {
     NotDeployed(String),
     /// The rendered config goes against a setting that the case is about, in this way.
     IgnoredSetting(String),
+    /// The workload's program gave nothing to follow.
+    Program(ProgramFailure),
     /// The case ran past its limit.
     TimedOut,
     /// A part of the testbed failed.
     Testbed(String),
     /// The harness panicked.
     Panicked(String),
+}
+
+/// Why the workload's program gave nothing to follow. Each has the program's last lines.
+#[derive(Debug)]
+pub enum ProgramFailure {
+    /// It ended well, and had sent no item.
+    SentNothing {
+        /// Its name.
+        program: String,
+        /// What it printed.
+        output: String,
+    },
+    /// It failed.
+    Failed {
+        /// How.
+        why: String,
+        /// What it printed.
+        output: String,
+    },
 }
 
 /// Trouble on the harness's side, which a subject cannot tell from a vendor's.

@@ -13,8 +13,8 @@ use byoo_subject::{PodError, RenderError};
 use crate::history::{History, Interruption, Shortage};
 use crate::tallies::Tallies;
 use crate::{
-    causes, counters, delivered, log, not_checked, performance, platform, pod, preserved, requests,
-    steps,
+    causes, config, counters, delivered, log, not_checked, performance, platform, pod, preserved,
+    requests, steps,
 };
 
 /// After a stall this long even a clean result proves little, since every deadline has moved.
@@ -66,9 +66,15 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
 
 fn findings(plan: &Plan, history: &History, late: &[Group]) -> Vec<Finding> {
     let placed = |findings: Vec<Finding>, span: Span| {
-        findings.into_iter().map(move |finding| finding.at(plan.case.source.excerpt(span)))
+        // A case with no scenario has no file to point into.
+        let at = (!plan.case.tests_a_config()).then(|| plan.case.source.excerpt(span));
+        findings.into_iter().map(move |finding| Finding { at: at.clone(), ..finding })
     };
-    let mut findings = pod::judge_config(plan, history);
+    let mut findings = config::judge(plan, history);
+    if findings.iter().any(|finding| finding.outcome == Outcome::NothingToFollow) {
+        return findings;
+    }
+    findings.extend(pod::judge_config(plan, history));
     for (span, observation) in &history.steps {
         findings.extend(placed(steps::judge(observation, &history.secrets), *span));
     }
@@ -173,6 +179,7 @@ fn interrupted(interruption: &Interruption, plan: &Plan) -> Finding {
             Finding::new(Outcome::NotDeployed, format!("the workload did not start: {why}"))
         }
         Interruption::IgnoredSetting(how) => Finding::new(Outcome::IgnoredSetting, how),
+        Interruption::Program(failure) => config::judge_program(failure),
         Interruption::TimedOut => Finding::new(
             Outcome::TimedOut,
             format!(

@@ -1,8 +1,10 @@
 //! The [`History`] of a case, and the pure function that [`judge`]s it.
 
+mod approval;
 mod attribute;
 mod call;
 mod causes;
+mod config;
 mod counters;
 mod delivered;
 mod history;
@@ -22,7 +24,11 @@ mod scrape;
 mod steps;
 mod tallies;
 
-pub use self::history::{EndpointLog, History, Interruption, Observation, Reply, Shortage};
+pub use self::approval::approval;
+pub use self::config::may_be_empty;
+pub use self::history::{
+    EndpointLog, History, Interruption, Observation, ProgramFailure, Reply, Shortage,
+};
 pub use self::judge::judge;
 pub use self::leaks::leaks;
 pub use self::tallies::Tallies;

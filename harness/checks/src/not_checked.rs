@@ -7,7 +7,7 @@ use byoo_record::{Finding, Verdict};
 use byoo_scenario::Plan;
 
 use crate::history::History;
-use crate::preserved;
+use crate::{config, preserved};
 
 /// The entries read the same in every case that has them, so that a run lists each once.
 pub fn list(plan: &Plan, history: &History, findings: &[Finding]) -> BTreeSet<String> {
@@ -16,6 +16,7 @@ pub fn list(plan: &Plan, history: &History, findings: &[Finding]) -> BTreeSet<St
     let mut all: BTreeSet<_> =
         skipped.map(|why| format!("cases skipped as known: {}", why.message)).collect();
     all.extend(history.pod.iter().flat_map(|pod| pod.overlay.unobserved.clone()));
+    all.extend(config::not_checked(plan, history).into_iter().chain(config::unfollowed(plan)));
     let makes_up_series = plan.case.cells().any(|(provider, signal)| {
         signal == Signal::Metrics
             && matches!(provider, Provider::Datadog | Provider::KratosThanos | Provider::Prometheus)

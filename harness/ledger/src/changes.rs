@@ -38,6 +38,14 @@ pub struct Edits {
 }
 
 impl Changes {
+    /// Whether no change is intended.
+    pub fn is_empty(&self) -> bool {
+        self.attributes.is_empty()
+            && self.resource.is_empty()
+            && self.sampled.is_none()
+            && !self.chunked
+    }
+
     /// The item as it should leave the collector, unless it is sampled out.
     pub fn apply(&self, mut item: Item) -> Option<Item> {
         if let Some(sampling) = &self.sampled {

@@ -37,9 +37,6 @@ impl SeriesTracker for ContainerLogs {
     }
 
     fn close(&self, summary: &mut LedgerSummary) {
-        // The subject's counters cover forwarded lines and OTLP logs together.
-        let over_otlp = summary.by_signal.remove(&Signal::Logs).unwrap_or_default();
-        self.0.close(summary);
-        *summary.by_signal.entry(Signal::Logs).or_default() += over_otlp;
+        self.0.close(None, summary);
     }
 }

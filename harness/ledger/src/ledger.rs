@@ -8,7 +8,7 @@ use byoo_mocks::vendors::{OtlpRequest, Record, Refusal, Sink};
 use parking_lot::{Mutex, RwLock};
 
 use crate::chunks::Chunks;
-use crate::comparison::ItemLog;
+use crate::comparison::{Effects, ItemLog};
 use crate::progress::Progress;
 use crate::signal::{FirstLoss, SignalLedger};
 use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
@@ -26,11 +26,15 @@ const LATENCY_SAMPLE: usize = 16;
 pub struct Ledger {
     signals: [OnceLock<Arc<SignalLedger>>; 3],
     chunks: OnceLock<Chunks>,
-    trackers: RwLock<Vec<Arc<dyn SeriesTracker>>>,
+    trackers: Arc<RwLock<Vec<Arc<dyn SeriesTracker>>>>,
     unexpected: Mutex<BTreeMap<(String, String), Group>>,
-    kept: Option<Mutex<StoredRecords>>,
+    kept: Option<Arc<Mutex<StoredRecords>>>,
     items: OnceLock<Arc<ItemLog>>,
     progress: Arc<Progress>,
+    /// The endpoint that this is the ledger of, if each has its own.
+    endpoint: Option<String>,
+    /// The ledgers of such endpoints.
+    branches: RwLock<Vec<Arc<Self>>>,
 }
 
 /// The records that vendors stored.
@@ -45,7 +49,33 @@ pub struct StoredRecords {
 impl Ledger {
     /// A ledger that keeps ids alone, or the stored records too.
     pub fn new(keep_records: bool) -> Arc<Self> {
-        Arc::new(Self { kept: keep_records.then(Mutex::default), ..Self::default() })
+        Arc::new(Self { kept: keep_records.then(Arc::default), ..Self::default() })
+    }
+
+    /// The ledger of one `endpoint`, so that a signal can be followed to several. Its outcomes count
+    /// in this one's.
+    pub fn branch(&self, endpoint: &str) -> Arc<Self> {
+        let branch = Arc::new(Self {
+            trackers: self.trackers.clone(),
+            kept: self.kept.clone(),
+            items: self.items.clone(),
+            progress: self.progress.clone(),
+            endpoint: Some(endpoint.into()),
+            ..Self::default()
+        });
+        self.branches.write().push(branch.clone());
+        branch
+    }
+
+    /// What a user's config may have done to the items at each endpoint, once this is closed.
+    pub fn effects(&self) -> Effects {
+        let of_branch = |branch: &Arc<Self>| -> Vec<_> {
+            let stream = |ledger: &Arc<SignalLedger>| {
+                Some(((branch.endpoint.clone()?, ledger.signal()), ledger.effects()?))
+            };
+            branch.signals().filter_map(stream).collect()
+        };
+        self.branches.read().iter().flat_map(of_branch).collect()
     }
 
     /// Starts to follow a signal. Each has one ledger, so a second is ignored.
@@ -84,15 +114,14 @@ impl Ledger {
     /// Whether every acknowledged item is accounted for.
     pub fn is_settled(&self) -> bool {
         self.signals().all(|ledger| ledger.is_settled())
+            && self.branches.read().iter().all(|branch| branch.is_settled())
             && self.trackers.read().iter().all(|tracker| tracker.is_settled())
     }
 
     /// What became of everything. Whatever is still on its way counts as lost.
     pub fn close(&self) -> LedgerSummary {
         let mut summary = LedgerSummary::default();
-        self.signals().for_each(|ledger| ledger.close(&mut summary));
-        self.chunks.get().inspect(|chunks| chunks.close(&mut summary));
-        self.unexpected.lock().values().for_each(|group| summary.add(group.clone()));
+        self.close_into(&mut summary);
         self.trackers.read().iter().for_each(|tracker| tracker.close(&mut summary));
         summary
     }
@@ -103,9 +132,16 @@ impl Ledger {
         self.signals().filter_map(|ledger| ledger.first_loss()).collect()
     }
 
+    fn close_into(&self, summary: &mut LedgerSummary) {
+        self.signals().for_each(|ledger| ledger.close(self.endpoint.as_deref(), summary));
+        self.chunks.get().inspect(|chunks| chunks.close(summary));
+        self.unexpected.lock().values().for_each(|group| summary.add(group.clone()));
+        self.branches.read().iter().for_each(|branch| branch.close_into(summary));
+    }
+
     /// Whether any record that was kept passes `test`.
     pub fn has_kept(&self, test: impl Fn(&Record) -> bool) -> bool {
-        let kept = self.kept.as_ref().map(Mutex::lock);
+        let kept = self.kept.as_deref().map(Mutex::lock);
         kept.is_some_and(|kept| kept.records.iter().any(|entry| test(&entry.1)))
     }
 
@@ -210,7 +246,7 @@ impl Sink for EndpointSink {
             }
             _ => records.iter().filter(|record| enter(record)).count(),
         };
-        if let Some(mut kept) = self.ledger.kept.as_ref().map(Mutex::lock) {
+        if let Some(mut kept) = self.ledger.kept.as_deref().map(Mutex::lock) {
             kept.overflowed |= kept.records.len() + records.len() > MOST_KEPT;
             if !kept.overflowed {
                 kept.records

@@ -1,6 +1,7 @@
 //! The items of one signal, as sets of ids.
 
 mod losses;
+mod routed;
 mod states;
 mod unchanged;
 
@@ -12,14 +13,17 @@ use byoo_contract::{Provider, Signal};
 use byoo_mocks::vendors::{Record, Refusal};
 use byoo_mocks::workloads::{ID_KEY, Reply, SERIES_KEY, Traffic};
 use byoo_record::{Counts, NotCarried};
+use byoo_wire::otlp::Item;
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
 
 pub use self::losses::FirstLoss;
+use self::routed::Routed;
 use self::states::ItemStates;
 use crate::changes::Changes;
-use crate::summary::{Group, LedgerSummary};
-use crate::translation::{Limitation, Translation, translate_owned};
+use crate::exported;
+use crate::summary::{Group, LedgerSummary, name_samples};
+use crate::translation::{Difference, Limitation, Translation, translate_owned};
 
 /// How many items, evenly spread, have their resource looked up where it is stored apart.
 const RESOURCE_SAMPLES: u64 = 1000;
@@ -31,11 +35,18 @@ const COMPACT_EVERY: u32 = 1 << 18;
 const SAMPLED_OUT: Limitation =
     Limitation { name: "items that are sampled out", reason: "the scenario's sampler drops them" };
 
+const CONSUMED: Limitation = Limitation {
+    name: "items that only a connector takes",
+    reason: "the config exports what it derives from them",
+};
+
 /// Follows one signal's items to the endpoint that is attached for it.
 pub struct SignalLedger {
     provider: Provider,
     traffic: Arc<dyn Traffic>,
     pub(crate) changes: Changes,
+    /// Set where the items pass through a user's config.
+    routed: Option<Routed>,
     state: Mutex<ItemStates>,
     recent: Mutex<VecDeque<(u32, Arc<Translation>)>>,
     /// The fingerprint that each of the newest items should arrive with, by id, as a ring.
@@ -45,8 +56,8 @@ pub struct SignalLedger {
 impl SignalLedger {
     /// A ledger for `traffic`, which should reach `provider` with only these `changes`.
     pub fn new(provider: Provider, traffic: Arc<dyn Traffic>, changes: Changes) -> Self {
-        let (state, recent, expected) = Default::default();
-        Self { provider, traffic, changes, state, recent, expected }
+        let (routed, state, recent, expected) = Default::default();
+        Self { provider, traffic, changes, routed, state, recent, expected }
     }
 
     /// The signal.
@@ -87,21 +98,26 @@ impl SignalLedger {
     /// The id of a record, if its marker names an item that was sent.
     pub(crate) fn identify(&self, record: &Record) -> Option<u32> {
         let id = match self.signal() {
-            Signal::Logs | Signal::Traces => record.attribute(ID_KEY)?.parse().ok()?,
-            Signal::Metrics => self.identify_point(record)?,
+            Signal::Logs | Signal::Traces => {
+                record.attribute(ID_KEY).and_then(|id| id.parse().ok())
+            }
+            Signal::Metrics => self.identify_point(record),
         };
-        self.state.lock().attempted.contains(id).then_some(id)
+        let id = id.filter(|&id| self.state.lock().attempted.contains(id));
+        id.or_else(|| self.identify_unmarked(record))
     }
 
-    /// Of the points that share a record's time, it is the one that it is most like, and of equally
-    /// alike ones the first that has not arrived.
     fn identify_point(&self, record: &Record) -> Option<u32> {
         let series = record.attribute(SERIES_KEY)?.parse().ok()?;
-        let candidates = match self.traffic.points_near(series, record.unix_nanos()) {
-            [] => return self.traffic.point_at(series, record.unix_seconds()),
-            [only] => return Some(*only),
-            several => several,
-        };
+        match self.traffic.points_near(series, record.unix_nanos()) {
+            [] => self.traffic.point_at(series, record.unix_seconds()),
+            [only] => Some(*only),
+            several => self.nearest(several, record),
+        }
+    }
+
+    /// The item that `record` is most like, and of equally alike ones the first that has not arrived.
+    fn nearest(&self, candidates: &[u32], record: &Record) -> Option<u32> {
         let is_sent = |id: &&u32| self.state.lock().attempted.contains(**id);
         let (arrived, awaited): (Vec<u32>, Vec<u32>) = candidates
             .iter()
@@ -120,11 +136,28 @@ impl SignalLedger {
     }
 
     fn expect(&self, id: u32) -> Translation {
-        let sent = |id| self.changes.apply(self.traffic.item(id));
+        if self.routed.as_ref().is_some_and(|routed| !routed.route.flow.has_items) {
+            return Translation { records: Vec::new(), not_carried: vec![CONSUMED] };
+        }
+        let sent = |id| self.as_exported(id);
         let Some(item) = sent(id) else {
             return Translation { records: Vec::new(), not_carried: vec![SAMPLED_OUT] };
         };
         translate_owned(self.provider, item, || self.traffic.previous(id).and_then(sent))
+    }
+
+    /// The item as its exporter should encode it, unless it is sampled out.
+    fn as_exported(&self, id: u32) -> Option<Item> {
+        let item = self.changes.apply(self.traffic.item(id))?;
+        Some(match &self.routed {
+            Some(routed) => exported::apply(&routed.route.settings, item),
+            None => item,
+        })
+    }
+
+    fn alter(&self, id: u32, differences: &[Difference], state: &mut ItemStates) {
+        state.alter(id, differences);
+        self.note_changes(id, differences);
     }
 
     /// An item that becomes many records is not translated again for each.
@@ -185,7 +218,7 @@ impl SignalLedger {
         let state = &mut *self.state.lock();
         match compared.first() {
             Some((_, differences)) if differences.is_empty() => {}
-            nearest => state.alter(id, nearest.map_or(&[], |(_, differences)| differences)),
+            nearest => self.alter(id, nearest.map_or(&[], |(_, differences)| differences), state),
         }
         if state.arrived.contains(id) {
             state.duplicated.insert(id);
@@ -249,8 +282,8 @@ impl SignalLedger {
         Some(state.attempts.first_loss(self.signal(), lost))
     }
 
-    /// Adds the outcome of each item to `summary`.
-    pub(crate) fn close(&self, summary: &mut LedgerSummary) {
+    /// Adds the outcome of each item to `summary`. A ledger of one `endpoint` among several names it.
+    pub(crate) fn close(&self, endpoint: Option<&str>, summary: &mut LedgerSummary) {
         let (state, provider) = (&mut *self.state.lock(), self.provider);
         for id in state.outstanding.clone() {
             self.settle_if_unrepresentable(id, state);
@@ -266,17 +299,26 @@ impl SignalLedger {
             ..Counts::default()
         };
         summary.counts += counts;
-        for mut group in state.groups(provider, self.signal()) {
+        let vendor = endpoint.map_or(provider.to_string(), |name| format!("`{name}`"));
+        for mut group in state.groups(&vendor, self.signal()) {
+            group.endpoint = endpoint.map(Into::into);
             *group.outcome.count_mut(&mut counts) += group.count;
             let mut by_kind = BTreeMap::<_, Ids>::new();
             for id in std::mem::take(&mut group.ids) {
                 by_kind.entry(self.traffic.kind(id)).or_default().insert(id);
             }
             for (kind, ids) in by_kind {
-                summary.add(Group { kind: kind.into(), count: ids.len(), ids, ..group.clone() });
+                let example = group.example.clone().or_else(|| name_samples(&*self.traffic, &ids));
+                summary.add(Group {
+                    kind: kind.into(),
+                    count: ids.len(),
+                    ids,
+                    example,
+                    ..group.clone()
+                });
             }
         }
-        summary.by_signal.insert(self.signal(), counts);
+        *summary.by_signal.entry(self.signal()).or_default() += counts;
         summary.not_carried.extend(state.not_carried.iter().map(|(limitation, &items)| {
             let Limitation { name, reason } = *limitation;
             NotCarried { provider, name: name.into(), reason: reason.into(), items }
@@ -291,11 +333,11 @@ impl SignalLedger {
         let step = state.arrived.len().div_ceil(RESOURCE_SAMPLES).max(1) as usize;
         let mut checked = None;
         for id in state.arrived.clone().iter().step_by(step) {
-            let origin = self.changes.apply(self.traffic.item(id)).map(|item| item.origin);
+            let origin = self.as_exported(id).map(|item| item.origin);
             if let Some(new) = origin.as_ref().filter(|_| origin != checked) {
                 let differences = state.resources.differences(self.provider, new);
                 if !differences.is_empty() {
-                    state.alter(id, &differences);
+                    self.alter(id, &differences, state);
                 }
                 checked = origin;
             }

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use byoo_contract::{Signal, named_enum};
+use byoo_mocks::workloads::Traffic;
 use byoo_record::{Counts, Finding, NotCarried, Outcome};
+use byoo_wire::otlp::{Body, Item, value};
 use roaring::RoaringBitmap;
 
 named_enum! {
@@ -54,6 +56,8 @@ pub struct Group {
     pub outcome: ItemOutcome,
     /// Their signal.
     pub signal: Signal,
+    /// Their endpoint, where a case has a ledger for each.
+    pub endpoint: Option<String>,
     /// Their kind.
     pub kind: String,
     /// The fields that differ, if they were altered.
@@ -74,7 +78,18 @@ impl Group {
     /// An empty group.
     pub fn new(outcome: ItemOutcome, signal: Signal, kind: &str) -> Self {
         let (kind, (field, count, ids, last_hop, example)) = (kind.into(), Default::default());
-        Self { outcome, signal, kind, field, count, ids, last_hop, cause: None, example }
+        Self {
+            outcome,
+            signal,
+            endpoint: None,
+            kind,
+            field,
+            count,
+            ids,
+            last_hop,
+            cause: None,
+            example,
+        }
     }
 
     /// The group with these items, which were last seen at `last_hop`.
@@ -95,7 +110,8 @@ impl Group {
 
     /// The group as a failure.
     pub fn finding(&self) -> Finding {
-        let message = format!("{} {} ({})", self.describe_items(), self.outcome, self.kind);
+        let at = self.endpoint.iter().flat_map(|name| [" at `", name, "`"]).collect::<String>();
+        let message = format!("{} {} ({}){at}", self.describe_items(), self.outcome, self.kind);
         Finding {
             items: Some(self.count),
             field: self.field.clone(),
@@ -139,6 +155,27 @@ impl ItemOutcome {
             Self::Unexpected => &mut counts.unexpected,
         }
     }
+}
+
+/// What a reader would know an item by.
+pub(crate) fn content(item: Item) -> String {
+    match item.body {
+        Body::Log(log) => {
+            let body = value::to_text(value::of(log.body.as_ref()));
+            format!("{} {body}", log.severity_text).trim().into()
+        }
+        Body::Span(span) => span.name,
+        Body::Point(point) => point.metric.name.clone(),
+    }
+}
+
+/// The line and content of the first of `ids` that are a user's own items, if any are.
+pub(crate) fn name_samples(traffic: &dyn Traffic, ids: &RoaringBitmap) -> Option<String> {
+    const NAMED: usize = 3;
+    let name =
+        |id| Some(format!("{}: {}", traffic.source_line(id)?, clip(&content(traffic.item(id)))));
+    traffic.source_line(ids.max()?)?;
+    Some(ids.iter().filter_map(name).take(NAMED).collect::<Vec<_>>().join("\n"))
 }
 
 /// Ids as `3, 10-19`, cut short after the first few ranges.

@@ -76,6 +76,10 @@ outcomes! {
         InvalidConfig = "invalid-config": "The subject's `validate` refuses the config as it was rendered.",
         LacksComponent = "lacks-component": "In a gate, the subject lacks a component of the config as it was rendered, or a feature that the case needs.",
         IgnoredSetting = "ignored-setting": "The rendered config goes against a setting of the operator's that the case is about.",
+        Misconfigured = "misconfigured": "A user's config has a setting with which no real backend would get its telemetry.",
+        NotAsApproved = "not-as-approved": "A user's config does something other than its `expected` file approves.",
+        SentNothing = "sent-nothing": "The workload's program sent no telemetry.",
+        ProgramFailed = "program-failed": "The workload's program failed, or sent a request that a collector would refuse.",
         Rendered = "rendered": "The renderer wrote a config that it should have refused.",
         OtherRefusal = "other-refusal": "The renderer refused for a reason other than the expected one.",
         Deployed = "deployed": "A workload that should have failed to start did start.",
@@ -93,6 +97,11 @@ outcomes! {
         NotRendered = "not-rendered": "The renderer wrote no config.",
         NotIsolated = "not-isolated": "The config needs namespaces to run safely, and there are none.",
         NotScaled = "not-scaled": "An optional case needs scaled time, which the subject cannot keep.",
+        NothingToFollow = "nothing-to-follow": "No pipeline of a user's config leads from OTLP to an endpoint that a mock can take.",
+        NotApproved = "not-approved": "A user's config changes telemetry, and no `expected` file approves that yet.",
+        StoredNothing = "stored-nothing": "A user's config let none of the items that were sent reach an endpoint.",
+        Unsteady = "unsteady": "Two healthy runs of a user's config differ in which items they affect.",
+        NoReference = "no-reference": "The healthy run of a user's config, which a case is compared with, did not succeed.",
         TimedOut = "timed-out": "The case ran past its `timeout`.",
         NeverHappened = "never-happened": "The event that a `wait` step waits for never came.",
         FaultNeverFired = "fault-never-fired": "An injected fault affected no request.",
@@ -120,6 +129,11 @@ impl Outcome {
                 | Self::NotRendered
                 | Self::NotIsolated
                 | Self::NotDeployed
+                | Self::NothingToFollow
+                | Self::NotApproved
+                | Self::StoredNothing
+                | Self::NoReference
+                | Self::SentNothing
                 | Self::TimedOut
                 | Self::CouldNotRun
                 | Self::HarnessStalled

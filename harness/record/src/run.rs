@@ -219,6 +219,9 @@ pub struct Counts {
     pub unrepresentable: u64,
     /// Stored, but never sent to that endpoint.
     pub unexpected: u64,
+    /// Left out by a user's config, as in its healthy runs.
+    #[serde(default)]
+    pub dropped: u64,
 }
 
 impl AddAssign for Counts {
@@ -227,7 +230,7 @@ impl AddAssign for Counts {
             ($($count:ident)+) => { $(self.$count += other.$count;)+ };
         }
         add!(attempted acknowledged refused indeterminate delivered lost late duplicated altered
-            rejected unrepresentable unexpected);
+            rejected unrepresentable unexpected dropped);
     }
 }
 

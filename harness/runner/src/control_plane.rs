@@ -111,7 +111,7 @@ impl ControlPlane {
     ) -> Result<Deployment, CaseError> {
         let mut ids = TelemetryIds::default();
         for endpoint in endpoints {
-            endpoint.destination.signals.iter().for_each(|&signal| ids.attach(signal, endpoint.id));
+            endpoint.attached.iter().for_each(|&signal| ids.attach(signal, endpoint.id));
         }
         let shape = scenario.workload.shape;
         let (created, account, function, task) = match scenario.workload.kind {

@@ -50,7 +50,9 @@ impl DeliveryDeadline {
         // Jitter adds up to half of an interval.
         let backoff = intervals.max().unwrap_or_default() * 3 / 2;
         Self {
-            flush: timeouts.chain(queues.max()).sum::<Duration>() + fixed("datadog", 6),
+            flush: timeouts.chain(queues.max()).sum::<Duration>()
+                + fixed("datadog", 6)
+                + byoo_config::longest_hold(config),
             retry: backoff.max(fixed("datadog", 10)).max(fixed("azuremonitor", 11)),
             first_default_retry: first_default(&slow_to_retry(subject), Duration::from_secs(5))
                 .or(first_default(&REMOTE_WRITE, Duration::ZERO)),

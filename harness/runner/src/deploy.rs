@@ -12,6 +12,7 @@ use byoo_mocks::workloads::{EXPOSED_HOST, EXPOSED_PORT, Exposed, Sender};
 use byoo_scenario::{Exposes, Plan};
 use byoo_subject::{Pod, PodError, PodSpec, TimeScale};
 
+use crate::backend::{self, ClientIdentity};
 use crate::endpoint::Endpoint;
 use crate::enrichment::expected_changes;
 use crate::error::CaseError;
@@ -30,10 +31,12 @@ pub async fn deploy(
 ) -> Result<Option<Arc<ExposedTracker>>, CaseError> {
     let Testbed { plan, control, gateway, ledger, inspector, variables, endpoints, .. } = testbed;
     let (case, scenario) = (&plan.case, &plan.case.scenario);
+    let identity = ClientIdentity::for_case(plan, gateway.authority())?;
     for position in 0..scenario.telemetry.len() {
         let api = control.client();
         let endpoint =
-            Endpoint::register(scenario, position, api, gateway, ledger, inspector).await?;
+            Endpoint::register(plan, position, api, gateway, (ledger, inspector), &identity)
+                .await?;
         variables.set(&endpoint.destination.name, endpoint.id.to_string());
         endpoints.push(endpoint);
     }
@@ -41,29 +44,46 @@ pub async fn deploy(
     let (plan, launch) = (testbed.plan, &deployment.launch);
 
     let (mut signals, mut exposed, mut metrics) = (Vec::new(), None, None);
-    for (traffic, (provider, signal)) in traffic::of_case(plan)?.into_iter().zip(case.cells()) {
-        let changes = expected_changes(scenario, &deployment, signal);
-        if signal == Signal::Metrics {
-            testbed.ledger.add_tracker(testbed.own_series.clone());
+    let entries = scenario.telemetry.iter().zip(&testbed.endpoints);
+    let cells = entries.flat_map(|(entry, endpoint)| {
+        entry.signals().into_iter().map(move |signal| (entry, endpoint, signal))
+    });
+    for (traffic, (entry, endpoint, signal)) in traffic::of_case(plan)?.into_iter().zip(cells) {
+        let (provider, changes) =
+            (entry.provider.value, expected_changes(scenario, &deployment, signal));
+        if signal == Signal::Metrics && metrics.is_none() {
+            // A config that gives the endpoints has receivers of its own, which `unmarked` follows.
+            if !entry.is_from_config {
+                testbed.ledger.add_tracker(testbed.own_series.clone());
+            }
             metrics = Some((provider, changes.clone()));
             exposed = expose(testbed, &changes);
         }
-        let ledger = testbed.ledger.open(SignalLedger::new(provider, traffic.items, changes));
-        signals.push((ledger, traffic.initial));
+        let items =
+            backend::routed(SignalLedger::new(provider, traffic.items, changes), entry, plan);
+        signals
+            .extend(endpoint.ledger.as_ref().map(|ledger| (ledger.open(items), traffic.initial)));
     }
 
     let mut spec = PodSpec {
         subject: plan.options.subject.clone(),
         components,
         renderer: plan.options.renderer.clone(),
-        config: case.file(scenario.config.as_ref()).cloned(),
         overlay: plan.overlay,
         supervised: scenario.supervised,
         secrets: testbed.inspector.secrets.clone(),
         ..PodSpec::of(launch)?
     };
     spec.sidecar_env.extend(scenario.env.clone());
+    let own = case.own.as_ref().map(|own| &*own.collector);
+    own.inspect(|config| backend::fit_spec(&mut spec, config));
     let pod = testbed.pod.insert(Pod::prepare(spec, &testbed.gateway).await?);
+    if plan.needs.recording {
+        return Ok(None);
+    }
+    if let Some(config) = own {
+        backend::write_stand_ins(pod, config, &identity, testbed.gateway.authority())?;
+    }
     if let Some((provider, changes)) = &metrics {
         let (gateway, store) = (&testbed.gateway, &testbed.store);
         let sidecar = (&launch.manifest, pod.rendered());
@@ -75,6 +95,9 @@ pub async fn deploy(
         let platform = testbed.platform.as_ref().map(|platform| platform.tracker.clone() as _);
         testbed.own_series.expect(Scraper::new(pod.config(), changes, platform));
     }
+    if let Some(unmarked) = &testbed.unmarked {
+        testbed.ledger.add_tracker(unmarked.clone());
+    }
     if plan.options.validates {
         pod.validate(plan.options.prints_settings).await?;
     } else if plan.needs.validation {
@@ -84,7 +107,7 @@ pub async fn deploy(
     pod.start().await?;
     testbed.pace = Pace::start(scale);
     let send = &scenario.workload.send;
-    let sender = Sender::from_env(pod.workload_env(), send.encoding, send.gzip)?;
+    let sender = Sender::from_env(&backend::workload_env(pod, plan), send.encoding, send.gzip)?;
     testbed.workload =
         Some(Workload::new(sender, send, &testbed.pace, testbed.ledger.progress(), signals));
     testbed.deployment.insert(deployment).launch.started().await?;

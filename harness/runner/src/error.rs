@@ -1,6 +1,6 @@
 //! Why a case could not be executed to its end.
 
-use byoo_checks::Interruption;
+use byoo_checks::{Interruption, ProgramFailure};
 use byoo_subject::PodError;
 
 /// Why a case could not be executed to its end.
@@ -23,6 +23,9 @@ pub enum CaseError {
         /// The one in the config.
         scraped: String,
     },
+    /// The workload's program gave nothing to follow.
+    #[error("the workload's program failed")]
+    Program(ProgramFailure),
     /// A step needs a workload that is not there.
     #[error("no workload is deployed")]
     NoWorkload,
@@ -67,6 +70,7 @@ impl From<CaseError> for Interruption {
     fn from(error: CaseError) -> Self {
         match error {
             CaseError::Pod(error) => Self::Pod(error),
+            CaseError::Program(failure) => Self::Program(failure),
             CaseError::NotDeployed(why) => Self::NotDeployed(why),
             CaseError::FederatesElsewhere { .. } => Self::IgnoredSetting(error.to_string()),
             CaseError::NoWorkload | CaseError::Testbed(_) => Self::Testbed(error.to_string()),

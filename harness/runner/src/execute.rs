@@ -19,7 +19,7 @@ use crate::meter::ResourceMeter;
 use crate::platform::Platform;
 use crate::sampler::SoakObserver;
 use crate::testbed::Testbed;
-use crate::{outage, own_page, steps, timeline, traffic, wait};
+use crate::{application, outage, own_page, steps, timeline, traffic, wait};
 
 /// All that can be observed of `plan`. `components` is what the subject has listed, if it has.
 pub async fn execute(
@@ -59,6 +59,12 @@ async fn run(
             deployed => exposed = deployed?,
         }
     }
+    if let Some((pod, command)) =
+        testbed.pod.as_ref().zip(scenario.workload.command.as_ref()).filter(|_| needs.recording)
+    {
+        history.recording = Some(application::record(testbed.plan, pod, command).await?);
+        return Ok(());
+    }
     if scenario.workload.fails_to_start && testbed.deployment.is_some() {
         history.steps.push((Span::default(), Observation::Deployed));
     }
@@ -78,7 +84,12 @@ async fn run(
     }
     history.measured = meter.and_then(|meter| {
         let wire_bytes = testbed.exchanges().map(|exchange| exchange.bytes).sum();
-        meter.finish(testbed.pod.as_ref(), wire_bytes, || testbed.ledger.close().counts.delivered)
+        meter.finish(testbed.pod.as_ref(), wire_bytes, || {
+            // Whether a config's changes are the meant ones is judged later.
+            let changed =
+                testbed.ledger.effects().values().map(|run| run.altered.len()).sum::<u64>();
+            testbed.ledger.close().counts.delivered + changed
+        })
     });
     if let Some(measured) = &mut history.measured {
         measured.memory_growth_bytes_per_minute = growth;
@@ -87,6 +98,10 @@ async fn run(
     history.own_series_are_missing = needs.own_series && !own_page::await_series(testbed).await;
     history.own_metrics = own_page::read(testbed).await;
     own_page::sample(testbed).await;
+    // An endpoint that stayed down would only hold up the shutdown.
+    if testbed.endpoints.iter().any(|endpoint| endpoint.ledger.is_none()) {
+        testbed.faults.iter().for_each(|fault| fault.handle.lift());
+    }
     // Late duplicates and leaks can arrive until the subject has stopped.
     if let Some(pod) = &mut testbed.pod {
         pod.stop().await?;
@@ -125,19 +140,32 @@ fn sources(testbed: &Testbed) -> Result<SourceInventory, CaseError> {
 /// Ends the testbed, and adds what its parts recorded.
 fn collect(testbed: Testbed, observed: History) -> History {
     let (events, faults) = (timeline::events(&testbed), timeline::faults(&testbed));
-    let Testbed { pod, ledger, endpoints, platform, gateway, inspector, sampler, pace, .. } =
-        testbed;
+    let Testbed {
+        pod,
+        ledger,
+        endpoints,
+        platform,
+        gateway,
+        inspector,
+        sampler,
+        pace,
+        unmarked,
+        ..
+    } = testbed;
     let log = |endpoint: &Endpoint| EndpointLog {
         destination: endpoint.destination.clone(),
         exchanges: endpoint.vendor.exchanges(),
     };
     let endpoints: Vec<_> = endpoints.iter().map(log).collect();
     let (tallies, leaks) = inspector.finish();
+    let (summary, mut effects) = (ledger.close(), ledger.effects());
+    unmarked.inspect(|unmarked| unmarked.add_to(&mut effects));
     History {
+        effects,
         tallies,
         leaks,
         pod: pod.map(Pod::into_history),
-        ledger: ledger.close(),
+        ledger: summary,
         stored: ledger.take_records(),
         platform: platform.map(|platform| platform.tracker.report()).unwrap_or_default(),
         endpoints,

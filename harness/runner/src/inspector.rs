@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use byoo_checks::{Tallies, leaks};
+use byoo_config::Backend;
 use byoo_input::Located;
 use byoo_ledger::Destination;
 use byoo_mocks::vendors::{Exchange, OtlpRequest, Record, Refusal, Sink};
@@ -12,11 +13,15 @@ use byoo_subject::Secrets;
 use http::request::Parts;
 use parking_lot::Mutex;
 
+use crate::backend;
+
 /// Past this many places with a leak, more say nothing new.
 const MOST_LEAKS: usize = 20;
 
 pub struct Inspector {
     pub secrets: Secrets,
+    /// The endpoints that a config gives headers of its own, in which it may show a credential.
+    backends: Vec<Arc<Backend>>,
     /// Empty unless one of the case's checks needs a tally.
     checks: Vec<Located<Check>>,
     tallies: Mutex<Tallies>,
@@ -28,12 +33,22 @@ impl Inspector {
         let checks =
             if plan.needs.tallies { plan.case.scenario.expect.clone() } else { Vec::new() };
         let (secrets, tallies, leaks) = Default::default();
-        Arc::new(Self { secrets, checks, tallies, leaks })
+        if let Some(own) = plan.case.own.as_ref().filter(|own| own.gives_endpoints) {
+            backend::watch_credentials(&own.collector, &secrets);
+        }
+        let entries = plan.case.scenario.telemetry.iter().filter(|entry| entry.is_from_config);
+        let backends = entries.filter_map(|entry| entry.backend.clone()).collect();
+        Arc::new(Self { secrets, backends, checks, tallies, leaks })
     }
 
     /// Looks at a request to `vendor`, or to some other server.
     pub fn inspect(&self, vendor: Option<&Destination>, head: &Parts, body: &[u8]) {
-        let found = leaks(&self.secrets, vendor, head, body);
+        let own = self
+            .backends
+            .iter()
+            .find(|backend| vendor.is_some_and(|vendor| vendor.name == backend.name));
+        let rest = own.map(|backend| backend::without_own_headers(head, backend));
+        let found = leaks(&self.secrets, vendor, rest.as_ref().unwrap_or(head), body);
         let mut leaks = self.leaks.lock();
         let room = MOST_LEAKS.saturating_sub(leaks.len());
         leaks.extend(found.into_iter().take(room));

@@ -2,6 +2,8 @@
 
 mod admission;
 mod alone;
+mod application;
+mod backend;
 mod control_plane;
 mod deadline;
 mod deploy;
@@ -20,6 +22,7 @@ mod own_page;
 mod own_series;
 mod pace;
 mod platform;
+mod reference;
 mod runner;
 mod sampler;
 mod scrapers;

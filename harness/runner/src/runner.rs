@@ -16,9 +16,10 @@ use tokio::sync::{Mutex, OnceCell};
 use crate::admission::Admission;
 use crate::execute::execute;
 use crate::machine::{self, Watchdog};
+use crate::reference::{self, References};
 use crate::sampler::{SoakObserver, SoakStatus};
 use crate::scrapers::Scrapers;
-use crate::{alone, evidence};
+use crate::{alone, application, evidence};
 
 /// Held by a measured case, so that no two run at once.
 static MEASURING: Mutex<()> = Mutex::const_new(());
@@ -39,6 +40,7 @@ pub struct Runner {
     watchdog: OnceLock<Watchdog>,
     soak_observer: OnceLock<SoakObserver>,
     admission: Admission,
+    references: References,
 }
 
 /// A case's record, with the evidence behind it.
@@ -64,6 +66,7 @@ impl Runner {
             watchdog,
             soak_observer,
             admission,
+            references: References::default(),
         }
     }
 
@@ -75,6 +78,11 @@ impl Runner {
     /// The run's settings.
     pub fn options(&self) -> &RunOptions {
         &self.options
+    }
+
+    /// The plan of `case` in this run.
+    pub fn plan(&self, case: &Case) -> Plan {
+        Plan::of(case, &self.options)
     }
 
     /// Runs one case.
@@ -96,8 +104,13 @@ impl Runner {
     /// all the same only says so, since it must be quick on any machine.
     async fn run_now(&self, case: &Case) -> CaseResult {
         let mut plan = Plan::of(case, &self.options);
+        if plan.needs.recording {
+            let history = Box::pin(self.observe(Arc::new(plan.clone()))).await;
+            let Some(recording) = &history.recording else { return self.conclude(&plan, history) };
+            plan = Plan::of(&application::replaying(case, recording), &self.options);
+        }
         loop {
-            let result = self.run_plan(Arc::new(plan.clone())).await;
+            let result = Box::pin(self.run_plan(Arc::new(plan.clone()))).await;
             let slower = TimeScale::new(result.history.time_scale.factor() / SLOWDOWN);
             let stands = case.is_built_in && result.record.verdict() == Verdict::Pass;
             let is_too_long = slower.shorten(plan.timing.length) > LONGEST_REPEAT;
@@ -112,7 +125,7 @@ impl Runner {
     /// Whether a sidecar starts on the plainest input. If so, what it refuses is what it lacks.
     async fn serves_plain_input(&self, plan: &Plan) -> bool {
         let ask = async || {
-            let case = Case { scenario: Scenario::plainest(), ..plan.case.clone() };
+            let case = Case { scenario: Scenario::plainest(), own: None, ..plan.case.clone() };
             let components = self.components.get().cloned().flatten();
             Box::pin(execute(&Plan::of(&case, &self.options), components, None))
                 .await
@@ -123,6 +136,18 @@ impl Runner {
     }
 
     async fn run_plan(&self, plan: Arc<Plan>) -> CaseResult {
+        let reference =
+            Box::pin(self.references.of(&plan, |healthy| self.observe(Arc::new(healthy))));
+        let (reference, mut history) = if plan.needs.measurement {
+            (reference.await, self.observe(plan.clone()).await)
+        } else {
+            tokio::join!(reference, self.observe(plan.clone()))
+        };
+        reference::reconcile(&plan, &mut history, reference);
+        self.conclude(&plan, history)
+    }
+
+    async fn observe(&self, plan: Arc<Plan>) -> History {
         let case = &plan.case;
         let listing = self.components.get_or_init(|| self.options.subject.components());
         let components =
@@ -142,7 +167,11 @@ impl Runner {
         if self.options.subject.sidecar().is_some() && history.refusal_to_start().is_some() {
             history.serves_plain_input = Box::pin(self.serves_plain_input(&plan)).await;
         }
-        let mut record = judge(&plan, &history);
+        history
+    }
+
+    fn conclude(&self, plan: &Plan, history: History) -> CaseResult {
+        let mut record = judge(plan, &history);
         let is_kept = self.options.keeps_passing || record.verdict() != Verdict::Pass;
         if let Some(folder) = self.options.keep.as_ref().filter(|_| is_kept) {
             evidence::keep(folder, &history, &mut record);

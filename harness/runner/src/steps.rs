@@ -78,6 +78,7 @@ fn inject(fault: &Fault, step: Span, testbed: &mut Testbed) {
     let fault = fault.shortened(testbed.pace.scale.factor());
     for Endpoint { destination, vendor, .. } in &testbed.endpoints {
         if fault.provider.is_none_or(|provider| provider == destination.provider)
+            && fault.endpoint.as_ref().is_none_or(|name| *name == destination.name)
             && fault.signal.is_none_or(|signal| destination.signals.contains(&signal))
         {
             let (handle, label) =

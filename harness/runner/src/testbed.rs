@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use byoo_input::Span;
-use byoo_ledger::Ledger;
+use byoo_ledger::{Ledger, Unmarked};
 use byoo_mocks::federation::Federation;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
@@ -13,6 +13,7 @@ use byoo_record::Event;
 use byoo_scenario::{Amounts, Plan, Variables};
 use byoo_subject::Pod;
 
+use crate::backend;
 use crate::control_plane::{ControlPlane, Deployment};
 use crate::endpoint::Endpoint;
 use crate::error::CaseError;
@@ -40,6 +41,8 @@ pub struct Testbed<'a> {
     pub gateway: Gateway,
     pub ledger: Arc<Ledger>,
     pub own_series: Arc<OwnSeries>,
+    /// What takes the records that a user's config derives, or gets elsewhere.
+    pub unmarked: Option<Arc<Unmarked>>,
     pub faults: Vec<InjectedFault>,
     pub inspector: Arc<Inspector>,
     pub variables: Variables,
@@ -81,6 +84,7 @@ impl<'a> Testbed<'a> {
             sampler: Sampler::new(plan, ledger.progress().clone()),
             ledger,
             own_series: Arc::default(),
+            unmarked: backend::unmarked(plan),
             faults: Vec::new(),
             inspector,
             variables: Variables::default(),

@@ -6,10 +6,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use byoo_input::Span;
 use byoo_mocks::workloads::{
-    Generated, Recorded, Traffic, serve_requests, shift_to, stream_sessions,
+    Combined, Generated, Recorded, Traffic, serve_requests, shift_to, stream_sessions,
 };
 use byoo_scenario::step::{ClusterEvent, Step};
-use byoo_scenario::{Plan, recording};
+use byoo_scenario::{Plan, Recording, recording};
 use byoo_wire::otlp::Item;
 use byoo_wire::otlp::value::{attribute, text};
 
@@ -31,6 +31,9 @@ pub fn of_case(plan: &Plan) -> Result<Vec<SignalTraffic>, CaseError> {
     let sending = &case.scenario.workload.send;
     let signals = case.cells().map(|cell| cell.1);
     let now = now_seconds();
+    let file = case.file(sending.file.as_ref());
+    let Recording { items: samples, lines } = file.map(recording).transpose()?.unwrap_or_default();
+    let samples = shift_to(now, samples);
     if sending.counts().next().is_some() {
         let of_signal = |signal| {
             let initial = sending.amounts().of(signal);
@@ -45,13 +48,19 @@ pub fn of_case(plan: &Plan) -> Result<Vec<SignalTraffic>, CaseError> {
                 Generated::new(signal, count, &kinds, seed, now)?.with_body_bytes(body_bytes);
             let traffic = traffic
                 .paced(sending.soak().and(sending.rate).map(|rate| rate.saturating_mul(fastest)));
-            Ok(SignalTraffic { items: Arc::new(traffic), initial })
+            let own = Recorded::numbered_from(count, signal, &samples, &lines);
+            Ok(match own.count() - count {
+                0 => SignalTraffic { items: Arc::new(traffic), initial },
+                more => SignalTraffic {
+                    items: Arc::new(Combined::new(traffic, own)),
+                    initial: initial + more,
+                },
+            })
         };
         return signals.map(of_signal).collect();
     }
-    let file = case.file(sending.file.as_ref());
     let mut items = match (file, &sending.sessions) {
-        (Some(file), _) => shift_to(now, recording(file)?),
+        (Some(_), _) => samples,
         (_, Some(sessions)) => stream_sessions(sessions.value, seed)?,
         _ => serve_requests(sending.requests_served().unwrap_or(0), seed)?,
     };
@@ -63,7 +72,7 @@ pub fn of_case(plan: &Plan) -> Result<Vec<SignalTraffic>, CaseError> {
     }
     let of_signal = |signal| SignalTraffic {
         initial: items[..initial].iter().filter(|it| it.signal() == signal).count() as u32,
-        items: Arc::new(Recorded::new(signal, &items)),
+        items: Arc::new(Recorded::numbered_from(0, signal, &items, &lines)),
     };
     Ok(signals.map(of_signal).collect())
 }

@@ -49,6 +49,8 @@ pub struct SentRequest {
 #[derive(Clone)]
 struct SignalSender {
     ledger: Arc<SignalLedger>,
+    /// The ledgers of the other endpoints that the signal goes to.
+    others: Vec<Arc<SignalLedger>>,
     sender: Arc<Sender>,
     progress: Arc<Progress>,
     batch: u32,
@@ -73,6 +75,7 @@ impl Workload {
         let shared = Arc::<Shared>::default();
         let of_signal = |(ledger, initial)| SignalSender {
             ledger,
+            others: Vec::new(),
             sender: sender.clone(),
             progress: progress.clone(),
             batch: send.items_per_request(),
@@ -81,11 +84,14 @@ impl Workload {
             shared: shared.clone(),
             due: 0..initial,
         };
-        Self {
-            senders: signals.into_iter().map(of_signal).collect(),
-            sending: JoinSet::new(),
-            shared,
+        let mut senders = Vec::<SignalSender>::new();
+        for (ledger, initial) in signals {
+            match senders.iter_mut().find(|sender| sender.ledger.signal() == ledger.signal()) {
+                Some(sender) => sender.others.push(ledger),
+                None => senders.push(of_signal((ledger, initial))),
+            }
         }
+        Self { senders, sending: JoinSet::new(), shared }
     }
 
     /// Starts to send whatever is due, in the background.
@@ -142,8 +148,11 @@ impl SignalSender {
                 self.let_vendors_catch_up().await;
             }
             let request = self.ledger.request(ids.clone());
+            // Each ledger notes for itself what it should get.
+            self.others.iter().for_each(|other| drop(other.request(ids.clone())));
             let left = std::time::Instant::now();
             let reply = self.sender.send(signal, request).await;
+            self.others.iter().for_each(|other| other.answer(ids.clone(), &reply));
             self.ledger.answer(ids.clone(), &reply);
             if self.rate.is_some() {
                 self.pace.note_reply(due.elapsed(), due_at(ids.end) - due);

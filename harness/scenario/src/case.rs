@@ -7,6 +7,7 @@ use byoo_contract::{Provider, Signal};
 use byoo_input::{Located, Source};
 use bytesize::ByteSize;
 
+use crate::own_config::OwnConfig;
 use crate::scenario::Scenario;
 
 /// The most that a config or recording may hold.
@@ -25,12 +26,19 @@ pub struct Case {
     pub is_built_in: bool,
     /// The files that the scenario refers to, by the names that it gives them.
     pub files: Arc<BTreeMap<String, Source>>,
+    /// Its own Collector config, if it has one.
+    pub own: Option<OwnConfig>,
 }
 
 impl Case {
     /// The file that the scenario refers to by `name`.
     pub fn file(&self, name: Option<&Located<String>>) -> Option<&Source> {
         self.files.get(&name?.value)
+    }
+
+    /// Whether it is one of the cases that test a config with no scenario.
+    pub fn tests_a_config(&self) -> bool {
+        self.own.as_ref().is_some_and(|own| own.standard.is_some())
     }
 
     /// Each attached signal with its provider.

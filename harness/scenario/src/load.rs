@@ -9,6 +9,7 @@ use byoo_input::{Content, Diagnostic, Diagnostics, Node, Source, is_hidden};
 use bytesize::ByteSize;
 
 use crate::case::{Case, REFERENCE_LIMIT};
+use crate::own_config::{Approved, OwnConfig};
 use crate::scenario::Scenario;
 use crate::{matrix, validate, validate_checks};
 
@@ -51,6 +52,23 @@ pub fn from_source(name: &str, source: &Source) -> Result<Case, Diagnostics> {
     let mut loaded = Loaded::default();
     Origin::Disk.expand(Path::new(name), source, &mut loaded)?;
     loaded.cases.pop().filter(|_| loaded.mistakes.is_empty()).ok_or(loaded.mistakes.into())
+}
+
+/// Reads the scenario's own config and its approval, if it has them.
+fn own_config(
+    scenario: &mut Scenario,
+    files: &BTreeMap<String, Source>,
+    folder: &Path,
+    loaded: &mut Loaded,
+) -> Option<OwnConfig> {
+    let approval = scenario.expected.as_ref().map(|name| tidy(&folder.join(&name.value)));
+    loaded.references.extend(approval.clone());
+    let read =
+        OwnConfig::attach(files.get(&scenario.config.as_ref()?.value)?, scenario).and_then(|own| {
+            let approved = approval.as_deref().map(Approved::read).transpose()?.unwrap_or_default();
+            Ok(OwnConfig { approved, ..own })
+        });
+    read.inspect_err(|mistakes| loaded.mistakes.extend(mistakes.iter().cloned())).ok()
 }
 
 fn is_yaml(path: &Path) -> bool {
@@ -139,8 +157,7 @@ impl Origin {
             if is_whole {
                 loaded.mistakes.extend(validate_checks::blank_keys(&filled, source));
             }
-            let Some(scenario) = scenario else { continue };
-            loaded.mistakes.extend(validate::scenario(&scenario, source, is_whole));
+            let Some(mut scenario) = scenario else { continue };
             for reference in scenario.references() {
                 if !files.contains_key(&reference.value) {
                     let path = tidy(&folder.join(&reference.value));
@@ -153,11 +170,15 @@ impl Origin {
                     loaded.references.push(path);
                 }
             }
+            let own = own_config(&mut scenario, &files, folder, loaded);
+            // Without its config, a scenario that lists no endpoints seems to have none.
+            let is_whole = is_whole && own.is_some() == scenario.config.is_some();
+            loaded.mistakes.extend(validate::scenario(&scenario, source, is_whole));
             if is_whole {
                 let name = folder.join(combination.name(&stem, template)).display().to_string();
                 let (source, files) = (source.clone(), files.clone());
                 let is_built_in = matches!(self, Self::BuiltIn(_));
-                let case = Case { name, scenario, source, is_built_in, files };
+                let case = Case { name, scenario, source, is_built_in, files, own };
                 loaded.mistakes.extend(validate::references(&case));
                 loaded.cases.push(case);
             }

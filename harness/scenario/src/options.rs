@@ -43,6 +43,8 @@ pub struct RunOptions {
     pub prints_settings: bool,
     /// Logs each stored item, so that the run can be compared with another.
     pub logs_items: bool,
+    /// Takes whatever a user's config does in a healthy run as approved.
+    pub approves: bool,
     /// The flags, besides the subject and seed, that a replay needs.
     pub replay_flags: Vec<String>,
 }

@@ -10,6 +10,7 @@ use byoo_subject::overlay::{Rules, Scrapes};
 use crate::case::Case;
 use crate::check::Check;
 use crate::options::RunOptions;
+use crate::scenario::Telemetry;
 use crate::timing::Timing;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_mins(2);
@@ -23,7 +24,8 @@ pub struct Plan {
     pub case: Case,
     /// The run's settings.
     pub options: Arc<RunOptions>,
-    /// The case's own seed, which depends only on its name and the run's seed.
+    /// The case's own seed, which depends only on its name and the run's seed. Cases that are
+    /// compared with one approval or reference all have the run's.
     pub seed: u64,
     /// The longest that the case may take.
     pub timeout: Duration,
@@ -59,6 +61,12 @@ pub struct Needs {
     pub validation: bool,
     /// The renderer's refusal, in place of a pod.
     pub render_refusal: bool,
+    /// What a user's config does to each item, which is approved rather than stated in advance.
+    pub effects: bool,
+    /// Healthy runs of that config, to say which effects are meant.
+    pub reference: bool,
+    /// Only a recording of what the workload's program sends.
+    pub recording: bool,
 }
 
 impl Plan {
@@ -75,7 +83,11 @@ impl Plan {
         Self {
             case: case.clone(),
             options: options.clone(),
-            seed: case.name.bytes().fold(options.seed, mix),
+            seed: if needs.effects {
+                options.seed
+            } else {
+                case.name.bytes().fold(options.seed, mix)
+            },
             timeout: case.scenario.timeout.map_or(default_timeout, |period| period.0),
             needs,
             overlay: overlay_rules(case, needs, keeps_retries),
@@ -85,6 +97,12 @@ impl Plan {
 
     /// The command that runs the case again.
     pub fn replay(&self) -> String {
+        if let Some(standard) = self.case.own.as_ref().and_then(|own| own.standard.as_ref()) {
+            let arguments = standard.arguments.iter().map(String::as_str);
+            return self
+                .options
+                .command_for(&arguments.chain(["--case", &self.case.name]).collect::<Vec<_>>());
+        }
         let in_file = [self.case.source.name(), "--case", &self.case.name];
         self.options.command_for(if self.case.is_built_in { &in_file[2..] } else { &in_file })
     }
@@ -122,6 +140,12 @@ impl Needs {
                 | Check::RequestSize(_) => {}
             }
         }
+        let workload = &case.scenario.workload;
+        needs.recording = workload.command.is_some() && workload.send.file.is_none();
+        needs.effects =
+            case.own.as_ref().is_some_and(|own| own.notes_effects(&case.scenario, options));
+        needs.reference =
+            needs.effects && case.scenario.telemetry.iter().any(Telemetry::may_change);
         needs.scrapes |= needs.platform || needs.own_series;
         needs
     }

@@ -1,8 +1,10 @@
 //! Scenario files: what to deploy, what to do to it, and what must then be true.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use byoo_agent::values::Values;
+use byoo_config::Backend;
 use byoo_contract::{Period, Provider, SecretValue, Signal};
 use byoo_input::{Located, Span};
 use byoo_ledger::Changes;
@@ -36,10 +38,15 @@ pub struct Scenario {
     pub workload: Workload,
     /// The GPU cluster around it, and the store that its sidecar federates from.
     pub cluster: Option<Located<Cluster>>,
-    /// The endpoints to register and attach. With none, nothing is deployed.
+    /// The endpoints to register and attach. With none, they are those that `config` sends to;
+    /// without that too, nothing is deployed.
     pub telemetry: Vec<Telemetry>,
-    /// A collector config to run in place of the rendered one, relative to this file.
+    /// A Collector config to run in place of the rendered one, relative to this file. It may be
+    /// inside a ConfigMap, an `OpenTelemetryCollector` or Helm values.
     pub config: Option<Located<String>>,
+    /// The file that approves what `config` does to telemetry, relative to this one.
+    /// `byoo run --write-expected` writes it.
+    pub expected: Option<Located<String>>,
     /// More environment variables for the sidecar.
     pub env: BTreeMap<String, String>,
     /// Runs the subject under `byoo sidecar`, which rotates its secrets and restarts it.
@@ -84,13 +91,31 @@ pub struct Telemetry {
     /// Registers a credential that the vendor did not issue.
     #[serde(default)]
     pub wrong_secret: bool,
+    /// What the scenario's own config sends there, and how.
+    #[serde(skip)]
+    pub backend: Option<Arc<Backend>>,
+    /// Whether the entry was read from that config.
+    #[serde(skip)]
+    pub is_from_config: bool,
 }
 
 impl Telemetry {
+    /// Its name, if it is at `position` in the scenario's list.
+    pub fn name_at(&self, position: usize) -> String {
+        let provider = self.provider.as_str().to_lowercase().replace('_', "-");
+        self.name.clone().unwrap_or_else(|| format!("{provider}-{position}"))
+    }
+
+    /// Whether the scenario's own config could be meant to change what the endpoint stores.
+    pub(crate) fn may_change(&self) -> bool {
+        let mut routes = self.backend.iter().flat_map(|backend| backend.routes.values());
+        routes.any(|route| route.flow.is_fed() && route.may_change(self.provider.value))
+    }
+
     /// The signals that the endpoint is attached for.
     pub fn signals(&self) -> Vec<Signal> {
         match &self.types[..] {
-            [] => self.provider.signals().to_vec(),
+            [] if !self.is_from_config => self.provider.signals().to_vec(),
             types => types.iter().map(|it| it.value).collect(),
         }
     }
@@ -113,6 +138,8 @@ impl Scenario {
             secret: None,
             secret_suffix: String::new(),
             wrong_secret: false,
+            backend: None,
+            is_from_config: false,
         };
         Self { telemetry: vec![entry], ..Self::default() }
     }
@@ -120,6 +147,13 @@ impl Scenario {
     /// Whether an endpoint is attached for `signal`.
     pub(crate) fn attaches(&self, signal: Signal) -> bool {
         self.telemetry.iter().any(|entry| entry.signals().contains(&signal))
+    }
+
+    /// Whether a signal goes to more than one endpoint.
+    pub fn fans_out(&self) -> bool {
+        let endpoints_of =
+            |signal| self.telemetry.iter().filter(|entry| entry.signals().contains(signal)).count();
+        Signal::ALL.iter().any(|signal| endpoints_of(signal) > 1)
     }
 
     /// The first place that asks for every platform series to be followed, if any does.

@@ -40,13 +40,11 @@ pub fn scenario(scenario: &Scenario, source: &Source, is_whole: bool) -> Vec<Dia
     found.into_iter().map(|(mistake, span)| mistake.at(source, span)).collect()
 }
 
-/// A user's config and recording are read now, so that a mistake in one is bad input too.
+/// A user's recording and pages are read now, so that a mistake in one is bad input too.
 pub fn references(case: &Case) -> Vec<Diagnostic> {
-    let config = case.file(case.scenario.config.as_ref());
     let recording = case.file(case.scenario.workload.send.file.as_ref());
-    let in_config = config.and_then(|file| byoo_input::Node::parse(file).err());
     let in_recording = recording.and_then(|file| crate::recording::recording(file).err());
-    in_config.into_iter().chain(in_recording).chain(pages::validate_pages(case)).collect()
+    in_recording.into_iter().chain(pages::validate_pages(case)).collect()
 }
 
 fn cluster(scenario: &Scenario) -> Option<(Diagnostic, Span)> {
@@ -64,7 +62,13 @@ fn cluster(scenario: &Scenario) -> Option<(Diagnostic, Span)> {
 
 fn telemetry(scenario: &Scenario, found: &mut Found) {
     let mut attached = Vec::new();
-    for entry in &scenario.telemetry {
+    if let Some(expected) = scenario.expected.as_ref().filter(|_| scenario.config.is_none()) {
+        found.push((
+            Diagnostic::new("`expected` approves what a `config` does, and there is none"),
+            expected.span,
+        ));
+    }
+    for entry in scenario.telemetry.iter().filter(|entry| !entry.is_from_config) {
         let provider = entry.provider.value;
         for signal in entry.types.iter().filter(|it| !provider.supports(it.value)) {
             let taken: Vec<_> = provider.signals().iter().map(|it| it.as_str()).collect();
@@ -72,7 +76,7 @@ fn telemetry(scenario: &Scenario, found: &mut Found) {
             found.push((mistake.with_help(format!("it takes {}", taken.join(", "))), signal.span));
         }
         for signal in entry.signals() {
-            if attached.contains(&signal) {
+            if attached.contains(&signal) && scenario.config.is_none() {
                 let mistake =
                     Diagnostic::new(format!("a second endpoint is attached for {signal}"))
                         .with_help("a workload has one endpoint per signal; list `types` for each");
@@ -100,11 +104,16 @@ fn sending(scenario: &Scenario, found: &mut Found) {
         send.counts().map(|it| it.span).chain(send.kinds.iter().map(|it| it.span)).next();
     let [requests, sessions] =
         [&send.requests, &send.sessions].map(|it| it.as_ref().map(|it| it.span));
-    let sources = [generated, requests, sessions, send.file.as_ref().map(|it| it.span)];
+    let command = scenario.workload.command.as_ref();
+    if let Some(empty) = command.filter(|words| words.first().is_none_or(String::is_empty)) {
+        found.push((Diagnostic::new("a command starts with a program"), empty.span));
+    }
+    let items = generated.or(send.file.as_ref().map(|file| file.span));
+    let sources = [items, requests, sessions, command.map(|words| words.span)];
     if let Some(span) = sources.into_iter().flatten().nth(1) {
         found.push((
             Diagnostic::new(
-                "a workload sends generated items, `requests`, `sessions` or a `file`, not two",
+                "a workload has a `command`, or sends `requests`, `sessions`, or generated items and a `file`, not two of those",
             ),
             span,
         ));

@@ -64,6 +64,10 @@ fn validate(step: &Step, scenario: &Scenario) -> Result<(), String> {
             require(serves_requests, "a burst needs a workload that sends `requests`")
         }
         Step::Fault(fault) => {
+            let entries = scenario.telemetry.iter().enumerate();
+            let names: Vec<_> = entries.map(|(position, entry)| entry.name_at(position)).collect();
+            let is_named = fault.endpoint.as_ref().is_none_or(|name| names.contains(name));
+            require(is_named, format!("this fault's endpoint is none of {}", names.join(", ")))?;
             let has_target = scenario.telemetry.iter().any(|entry| {
                 fault.provider.is_none_or(|provider| provider == entry.provider.value)
                     && fault.signal.is_none_or(|signal| entry.signals().contains(&signal))

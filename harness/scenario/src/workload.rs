@@ -32,13 +32,17 @@ pub struct Workload {
     pub protocol: Protocol,
     /// Its telemetry. The default is that of 20 inference requests.
     pub send: Sending,
+    /// A program and its arguments, to run in the pod in place of `send`, from this file's folder.
+    /// It gets the `OTEL_*` variables that BYOO sets, and must exit. What it sent is then followed.
+    pub command: Option<Located<Vec<String>>>,
     /// Series that it serves at `workload.test:9090`, for the scenario's own `config` to scrape.
     pub exposes: Option<Located<Exposes>>,
     /// The cluster must reject it or fail to start it. `call` steps can then read why.
     pub fails_to_start: bool,
 }
 
-/// A workload's telemetry: generated items, `requests`, `sessions` or a `file`.
+/// A workload's telemetry: generated items, `requests`, `sessions` or a `file`. A `file` may also
+/// follow generated items.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sending {
@@ -85,7 +89,7 @@ pub struct Exposes {
 }
 
 /// How many more items to generate.
-#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Amounts {
     /// Log records.

@@ -2,6 +2,7 @@
 
 mod preparation;
 mod supervision;
+mod workload;
 
 use std::collections::BTreeSet;
 use std::io;

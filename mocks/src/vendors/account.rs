@@ -42,12 +42,15 @@ impl Account {
         sink: Arc<dyn Sink>,
     ) -> Result<Arc<Self>, VendorError> {
         let signals = super::providers::signals(&options);
-        if let Some(secret) = &options.secret {
+        let configured = options.configured.as_ref();
+        if let Some(secret) = options.secret.as_ref().filter(|_| configured.is_none()) {
             options.provider.secret_shape(signals).check(secret)?;
         }
         let only_signal = if let [only] = signals { Some(*only) } else { None };
         let credentials = Arc::new(Credentials::new(intake.as_ref(), options.secret, authority)?);
-        let identity = credentials.authority.server(&address.hosts)?;
+        let mut names = address.hosts.clone();
+        names.extend(configured.and_then(|configured| configured.server_name.clone()));
+        let identity = credentials.authority.server(&names)?;
         Ok(Arc::new(Self {
             provider: options.provider,
             tls: identity.server_config(credentials.client_verifier())?,

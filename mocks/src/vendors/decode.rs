@@ -33,6 +33,7 @@ pub(super) fn decode(
     let decompressed = plain.as_ref().map_or(0, Bytes::len);
     let batch = plain.clone().and_then(|plain| (route.decode)(request, &plain));
     let mut batch = batch.unwrap_or_else(Batch::refused);
+    intake.adjust(&mut batch);
     if body.len() > route.largest_sent || decompressed > route.largest {
         batch.violation = Some(intake.too_large());
     }
@@ -53,6 +54,13 @@ fn decompress(
     }
     // Somewhat past the vendor's limit, to learn what a request that is too large held.
     let limit = LARGEST_BODY.min(route.largest * 2);
+    if request.header("grpc-encoding") == Some("zstd")
+        && route.codings.contains(&Coding::Zstd)
+        && let [1, _, _, _, _, message @ ..] = &body[..]
+    {
+        let plain = Coding::Zstd.decompress(message, limit).map_err(Rejection::malformed)?;
+        return Ok(plain.into_owned().into());
+    }
     if request.is_grpc() {
         let message = grpc::unframe(&request.parts.headers, body, limit);
         return message.map_err(|status| match status.code() {

@@ -20,6 +20,8 @@ pub use crate::pki::BadCertificate;
 pub struct Fault {
     /// Which of a scenario's vendors it is meant for. All of them, if unset.
     pub provider: Option<Provider>,
+    /// The name of the only endpoint that it is meant for.
+    pub endpoint: Option<String>,
     /// The only signal that it affects.
     pub signal: Option<Signal>,
     /// What goes wrong.
@@ -74,8 +76,8 @@ pub enum Effect {
 impl Fault {
     /// A fault that starts at once and never ends.
     pub fn new(effect: Effect) -> Self {
-        let on_request = NonZeroU64::MIN;
-        Self { provider: None, signal: None, effect, on_request, lasts: None, requests: None }
+        let (provider, endpoint, signal, lasts, requests) = Default::default();
+        Self { provider, endpoint, signal, effect, on_request: NonZeroU64::MIN, lasts, requests }
     }
 
     /// The same, with its length and its `Retry-After` divided by `factor`.

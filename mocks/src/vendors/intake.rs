@@ -46,6 +46,9 @@ pub(super) trait Intake: Send + Sync {
     /// Checks the method, path and content type, and says how to read the body.
     fn route(&self, request: &Request) -> Result<Route, Rejection>;
 
+    /// Changes what was read of a body, before any rule is applied to it.
+    fn adjust(&self, _batch: &mut Batch) {}
+
     /// The rejection of a body past the route's limit.
     fn too_large(&self) -> Rejection {
         Rejection::plain(413)

@@ -5,7 +5,7 @@ mod datadog;
 mod grafana_cloud;
 mod kratos;
 mod otel_collector;
-mod otlp;
+pub(super) mod otlp;
 mod remote_write;
 mod servicenow;
 mod splunk;
@@ -15,9 +15,18 @@ use serde_json::{Map, Value};
 
 pub use self::grafana_cloud::GrafanaLimit;
 use super::VendorOptions;
+use super::configured::ConfiguredIntake;
 use super::intake::Intake;
 
 pub(super) fn intake(options: &VendorOptions) -> Box<dyn Intake> {
+    let (provider, usual) = (options.provider, usual_intake(options));
+    match options.configured.clone() {
+        Some(configured) => Box::new(ConfiguredIntake { provider, usual, configured }),
+        None => usual,
+    }
+}
+
+fn usual_intake(options: &VendorOptions) -> Box<dyn Intake> {
     let variant = options.variant;
     match options.provider {
         Provider::AzureMonitor => Box::new(azure_monitor::AzureMonitor::new(signals(options))),

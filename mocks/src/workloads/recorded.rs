@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use byoo_contract::Signal;
 use byoo_wire::otlp::proto::AggregationTemporality::{Cumulative, Delta};
@@ -15,7 +16,10 @@ const NANOS_PER_MILLISECOND: u64 = 1_000_000;
 /// Given items of one signal, each marked so that it can be recognised again.
 pub struct Recorded {
     signal: Signal,
+    /// The id of the first item.
+    first: u32,
     items: Vec<Item>,
+    places: Vec<Arc<str>>,
     previous: HashMap<u32, u32>,
     /// The points of each series, by their second.
     by_second: HashMap<(u32, u64), Vec<u32>>,
@@ -34,12 +38,19 @@ struct Latest {
 impl Recorded {
     /// Takes the items of `signal`, in order, and adds the marker attribute to each.
     pub fn new(signal: Signal, items: &[Item]) -> Self {
+        Self::numbered_from(0, signal, items, &[])
+    }
+
+    /// The same, with ids from `first` on. `places` says where each of `items` is from.
+    pub fn numbered_from(first: u32, signal: Signal, items: &[Item], places: &[Arc<str>]) -> Self {
+        let own = items.iter().zip(places).filter(|(item, _)| item.signal() == signal);
+        let places = own.map(|(_, place)| place.clone()).collect();
         let mut items: Vec<_> =
             items.iter().filter(|item| item.signal() == signal).cloned().collect();
         let mut previous = HashMap::new();
         let [mut by_second, mut by_millisecond] = <[HashMap<_, Vec<_>>; 2]>::default();
         let mut latest: HashMap<String, Latest> = HashMap::new();
-        for (id, item) in (0_u32..).zip(&mut items) {
+        for (id, item) in (first..).zip(&mut items) {
             item.attributes_mut().retain(|pair| pair.key != ID_KEY && pair.key != SERIES_KEY);
             let (key, number) = if let Body::Point(point) = &item.body {
                 let second = item.time_unix_nano() / NANOS_PER_SECOND;
@@ -66,7 +77,7 @@ impl Recorded {
             }
             item.attributes_mut().push(marker);
         }
-        Self { signal, items, previous, by_second, by_millisecond }
+        Self { signal, first, items, places, previous, by_second, by_millisecond }
     }
 }
 
@@ -76,15 +87,19 @@ impl Traffic for Recorded {
     }
 
     fn count(&self) -> u32 {
-        self.items.len() as u32
+        self.first + self.items.len() as u32
     }
 
     fn item(&self, id: u32) -> Item {
-        self.items[id as usize].clone()
+        self.items[(id - self.first) as usize].clone()
+    }
+
+    fn source_line(&self, id: u32) -> Option<&str> {
+        self.places.get((id - self.first) as usize).map(AsRef::as_ref)
     }
 
     fn kind(&self, id: u32) -> Cow<'_, str> {
-        match &self.items[id as usize].body {
+        match &self.items[(id - self.first) as usize].body {
             Body::Log(_) => "log".into(),
             Body::Span(span) if span.events.is_empty() => "span".into(),
             Body::Span(_) => "span-with-event".into(),

@@ -1,6 +1,8 @@
 //! A workload's OTLP client. It sends each request once and says what became of it.
 
 use std::collections::BTreeMap;
+use std::error::Error;
+use std::io;
 use std::time::Duration;
 
 use byoo_contract::launch::Environment;
@@ -143,13 +145,25 @@ impl Sender {
         let (path, framed) = (otlp::grpc_path(signal), grpc::frame(request, self.coding));
         match grpc::call(channel, path, http::HeaderMap::new(), self.coding, framed).await {
             Ok(body) => read_success(signal, otlp::Encoding::Protobuf, &body),
+            Err(status) if is_refused_connection(&status) => {
+                Reply::Refused(status.message().into())
+            }
             // A status with a cause was made on this side, when the connection failed.
-            Err(status) if std::error::Error::source(&status).is_some() => {
+            Err(status) if status.source().is_some() => {
                 Reply::Indeterminate(status.message().into())
             }
             Err(status) => Reply::Refused(format!("{:?}: {}", status.code(), status.message())),
         }
     }
+}
+
+fn is_refused_connection(error: &(dyn Error + 'static)) -> bool {
+    let mut causes = std::iter::successors(Some(error), |error| (*error).source());
+    causes.any(|cause| {
+        cause
+            .downcast_ref::<io::Error>()
+            .is_some_and(|cause| cause.kind() == io::ErrorKind::ConnectionRefused)
+    })
 }
 
 fn read_success(signal: Signal, encoding: otlp::Encoding, body: &[u8]) -> Reply {

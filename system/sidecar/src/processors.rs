@@ -8,6 +8,7 @@ mod logchunk;
 mod matching;
 mod memory_limiter;
 mod metrics_transform;
+mod redaction;
 mod resource;
 mod sampler;
 mod stage;
@@ -30,5 +31,6 @@ pub const FACTORIES: &[(&[&str], Factory)] = &[
     (&["memory_limiter"], memory_limiter::build),
     (&["metrics_transform", "metricstransform"], metrics_transform::build),
     (&["probabilistic_sampler"], sampler::build),
+    (&["redaction"], redaction::build),
     (&["resource"], resource::build),
 ];

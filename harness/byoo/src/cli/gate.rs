@@ -10,10 +10,12 @@ use byoo_compat::queries::Queries;
 use byoo_contract::platform_metrics::Source;
 use byoo_scenario::{Case, DEFAULT_SEED, Known, RunOptions};
 use byoo_subject::{Renderer, Subject};
+use clap::builder::ArgPredicate;
 
 use super::exit::Failure;
 use super::isolation::Isolation;
 use super::output::{progress, write_file};
+use super::own_config::ConfigInputs;
 use super::report::Reports;
 use super::runtime::runtime;
 use crate::gate::accept::{self, Accepted};
@@ -26,15 +28,25 @@ use crate::report::Record;
 Examples:
   byoo gate --baseline collector:./otelcol-0.155 --candidate collector:./otelcol-0.164 \\
       --queries dashboards/ --queries rules.yaml --write-accept accepted.yaml
+  byoo gate --baseline collector:./otelcol --baseline-config old.yaml --candidate-config new.yaml
   byoo gate --baseline embedded --candidate embedded --only compatibility \\
       --baseline-page nvidia-dcgm-exporter=old.txt --candidate-page nvidia-dcgm-exporter=new.txt")]
 pub struct Args {
     /// The collector or sidecar in use now, as for `byoo run --subject`
-    #[arg(long, value_name = "SUBJECT")]
-    baseline: Subject,
-    /// The one that would replace it
-    #[arg(long, value_name = "SUBJECT")]
-    candidate: Subject,
+    #[arg(long, value_name = "SUBJECT", required_unless_present = "baseline_config")]
+    baseline: Option<Subject>,
+    /// The one that would replace it. Where configs are gated, either one stands for both
+    #[arg(long, value_name = "SUBJECT", required_unless_present = "baseline_config")]
+    candidate: Option<Subject>,
+    /// The Collector config in use now, to run in place of the usual cases
+    #[arg(long, value_name = "FILE", requires = "candidate_config")]
+    #[arg(conflicts_with_all = ["targets", "queries", "baseline_page", "candidate_page"])]
+    baseline_config: Option<PathBuf>,
+    /// The config that would replace it
+    #[arg(long, value_name = "FILE", requires = "baseline_config")]
+    candidate_config: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: ConfigInputs,
     /// Scenario files, folders, or prefixes of built-in names, to run in place of the usual cases
     #[arg(value_name = "NAME|PATH")]
     targets: Vec<String>,
@@ -53,6 +65,7 @@ pub struct Args {
     /// What to judge, of `delivery`, `compatibility` and `throughput`
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     #[arg(default_value = "delivery,compatibility,throughput")]
+    #[arg(default_value_if("baseline_config", ArgPredicate::IsPresent, "delivery,compatibility"))]
     only: Vec<Part>,
     /// A command that writes the baseline's configs, as for `byoo run --renderer`
     #[arg(long, value_name = "CMD")]
@@ -94,7 +107,25 @@ impl FromStr for Page {
 }
 
 impl Args {
-    fn cases(&self, parts: &BTreeSet<Part>) -> Result<Vec<Case>, Failure> {
+    /// The cases of each side, and the names of those that only the candidate has.
+    fn cases(&self, parts: &BTreeSet<Part>) -> Result<([Vec<Case>; 2], Vec<String>), Failure> {
+        let Some((old, new)) = self.baseline_config.as_ref().zip(self.candidate_config.as_ref())
+        else {
+            if self.inputs.are_given() {
+                return Err(Failure::bad_input("`--send` and `--env` need `--baseline-config`"));
+            }
+            let cases = self.shared_cases(parts)?;
+            return Ok(([cases.clone(), cases], Vec::new()));
+        };
+        if parts.contains(&Part::Throughput) || !parts.contains(&Part::Delivery) {
+            return Err(Failure::bad_input(
+                "configs are gated on `delivery`, and perhaps `compatibility`; `byoo bench --config` measures one",
+            ));
+        }
+        Ok(cases::paired(self.inputs.test_of(old)?.cases()?, self.inputs.test_of(new)?.cases()?))
+    }
+
+    fn shared_cases(&self, parts: &BTreeSet<Part>) -> Result<Vec<Case>, Failure> {
         if !self.targets.is_empty() {
             if parts.iter().eq(&[Part::Throughput]) {
                 return Err(Failure::bad_input(
@@ -168,23 +199,26 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<ExitCode, Failure> {
     let parts: BTreeSet<_> = args.only.iter().copied().collect();
-    let cases = args.cases(&parts)?;
-    args.refuse_idle_flags(&parts, &cases)?;
+    let ([old_cases, new_cases], unpaired) = args.cases(&parts)?;
+    args.refuse_idle_flags(&parts, &old_cases)?;
+    let subject = |own: &Option<Subject>, other: &Option<Subject>| {
+        own.clone().or(other.clone()).unwrap_or_default()
+    };
     let gate = Gate {
         accepted: args.accept.as_deref().map(Accepted::read).transpose()?.unwrap_or_default(),
         queries: Queries::read(&args.queries)?,
         sides: [
             args.side(
-                &args.baseline,
+                &subject(&args.baseline, &args.candidate),
                 args.baseline_renderer.as_ref(),
                 &args.baseline_page,
-                cases.clone(),
+                old_cases,
             )?,
             args.side(
-                &args.candidate,
+                &subject(&args.candidate, &args.baseline),
                 args.candidate_renderer.as_ref(),
                 &args.candidate_page,
-                cases,
+                new_cases,
             )?,
         ],
         parts,
@@ -196,7 +230,12 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         )));
     }
     args.isolation.prepare(gate.sides.iter().map(Side::options))?;
-    let record = runtime()?.block_on(gate.run(&progress(0)));
+    let mut record = runtime()?.block_on(gate.run(&progress(0)));
+    record.not_checked.extend(
+        unpaired.iter().map(|name| {
+            format!("{name}, which only the candidate has; `byoo run --config` runs it")
+        }),
+    );
     if let Some(path) = &args.write_accept {
         write_file(path, accept::draft(&record).map_err(Failure::could_not_run)?)?;
     }

@@ -1,9 +1,9 @@
 //! `byoo init`, `byoo schema` and `byoo completions`: what a new project or shell needs once.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use byoo_scenario::Scenario;
+use byoo_scenario::{ConfigTest, Scenario};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
@@ -12,15 +12,21 @@ use super::output::{self, print, quoted, write_file};
 use crate::report::Report;
 
 const STARTER: &str = include_str!("starter.yaml");
+const CONFIG_STARTER: &str = include_str!("config_starter.yaml");
 /// The starter's first line names this file.
 const SCHEMA_FILE: &str = "scenario.schema.json";
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  byoo init my-scenarios\n  byoo run my-scenarios")]
+#[command(
+    after_help = "Examples:\n  byoo init my-scenarios\n  byoo run my-scenarios\n  byoo init my-scenarios --config otel.yaml"
+)]
 pub struct Init {
     /// Where to write the scenario and its schema
     #[arg(default_value = "scenarios")]
     folder: PathBuf,
+    /// Writes a scenario for this Collector config
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -46,21 +52,41 @@ pub struct Completions {
     shell: clap_complete::Shell,
 }
 
-pub fn init(Init { folder }: &Init) -> Result<ExitCode, Failure> {
+pub fn init(Init { folder, config }: &Init) -> Result<ExitCode, Failure> {
     let path = folder.join("starter.yaml");
     if path.exists() {
         return Err(Failure::bad_input(format!("{} already exists", path.display())));
     }
-    write_file(&path, STARTER)?;
+    let mut flags = String::new();
+    if let Some(config) = config {
+        // A config that cannot be read is better refused now.
+        ConfigTest { config: config.clone(), ..ConfigTest::default() }.cases()?;
+        std::fs::create_dir_all(folder)?;
+        let named = Value::from(relative(config, folder)?.to_string_lossy());
+        write_file(&path, CONFIG_STARTER.replace("CONFIG", &named.to_string()))?;
+        flags = format!(
+            " --subject collector:./otelcol --write-expected {}",
+            quoted(folder.join("expected.yaml").display())
+        );
+    } else {
+        write_file(&path, STARTER)?;
+    }
     write_file(&folder.join(SCHEMA_FILE), output::json(&Described::Scenario.schema())?)?;
     print(format!(
         "Wrote {}. Try:
-  byoo run {}
+  byoo run {}{flags}
 ",
         path.display(),
         quoted(path.display())
     ))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The way from `folder` to `file`, so that the two can be moved together.
+fn relative(file: &Path, folder: &Path) -> std::io::Result<PathBuf> {
+    let (file, folder) = (file.canonicalize()?, folder.canonicalize()?);
+    let shared = file.iter().zip(&folder).take_while(|(one, other)| one == other).count();
+    Ok(folder.iter().skip(shared).map(|_| "..".as_ref()).chain(file.iter().skip(shared)).collect())
 }
 
 pub fn schema(args: &Schema) -> Result<ExitCode, Failure> {

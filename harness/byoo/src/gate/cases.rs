@@ -49,6 +49,17 @@ pub fn usual(parts: &BTreeSet<Part>) -> Result<Vec<Case>, Diagnostics> {
     Ok(cases)
 }
 
+/// The cases that two configs both have, and the names of those that only the `new` one has.
+pub fn paired(mut old: Vec<Case>, new: Vec<Case>) -> ([Vec<Case>; 2], Vec<String>) {
+    let (mut new, unpaired): (Vec<_>, Vec<_>) =
+        new.into_iter().partition(|case| old.iter().any(|other| other.name == case.name));
+    old.retain(|case| new.iter().any(|other| other.name == case.name));
+    for side in [&mut old, &mut new] {
+        side.sort_by(|one, other| one.name.cmp(&other.name));
+    }
+    ([old, new], unpaired.into_iter().map(|case| case.name).collect())
+}
+
 /// Whether a case takes most of a minute.
 pub fn is_long(case: &Case) -> bool {
     matches(LONG_OUTAGE, &case.name)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use byoo_contract::Signal;
 use byoo_ledger::ItemOutcome;
-use byoo_ledger::comparison::{Cause, ItemChange, ItemField, ItemLog, compare};
+use byoo_ledger::comparison::{Cause, ItemChange, ItemField, ItemLog, compare, excerpts};
 use byoo_record::Verdict;
 use byoo_runner::CaseResult;
 use byoo_scenario::Case;
@@ -16,9 +16,6 @@ use roaring::RoaringBitmap;
 use super::accept::Accepted;
 use super::delivery::{MOST_RUNS, REPEATS};
 use super::record::{ContentChange, GateRecord, Part};
-
-/// An example shows this many characters before the first that differs, and this many in all.
-const EXAMPLE: [usize; 2] = [60, 240];
 
 /// What one run of a case stored.
 struct Stored {
@@ -217,18 +214,8 @@ fn first_example(
 ) -> ContentChange {
     let redact =
         |text: &String| sides.iter().fold(text.clone(), |text, side| side.secrets.redact(&text));
-    let [before, after] = [&change.before, &change.after].map(|text| text.as_ref().map(redact));
-    let common = before
-        .iter()
-        .zip(&after)
-        .flat_map(|(a, b)| a.chars().zip(b.chars()))
-        .take_while(|(a, b)| a == b);
-    let skipped = common.count().saturating_sub(EXAMPLE[0]);
-    let excerpt = |text: String| {
-        let mut rest = text.chars().skip(skipped);
-        let shown: String = rest.by_ref().take(EXAMPLE[1]).collect();
-        format!("{}{shown}{}", if skipped > 0 { "…" } else { "" }, rest.next().map_or("", |_| "…"))
-    };
+    let [before, after] =
+        excerpts([&change.before, &change.after].map(|text| text.as_ref().map(redact)));
     ContentChange {
         cause: cause.clone(),
         verdict: Verdict::Fail,
@@ -238,8 +225,8 @@ fn first_example(
         cases: Vec::new(),
         endpoints: BTreeSet::new(),
         ids: byoo_ledger::ranges(&change.ids),
-        before: before.map(excerpt),
-        after: after.map(excerpt),
+        before,
+        after,
         digest: String::new(),
     }
 }

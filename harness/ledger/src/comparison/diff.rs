@@ -13,6 +13,8 @@ use super::log::{Entry, ItemLog};
 
 /// Past this many causes, the fields that differ are no longer told apart.
 const MOST_CAUSES: usize = 200;
+/// An excerpt has this many characters before the first that differs, and this many in all.
+const EXCERPT: [usize; 2] = [60, 240];
 
 named_enum! {
     /// How an item differs from the reference.
@@ -27,6 +29,8 @@ named_enum! {
         Removed = "removed",
         /// It has a new field.
         Added = "added",
+        /// It is no item, but was made from them.
+        Derived = "derived",
     }
 }
 
@@ -192,11 +196,27 @@ fn enter(
     change.ids.insert(item.id);
     change.kinds.insert(item.kind.into());
     change.endpoints.insert(endpoint.into());
-    // FNV-1a, since the standard library's hash may change between releases. A whole record may
-    // have fields that vary, so only its id counts.
+    // A whole record may have fields that vary, so only its id counts.
     let values = [field, before, after]
         .map(|text| text.as_deref().filter(|_| field.is_some()).unwrap_or_default());
     let text = format!("{}\n{}", item.id, values.join("\n"));
-    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    change.digest = change.digest.wrapping_add(text.bytes().fold(0xcbf2_9ce4_8422_2325, mix));
+    change.digest = change.digest.wrapping_add(checksum(text));
+}
+
+/// FNV-1a, since the standard library's hash may change between releases.
+pub fn checksum(bytes: impl AsRef<[u8]>) -> u64 {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
+    bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, mix)
+}
+
+/// The parts of a value before and after a change that show it.
+pub fn excerpts([before, after]: [Option<String>; 2]) -> [Option<String>; 2] {
+    let pairs = before.iter().zip(&after).flat_map(|(old, new)| old.chars().zip(new.chars()));
+    let skipped = pairs.take_while(|(old, new)| old == new).count().saturating_sub(EXCERPT[0]);
+    let excerpt = |text: String| {
+        let mut rest = text.chars().skip(skipped);
+        let shown: String = rest.by_ref().take(EXCERPT[1]).collect();
+        format!("{}{shown}{}", if skipped > 0 { "…" } else { "" }, rest.next().map_or("", |_| "…"))
+    };
+    [before.map(excerpt), after.map(excerpt)]
 }

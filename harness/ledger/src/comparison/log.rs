@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use byoo_contract::Signal;
 use byoo_mocks::vendors::Record;
@@ -12,6 +11,8 @@ use byoo_mocks::workloads::Traffic;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
+use super::diff::ChangeKind;
+use super::effects::Effects;
 use super::fields::{self, Fields};
 
 /// How many consecutive ids are read at once.
@@ -58,26 +59,57 @@ struct State {
 
 impl Default for ItemLog {
     fn default() -> Self {
-        let began = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Self { began: began.as_nanos() as u64, state: Mutex::default() }
+        Self { began: fields::now(), state: Mutex::default() }
     }
 }
 
 impl ItemLog {
     /// Notes that `endpoint` stored `record` for the item `id` of `traffic`.
     pub fn add(&self, endpoint: &str, traffic: &dyn Traffic, id: u32, record: &Record) {
-        let fields = fields::of(record, traffic.item(id), self.began);
-        let (stream, block) = ((endpoint.to_owned(), record.signal()), (id / BLOCK) as usize);
+        let fields = fields::of(record, &traffic.item(id), self.began);
+        self.push(
+            (endpoint.into(), record.signal()),
+            Entry { id, kind: traffic.kind(id).into(), fields },
+        );
+    }
+
+    /// Notes something about an endpoint that is in no record of an item.
+    pub fn add_fact(&self, endpoint: &str, signal: Signal, field: &str, value: String) {
+        let entry = Entry { id: 0, kind: "no item".into(), fields: [(field.into(), value)].into() };
+        self.push((format!("{endpoint} ({field})"), signal), entry);
+    }
+
+    /// Notes the `effects` that no record of an item shows: on derived series, and on resources
+    /// that are stored apart.
+    pub fn add_unmarked(&self, effects: &Effects) {
+        for ((endpoint, signal), run) in effects {
+            for (cause, affected) in &run.causes {
+                let field = cause.field.as_deref().unwrap_or_default();
+                if cause.kind == ChangeKind::Derived
+                    || *signal == Signal::Metrics && field.starts_with("resource")
+                {
+                    let example =
+                        affected.examples().find_map(|(_, example)| example.after.as_deref());
+                    let value = format!(
+                        "{} in {} (checksum {:x})",
+                        example.unwrap_or("nothing"),
+                        affected.ids().len(),
+                        affected.digest()
+                    );
+                    self.add_fact(endpoint, *signal, field, value);
+                }
+            }
+        }
+    }
+
+    fn push(&self, stream: Stream, entry: Entry) {
+        let block = (entry.id / BLOCK) as usize;
         let state = &mut *self.state.lock();
         let blocks = state.blocks.entry(stream.clone()).or_default();
         blocks.resize(blocks.len().max(block + 1), None);
         state.pending_bytes +=
-            fields.iter().map(|(path, value)| path.len() + value.len() + 64).sum::<usize>();
-        state.pending.entry((stream, block)).or_default().push(Entry {
-            id,
-            kind: traffic.kind(id).into(),
-            fields,
-        });
+            entry.fields.iter().map(|(path, value)| path.len() + value.len() + 64).sum::<usize>();
+        state.pending.entry((stream, block)).or_default().push(entry);
         if state.pending_bytes > MOST_PENDING_BYTES
             && let Err(error) = state.flush()
         {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use byoo_contract::{Provider, Signal};
+use byoo_contract::Signal;
 use roaring::RoaringBitmap as Ids;
 
 use super::losses::Attempts;
@@ -77,7 +77,7 @@ impl ItemStates {
     }
 
     /// The items that were not simply delivered, by outcome and reason but not yet by kind.
-    pub fn groups(&self, provider: Provider, signal: Signal) -> Vec<Group> {
+    pub fn groups(&self, provider: &str, signal: Signal) -> Vec<Group> {
         let group = |outcome, ids, hop: String| Group::new(outcome, signal, "").holding(ids, &hop);
         let mut groups = Vec::new();
         for (outcome, sets, hop) in [

@@ -18,6 +18,7 @@ impl SignalLedger {
         self.attempt(ids.clone());
         // A recording may repeat a key, and then the order of its attributes has a meaning.
         if stores_whole(self.provider)
+            && self.routed.as_ref().is_none_or(|routed| routed.route.flow.has_items)
             && self.traffic.has_unique_keys()
             && let Some(items) = fingerprint::of_sent(self.signal(), &request, &self.changes)
         {

@@ -20,6 +20,9 @@ pub(super) struct FaultConfig {
     /// The vendor that misbehaves. By default, all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<Provider>,
+    /// The only endpoint that does: its `name`, or the `host:port` that a config sends to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    endpoint: Option<String>,
     /// The only signal that is affected.
     #[serde(skip_serializing_if = "Option::is_none")]
     signal: Option<Signal>,
@@ -127,6 +130,7 @@ impl TryFrom<FaultConfig> for Fault {
             _ if config.lasts.is_some() && config.requests.is_some() => Err(FaultError::TwoEnds),
             _ => Ok(Self {
                 provider: config.provider,
+                endpoint: config.endpoint,
                 signal: config.signal,
                 effect,
                 on_request: config.on_request.unwrap_or(NonZeroU64::MIN),
@@ -141,6 +145,7 @@ impl From<Fault> for FaultConfig {
     fn from(fault: Fault) -> Self {
         let mut config = Self {
             provider: fault.provider,
+            endpoint: fault.endpoint,
             signal: fault.signal,
             on_request: Some(fault.on_request).filter(|request| request.get() > 1),
             lasts: fault.lasts.map(Period),

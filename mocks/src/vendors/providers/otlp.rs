@@ -44,7 +44,11 @@ pub(super) fn decode_by_path(request: &Request, body: &[u8]) -> Result<Batch, Re
     decode(request, signal(request).ok_or_else(|| Rejection::plain(404))?, body)
 }
 
-pub(super) fn decode(request: &Request, signal: Signal, body: &[u8]) -> Result<Batch, Rejection> {
+pub(in crate::vendors) fn decode(
+    request: &Request,
+    signal: Signal,
+    body: &[u8],
+) -> Result<Batch, Rejection> {
     let body = match encoding(request) {
         Encoding::Json => {
             otlp::json::request_to_protobuf(signal, body).map_err(Rejection::malformed)?.into()
@@ -56,7 +60,11 @@ pub(super) fn decode(request: &Request, signal: Signal, body: &[u8]) -> Result<B
     Ok(Batch { undecoded, ..Batch::default() })
 }
 
-pub(super) fn accept(request: &Request, signal: Option<Signal>, rejected: &[Rejected]) -> Reply {
+pub(in crate::vendors) fn accept(
+    request: &Request,
+    signal: Option<Signal>,
+    rejected: &[Rejected],
+) -> Reply {
     let message = rejected.first().map(|item| item.message).unwrap_or_default().to_owned();
     let reply = otlp::Reply { rejected: rejected.len() as i64, message };
     let encoding = encoding(request);

@@ -1,0 +1,230 @@
+//! A config's healthy runs, which say what it is meant to do to items. Any other run of the same
+//! items is held to that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use byoo_contract::Signal;
+use roaring::RoaringBitmap as Ids;
+
+use super::diff::{Cause, ChangeKind};
+use super::effects::{Affected, Effects, StreamEffects};
+use crate::summary::{Group, ItemOutcome, LedgerSummary, clip, name_samples};
+
+type Stream = (String, Signal);
+
+/// What a config does to items while nothing goes wrong.
+#[derive(Debug, Default)]
+pub struct Reference {
+    /// The effects of a healthy run, without the values that vary.
+    pub effects: Effects,
+    /// The kinds of item in which a field's value varies from one healthy run to the next.
+    pub masks: BTreeMap<Cause, BTreeSet<String>>,
+    /// Where it varies which items are affected, and how.
+    pub unsteady: BTreeMap<Stream, Cause>,
+    /// The effects of a run without each processor.
+    without: BTreeMap<String, Effects>,
+}
+
+impl Reference {
+    /// From two healthy runs, and one `without` each processor.
+    pub fn new([first, second]: [Effects; 2], without: BTreeMap<String, Effects>) -> Self {
+        let (mut reference, none) = (Self::default(), Affected::default());
+        for (stream, one) in &first {
+            let Some(other) = second.get(stream) else { continue };
+            for cause in one.causes.keys().chain(other.causes.keys()) {
+                let [a, b] = [one, other].map(|run| run.causes.get(cause).unwrap_or(&none));
+                if a.ids() != b.ids() {
+                    reference.unsteady.entry(stream.clone()).or_insert_with(|| cause.clone());
+                } else if a.values != b.values {
+                    let kinds = a.unlike(b).into_iter().map(|id| one.kind(cause, id));
+                    reference.masks.entry(cause.clone()).or_default().extend(kinds);
+                }
+            }
+        }
+        let without =
+            without.into_iter().map(|(id, effects)| (id, reference.masked(effects))).collect();
+        Self { effects: reference.masked(first), without, ..reference }
+    }
+
+    fn masked(&self, mut effects: Effects) -> Effects {
+        for stream in effects.values_mut() {
+            let mut causes = std::mem::take(&mut stream.causes);
+            for (cause, affected) in &mut causes {
+                if let Some(kinds) = self.masks.get(cause) {
+                    affected.mask(|id| kinds.contains(&stream.kind(cause, id)));
+                }
+            }
+            stream.causes = causes;
+        }
+        effects
+    }
+
+    /// The processors without which some item of `cause` is not affected in that way.
+    pub fn processors_behind(&self, stream: &Stream, cause: &Cause) -> BTreeSet<&str> {
+        let Some(affected) = self.effects.get(stream).and_then(|run| run.causes.get(cause)) else {
+            return BTreeSet::new();
+        };
+        let is_undone = |run: &StreamEffects| {
+            let still =
+                |value| run.causes.get(cause).is_some_and(|same| same.values.contains(value));
+            let is_there = |id| cause.kind == ChangeKind::Derived || run.arrived.contains(id);
+            affected.values.iter().any(|value| is_there(value.0) && !still(value))
+        };
+        let undoing = self.without.iter().filter(|(_, run)| run.get(stream).is_some_and(is_undone));
+        undoing.map(|(id, _)| id.as_str()).collect()
+    }
+
+    /// Whether a run without the processor `id` stored anything else of `signal`, if there was one.
+    pub fn depends_on(&self, id: &str, signal: Signal) -> Option<bool> {
+        let values = |effects: &Effects| -> Vec<_> {
+            let streams = effects.iter().filter(|(stream, _)| stream.1 == signal);
+            let causes = streams
+                .flat_map(|(stream, run)| run.causes.iter().map(move |cause| (stream, cause)));
+            causes
+                .map(|(stream, (cause, affected))| {
+                    (stream.clone(), cause.clone(), affected.digest())
+                })
+                .collect()
+        };
+        Some(values(self.without.get(id)?) != values(&self.effects))
+    }
+
+    /// Whether a processor is why the endpoint stores nothing of a signal.
+    pub fn is_emptied_by_processor(&self, stream: &Stream) -> bool {
+        self.without.values().any(|run| run.get(stream).is_some_and(|run| !run.is_empty()))
+    }
+
+    /// Takes out of `summary` what the config is meant to do, and adds each way in which the
+    /// `effects` of its run differ from that. `may_be_empty` says where storing nothing is no loss.
+    pub fn reconcile(
+        &self,
+        summary: &mut LedgerSummary,
+        effects: &Effects,
+        may_be_empty: impl Fn(&Stream) -> bool,
+    ) {
+        for (stream, run) in &self.masked(effects.clone()) {
+            let Some(healthy) = self.effects.get(stream) else { continue };
+            if healthy.is_empty() && !may_be_empty(stream) {
+                continue;
+            }
+            let is_unsteady = self.unsteady.contains_key(stream);
+            let meant = |kind, field: Option<&str>| {
+                let cause = Cause { signal: stream.1, kind, field: field.map(Into::into) };
+                if is_unsteady { run } else { healthy }.ids_of(&cause)
+            };
+            let dropped =
+                summary.excuse(stream, ItemOutcome::Lost, &meant(ChangeKind::Missing, None));
+            let partial = meant(ChangeKind::Missing, Some("some records")) & &run.arrived;
+            summary.excuse(stream, ItemOutcome::Duplicated, &meant(ChangeKind::Extra, None));
+            summary.excuse(stream, ItemOutcome::Altered, &(&run.altered | &partial));
+            // The format has no room for such an item as it was sent, yet it was stored.
+            summary.excuse(stream, ItemOutcome::Altered, &run.ids_of(&presence(stream.1)));
+            let differing =
+                if is_unsteady { Vec::new() } else { differences(stream, healthy, run) };
+            let altered = differing.iter().filter(|group| group.outcome == ItemOutcome::Altered);
+            let altered = altered.fold(Ids::new(), |all, group| all | &group.ids);
+            let derived = run.causes.iter().filter(|(cause, _)| cause.kind == ChangeKind::Derived);
+            let stored = (&run.altered | &partial).len()
+                + derived.map(|(_, series)| series.ids().len()).sum::<u64>();
+            let of_stream = |group: &&mut Group| {
+                (group.endpoint.as_ref(), group.signal) == (Some(&stream.0), stream.1)
+            };
+            for group in
+                summary.groups.iter_mut().filter(of_stream).filter(|group| group.example.is_none())
+            {
+                group.example =
+                    run.traffic.as_deref().and_then(|traffic| name_samples(traffic, &group.ids));
+            }
+            for counts in [&mut summary.counts, summary.by_signal.entry(stream.1).or_default()] {
+                counts.dropped += dropped;
+                counts.delivered = (counts.delivered + stored).saturating_sub(altered.len());
+            }
+            for group in differing {
+                summary.add(group);
+            }
+        }
+    }
+
+    /// The derived series of the healthy run that a run with these `effects` lacks.
+    pub fn lost_series(&self, effects: &Effects) -> Vec<Group> {
+        let mut groups = Vec::new();
+        for (stream, healthy) in
+            self.effects.iter().filter(|(stream, _)| !self.unsteady.contains_key(stream))
+        {
+            let Some(run) = effects.get(stream) else { continue };
+            for cause in healthy.causes.keys().filter(|cause| cause.kind == ChangeKind::Derived) {
+                groups.push(Group {
+                    count: (healthy.ids_of(cause) - run.ids_of(cause)).len(),
+                    last_hop: format!("`{}` got them in a healthy run ({cause})", stream.0),
+                    ..Group::new(ItemOutcome::Lost, stream.1, "derived")
+                });
+            }
+        }
+        groups
+    }
+}
+
+fn presence(signal: Signal) -> Cause {
+    Cause { signal, kind: ChangeKind::Added, field: Some("presence".into()) }
+}
+
+/// What `run` stored, and `healthy` did not or stored otherwise.
+fn differences(stream: &Stream, healthy: &StreamEffects, run: &StreamEffects) -> Vec<Group> {
+    let (none, mut groups) = (Affected::default(), Vec::new());
+    let causes: BTreeSet<_> = healthy.causes.keys().chain(run.causes.keys()).collect();
+    for cause in causes {
+        let [meant, found] = [healthy, run].map(|side| side.causes.get(cause).unwrap_or(&none));
+        let (outcome, ids) = match cause.kind {
+            ChangeKind::Missing if cause.field.is_none() => {
+                (ItemOutcome::Unexpected, meant.ids() & &run.arrived)
+            }
+            ChangeKind::Missing | ChangeKind::Extra => continue,
+            ChangeKind::Derived => (ItemOutcome::Unexpected, found.ids() - meant.ids()),
+            ChangeKind::Changed | ChangeKind::Added | ChangeKind::Removed => {
+                (ItemOutcome::Altered, meant.unlike(found) & &run.arrived & &healthy.arrived)
+            }
+        };
+        let Some(first) = ids.min() else { continue };
+        let stored = |side: &Affected| {
+            Some(clip(side.example(first)?.after.as_deref().unwrap_or("nothing")))
+        };
+        let values = [("in a healthy run", stored(meant)), ("now", stored(found))];
+        let values =
+            values.into_iter().filter_map(|(when, value)| Some(format!(", {} {when}", value?)));
+        groups.push(Group {
+            field: cause.field.clone(),
+            example: Some(run.label(cause, first) + &values.collect::<String>()),
+            ..Group::new(outcome, stream.1, &run.kind(cause, first)).holding(
+                ids,
+                &format!("`{}` stored something else than in a healthy run ({cause})", stream.0),
+            )
+        });
+    }
+    groups
+}
+
+impl LedgerSummary {
+    /// Takes `ids` out of the groups with `outcome` at one endpoint, and says how many there were.
+    fn excuse(&mut self, (endpoint, signal): &Stream, outcome: ItemOutcome, ids: &Ids) -> u64 {
+        let mut excused = 0;
+        self.groups.retain_mut(|group| {
+            if (group.endpoint.as_ref(), group.signal, group.outcome)
+                == (Some(endpoint), *signal, outcome)
+            {
+                let count = group.ids.intersection_len(ids);
+                if count > 0 {
+                    group.example = None;
+                }
+                group.ids -= ids;
+                group.count -= count;
+                excused += count;
+            }
+            group.count > 0
+        });
+        for counts in [&mut self.counts, self.by_signal.entry(*signal).or_default()] {
+            let count = outcome.count_mut(counts);
+            *count = count.saturating_sub(excused);
+        }
+        excused
+    }
+}
