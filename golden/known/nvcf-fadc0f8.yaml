@@ -169,10 +169,16 @@
   cases: [security/secret-files]
   outcome: secret-file-mode
   at_most: 2
-- cause: It joins a secret's key to a path unchecked, so `../` leaves the secrets folder.
+- cause: &leaves-folder It joins a secret's key to a path unchecked, so `../` leaves the secrets folder.
   cases: [security/secret-files]
   outcome: secret-outside-folder
   at_most: 1
+- cause: *leaves-folder
+  cases: [security/secret-files]
+  # As an image it may not write there, and so does not start.
+  outcome: unsupported
+  at_most: 1
+  intermittent: true
 - cause: &one-file-for-two >-
     The token `team-apiKey` and the field `apiKey` of `team` share a file, so one vendor gets the
     other's credential. Which is written last is left to chance.
