@@ -39,7 +39,8 @@ fn a_scenario_that_could_pass_without_checking_is_refused() {
             format!("{SPLUNK}{EXPECT}steps: [fault: {{ provider: DATADOG, status: 503 }}]"),
             "no endpoint in `telemetry`",
         ),
-        (format!("{SPLUNK}{EXPECT}{EXPECT}"), "duplicate"),
+        (format!("{SPLUNK}{EXPECT}{EXPECT}"), "given twice"),
+        ("[".repeat(65) + &"]".repeat(65), "64 levels of nesting"),
         (format!("{SPLUNK}{EXPECT}config: absent.yaml"), "cannot read absent.yaml"),
         (
             format!(

@@ -89,6 +89,17 @@ mod tests {
     #[test]
     fn deep_nesting_is_refused() {
         let mistakes = entries(&"[".repeat(10_000)).unwrap_err();
-        assert!(mistakes[0].contains("limit") || mistakes[0].contains("budget"), "{mistakes:?}");
+        assert!(mistakes[0].contains("limit"), "{mistakes:?}");
+    }
+
+    #[test]
+    fn no_mistake_is_in_a_library_s_words() {
+        for (text, words) in [
+            ("- { provider: SPLUNK, count: 1, count: 2 }", "the key `count` is given twice"),
+            ("- { provider: SPLUNK, count: -1 }", "a whole number from 0 to 4294967295"),
+        ] {
+            let mistakes = entries(text).unwrap_err();
+            assert!(mistakes[0].contains(words), "{mistakes:?}");
+        }
     }
 }

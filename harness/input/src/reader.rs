@@ -1,10 +1,12 @@
 //! Deserialises a tree. Serde stops at the first mistake, so the reader notes it, leaves that
 //! node out and tries again until it has seen them all.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{
     self, DeserializeOwned, DeserializeSeed, IntoDeserializer, MapAccess, SeqAccess, Visitor,
@@ -39,14 +41,27 @@ pub fn read<T: DeserializeOwned>(source: &Source, root: &Node) -> (Option<T>, Ve
 }
 
 /// A value that remembers where it stands in its file.
-#[derive(Debug, Clone, PartialEq, Eq, schemars::JsonSchema)]
-#[schemars(transparent)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Located<T> {
     /// The value.
     pub value: T,
     /// Its place.
-    #[schemars(skip)]
     pub span: Span,
+}
+
+/// In a schema it is just its value.
+impl<T: JsonSchema> JsonSchema for Located<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
 }
 
 impl<T> Deref for Located<T> {
@@ -106,11 +121,24 @@ impl de::Error for Mistake {
         let expected = expected.to_string();
         let expected = match expected.trim_start_matches("a nonzero ") {
             "u16" | "u32" | "u64" | "usize" | "i64" => "a whole number",
-            "f64" => "a number",
+            "f32" | "f64" => "a number",
             name if name.starts_with("struct ") => "keys and values",
             _ => &expected,
         };
         Self::custom(format_args!("expected {expected}, not {found}"))
+    }
+
+    fn invalid_value(found: de::Unexpected, expected: &dyn de::Expected) -> Self {
+        let expected = expected.to_string();
+        let most = match expected.trim_start_matches("a nonzero ") {
+            "u8" => u8::MAX.into(),
+            "u16" => u16::MAX.into(),
+            "u32" => u32::MAX.into(),
+            "u64" | "usize" => u64::MAX,
+            _ => return Self::custom(format_args!("expected {expected}, not {found}")),
+        };
+        let least = u8::from(expected.starts_with("a nonzero "));
+        Self::custom(format_args!("expected a whole number from {least} to {most}, not {found}"))
     }
 
     fn unknown_variant(given: &str, choices: &'static [&'static str]) -> Self {

@@ -43,7 +43,7 @@ pub fn is_hidden(name: &std::ffi::OsStr) -> bool {
 }
 
 impl Source {
-    /// The most that a YAML file may hold.
+    /// Limit: a scenario, a known or accept file, or a fixture. Past it: exit code 2.
     pub const YAML_LIMIT: ByteSize = ByteSize::mib(1);
 
     /// Wraps text, less any byte order mark, and with `\n` for every kind of line end.

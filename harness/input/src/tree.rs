@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_saphyr::{Location, Spanned};
+use serde_saphyr::{Location, MessageFormatter, Spanned, UserMessageFormatter};
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{Source, Span};
@@ -17,6 +17,10 @@ pub struct Node {
     /// Where it stands.
     pub span: Span,
 }
+
+/// The parser's own default.
+/// Limit: the nesting of a YAML file. Past it: exit code 2.
+const DEEPEST: usize = 64;
 
 /// A YAML value.
 #[derive(Debug, Clone)]
@@ -37,7 +41,7 @@ impl Node {
         let documents = serde_saphyr::from_multiple_with_options(source.text(), options);
         let mut documents: Vec<Self> = documents.map_err(|error| {
             let span = error.location().map(|at| point_at(source.text(), at)).unwrap_or_default();
-            Diagnostic::new(format!("this is not valid YAML: {error}")).at(source, span)
+            Diagnostic::new(describe(&error)).at(source, span)
         })?;
         if let Some(second) = documents.get(1) {
             let mistake = Diagnostic::new("this is a second document").at(source, second.span);
@@ -65,6 +69,20 @@ impl Node {
     /// Whether the value is null or left out.
     pub fn is_null(&self) -> bool {
         matches!(self.content, Content::Scalar(serde_json::Value::Null))
+    }
+}
+
+/// The parser's own words are for programmers, and repeat the place.
+fn describe(error: &serde_saphyr::Error) -> String {
+    match error {
+        serde_saphyr::Error::DuplicateMappingKey { key, .. } => {
+            format!("the key `{}` is given twice", key.as_deref().unwrap_or_default())
+        }
+        serde_saphyr::Error::Budget { .. } => format!(
+            "this is past the limits of a YAML file: {DEEPEST} levels of nesting, and a bounded \
+             number of values and aliases"
+        ),
+        _ => format!("this is not valid YAML: {}", UserMessageFormatter.format_message(error)),
     }
 }
 

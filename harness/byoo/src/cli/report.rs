@@ -6,12 +6,14 @@ use std::process::ExitCode;
 use byoo_input::Source;
 use bytesize::ByteSize;
 use serde::Deserialize;
+use serde_json::error::Category;
 
 use super::exit::{Failure, exit_code};
 use super::output::{Format, json, writable, write_file};
 use crate::report::{FORMAT, Record, Report};
 use crate::shards::merge;
 
+/// Limit: a saved record. Past it: exit code 2.
 const RECORD_LIMIT: ByteSize = ByteSize::mib(256);
 
 #[derive(clap::Args)]
@@ -83,8 +85,15 @@ fn read(path: &Path) -> Result<Record, Failure> {
     }
 
     let file = Source::read(path, RECORD_LIMIT)?;
-    let unreadable =
-        |error| Failure::bad_input(format!("{} is not a record of byoo's: {error}", file.name()));
+    let unreadable = |error: serde_json::Error| {
+        let why = match error.classify() {
+            Category::Eof => "it ends too early",
+            Category::Data => "its keys are not those that `--record` writes",
+            Category::Syntax | Category::Io => "it is not JSON",
+        };
+        let (name, line) = (file.name(), error.line());
+        Failure::bad_input(format!("{name} is not a record of byoo's: {why} (line {line})"))
+    };
     let Header { format } = serde_json::from_str(file.text()).map_err(unreadable)?;
     if format > FORMAT {
         let why =
