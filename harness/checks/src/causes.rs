@@ -6,17 +6,20 @@ use byoo_contract::Signal;
 use byoo_ledger::{Group, ItemOutcome, clip};
 use byoo_mocks::vendors::Exchange;
 use byoo_record::{Finding, Outcome};
+use byoo_scenario::{Plan, Step};
 
 use crate::history::{EndpointLog, History};
 use crate::log::Complaint;
 
 /// Gives each finding its cause. `log` is what the subject complained of.
-pub fn explain(history: &History, log: &[Complaint], findings: &mut [Finding]) {
+pub fn explain(plan: &Plan, history: &History, log: &[Complaint], findings: &mut [Finding]) {
     let first = |outcome| {
         let found = findings.iter().find(|finding| finding.outcome == outcome);
         found.and_then(|finding| finding.cause.clone())
     };
     let (crash, stray) = (first(Outcome::Crashed), first(Outcome::StrayEgress));
+    let was_stopped =
+        plan.case.scenario.steps.iter().any(|step| matches!(step.value, Step::Pod(_)));
     let local_port = history.pod.as_ref().and_then(|pod| pod.local_ports.first());
     for finding in &mut *findings {
         let cause = match finding.outcome {
@@ -25,7 +28,13 @@ pub fn explain(history: &History, log: &[Complaint], findings: &mut [Finding]) {
                 Some("the receiver listens only on localhost, where no other pod reaches it".into())
             }
             Outcome::Refused | Outcome::Indeterminate => crash.clone(),
-            Outcome::Lost if finding.cause.is_none() => {
+            // Only a refusal that asked for the items again has given a loss its cause so far.
+            Outcome::Lost if finding.cause.is_some() => crash.clone().or_else(|| {
+                was_stopped.then(|| {
+                    "the subject was stopped in an outage, and dropped what it held".into()
+                })
+            }),
+            Outcome::Lost => {
                 let group = group_of(finding, history);
                 let unreached = || stray.clone().filter(|_| is_total(group, history));
                 (group
@@ -113,7 +122,12 @@ fn drop_in(log: &[Complaint], signal: Signal) -> Option<String> {
         return Some("the subject's sending queue was full, and it dropped what came next".into());
     }
     let line = lines.find(|line| line.text.contains("Dropping data"))?;
-    Some(format!("the subject dropped items: {}", clip(&line.text)))
+    // An exporter repeats its error for each item, after the same preamble.
+    let first = line.text.split("; ").next()?;
+    let preambles = ["Dropping data: ", "not retryable error: ", "Permanent error: "];
+    let error =
+        preambles.iter().fold(first, |text, words| text.rsplit(words).next().unwrap_or(text));
+    Some(format!("the subject dropped items: {}", clip(error)))
 }
 
 #[cfg(test)]

@@ -32,7 +32,7 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
     }
     let printed = if findings.is_empty() { "" } else { history.log() };
     let log = log::complaints(&history.secrets.redact(printed));
-    causes::explain(history, &log, &mut findings);
+    causes::explain(plan, history, &log, &mut findings);
     findings.dedup();
     for text in findings.iter_mut().flat_map(Finding::free_text) {
         *text = history.secrets.redact(text);

@@ -1,9 +1,10 @@
 //! The warnings and errors in a subject's log.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use byoo_contract::Signal;
 use byoo_ledger::clip;
+use byoo_record::report::document::first_of;
 use serde_json::{Map, Value};
 
 /// A report quotes this many complaints.
@@ -19,7 +20,7 @@ pub struct Complaint {
     pub is_error: bool,
     /// The signal that it names.
     pub signal: Option<Signal>,
-    component: Option<String>,
+    components: BTreeSet<String>,
     times: usize,
 }
 
@@ -57,22 +58,25 @@ impl Line {
     /// Retries are logged as information, and are often all that names the error.
     fn complaint(&self) -> Option<Complaint> {
         let error = self.field(&["error", "err", "reason"]);
-        if self.level == "debug" || self.level == "info" && error.is_none() {
+        let is_routine =
+            error.is_none() && (self.level == "info" || self.message.contains("deprecated"));
+        if self.level == "debug" || is_routine {
             return None;
         }
+        let component = self.field(&["otelcol.component.id", "exporter", "job"]);
         let message = self.message.trim().trim_end_matches('.');
         Some(Complaint {
             text: error.map_or(message.into(), |error| format!("{message}: {error}")),
             is_error: !["info", "warn"].contains(&&*self.level),
             signal: self.field(&["otelcol.signal"]).and_then(|name| name.parse().ok()),
-            component: self.field(&["otelcol.component.id", "exporter", "job"]).map(Into::into),
+            components: component.into_iter().map(Into::into).collect(),
             times: 1,
         })
     }
 }
 
 /// Each complaint once, in the order in which they first came. A warning at a start that went
-/// well, such as one of a deprecated name, explains no finding and is left out.
+/// well explains no finding, and is left out.
 pub fn complaints(log: &str) -> Vec<Complaint> {
     let (mut all, mut positions) = (Vec::<Complaint>::new(), HashMap::<_, usize>::new());
     let mut is_starting = log.contains(READY);
@@ -89,9 +93,10 @@ pub fn complaints(log: &str) -> Vec<Complaint> {
             None => Some(unstructured(text)),
         };
         let Some(complaint) = complaint else { continue };
-        let key = (complaint.text.clone(), complaint.component.clone(), complaint.signal);
+        let key = (complaint.text.clone(), complaint.signal);
         if let Some(&position) = positions.get(&key) {
             all[position].times += 1;
+            all[position].components.extend(complaint.components);
         } else {
             positions.insert(key, all.len());
             all.push(complaint);
@@ -101,7 +106,13 @@ pub fn complaints(log: &str) -> Vec<Complaint> {
 }
 
 fn unstructured(text: &str) -> Complaint {
-    Complaint { text: text.trim().into(), is_error: true, signal: None, component: None, times: 1 }
+    Complaint {
+        text: text.trim().into(),
+        is_error: true,
+        signal: None,
+        components: BTreeSet::new(),
+        times: 1,
+    }
 }
 
 /// The lines for a report: the last errors, and as many of the first warnings as fit before them.
@@ -109,9 +120,10 @@ pub fn quoted(complaints: &[Complaint]) -> Vec<String> {
     let (errors, warnings): (Vec<_>, Vec<_>) = complaints.iter().partition(|one| one.is_error);
     let errors = &errors[errors.len().saturating_sub(MOST_QUOTED)..];
     let warnings = warnings.iter().take(MOST_QUOTED - errors.len());
-    let quote = |Complaint { text, component, times, .. }: &Complaint| {
+    let quote = |Complaint { text, components, times, .. }: &Complaint| {
         let times = (*times > 1).then(|| format!("{times} times"));
-        match [component.clone(), times].into_iter().flatten().collect::<Vec<_>>().join(", ") {
+        let components = (!components.is_empty()).then(|| first_of(components, 1));
+        match [components, times].into_iter().flatten().collect::<Vec<_>>().join(", ") {
             notes if notes.is_empty() => clip(text),
             notes => format!("{} ({notes})", clip(text)),
         }

@@ -22,7 +22,7 @@ use self::finder::extension;
 pub use self::impact::{Impact, Tracer};
 pub use self::query::{Queries, Query, Unparsed};
 
-/// The most that a file of queries may hold.
+/// Limit: a file of queries. Past it: exit code 2.
 const FILE_LIMIT: ByteSize = ByteSize::mib(16);
 /// The files that are read from a folder.
 const EXTENSIONS: [&str; 6] = ["json", "yaml", "yml", "rules", "kql", "workbook"];

@@ -14,7 +14,8 @@ use crate::signal::{FirstLoss, SignalLedger};
 use crate::summary::{Group, ItemOutcome, LedgerSummary, clip};
 use crate::tracker::{Destination, SeriesTracker};
 
-/// The most records that are kept for checks that read them.
+/// Limit: stored records that `preserved`, `byoo golden` or the gate reads.
+/// Past it: the case is inconclusive.
 const MOST_KEPT: usize = 200_000;
 /// Past this many groups of unexpected records, the rest are counted together.
 const MOST_GROUPS: usize = 50;
@@ -156,17 +157,14 @@ impl Ledger {
         Some((ledger, ledger.identify(record)?))
     }
 
-    /// Azure Monitor cannot tell a span's event from a debug log. Where both signals are followed,
-    /// the record belongs to the one whose item it is more like.
+    /// Azure Monitor cannot tell a span's event from a debug log. The record belongs to the signal
+    /// whose item it is more like.
     fn settle_signal(&self, record: &mut Record) {
-        let (Some(logs), Some(spans)) = (self.of(Signal::Logs), self.of(Signal::Traces)) else {
-            return;
-        };
         if !matches!(record, Record::Native(native) if native.is_log_or_span_event()) {
             return;
         }
-        let distances =
-            [logs, spans].map(|ledger| Some((ledger.distance(record)?, ledger.signal())));
+        let distances = [Signal::Logs, Signal::Traces]
+            .map(|signal| Some((self.of(signal)?.distance(record)?, signal)));
         if let (Some((_, signal)), Record::Native(native)) =
             (distances.into_iter().flatten().min(), record)
         {
@@ -227,10 +225,13 @@ struct EndpointSink {
 }
 
 impl Sink for EndpointSink {
-    fn stored(&self, mut records: Vec<Record>) {
-        for record in &mut records {
+    fn settle_signals(&self, records: &mut [Record]) {
+        for record in records {
             self.ledger.settle_signal(record);
         }
+    }
+
+    fn stored(&self, records: Vec<Record>) {
         if let Some(latency) = self.ledger.progress.latency() {
             let now = std::time::Instant::now();
             let sample = records
@@ -274,9 +275,8 @@ impl Sink for EndpointSink {
         ledger.progress.add(0, items.store_unchanged(&ids));
     }
 
-    fn refused(&self, mut records: Vec<Record>, refusal: &Refusal) {
-        for record in &mut records {
-            self.ledger.settle_signal(record);
+    fn refused(&self, records: Vec<Record>, refusal: &Refusal) {
+        for record in &records {
             let identified = self.ledger.identify(record);
             if !self.destination.signals.contains(&record.signal()) {
                 // The vendor has seen it, whether or not it kept it.

@@ -25,6 +25,7 @@ use byoo_wire::otlp::{Item, Origin};
 pub use self::difference::Difference;
 pub use self::expected::Expected;
 pub(crate) use self::expected::{Limitation, Translation};
+pub use self::limitations::LIMITATION_ROWS;
 pub(crate) use self::otlp::leaves;
 
 /// What `provider` should store for `item`. `previous` is the point before it in its series.

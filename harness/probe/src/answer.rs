@@ -16,6 +16,7 @@ use serde_json::Value;
 use crate::protocol::Protocol;
 
 /// The most that the Collector reads of a reply.
+/// Limit: an endpoint's reply. Past it: `reply.body` fails.
 pub const LONGEST_REPLY: usize = 64 * 1024;
 
 #[derive(Debug, Clone)]

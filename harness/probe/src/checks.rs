@@ -17,8 +17,8 @@ use std::str::FromStr;
 use crate::rule::Rule;
 use crate::signal_probe::SignalProbe;
 
-/// Every rule.
-pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
+/// Every rule, in the order in which they are checked.
+pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
     let groups = [
         diagnosis::STEPS,
         contact::RULES,

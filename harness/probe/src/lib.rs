@@ -31,11 +31,12 @@ use std::time::Instant;
 
 use byoo_record::{Provenance, Verdict};
 
-pub use self::checks::CheckName;
+pub use self::checks::{CheckName, rules};
 pub use self::known::Known;
 pub use self::options::{Load, Probe, ProbeError};
 pub use self::readback::{Query, QueryApi, Readback};
 pub use self::record::{Level, ProbeRecord};
+pub use self::rule::Rule;
 use self::signal_probe::SignalProbe;
 pub use self::target::{Redirection, Target};
 

@@ -49,9 +49,13 @@ pub struct Load {
 }
 
 impl Load {
+    /// Limit: items of one signal under `--load`. Past it: exit code 2.
     const MOST_ITEMS: f64 = 100_000.0;
+    /// Limit: `--load-rate`. Past it: exit code 2.
     const MOST_RATE: u32 = 10_000;
+    /// Limit: `--load-sidecars`. Past it: exit code 2.
     const MOST_SIDECARS: u32 = 10;
+    /// Limit: `--load-for`. Past it: exit code 2.
     const LONGEST: Duration = Duration::from_mins(10);
 
     /// `rate` items a second for `time`, shared among `sidecars`, if that is within the caps.

@@ -103,7 +103,7 @@ fn overall(probe: &ProbeRecord, signal: &SignalRecord) -> Entry {
         name: format!("{}/works", signal.signal.lowercase()),
         // What was skipped or is known does not count against the run.
         verdict: Some(signal.works).filter(|&works| works <= probe.verdict),
-        summary: format!("{}: {}; storage: {}", signal.host, word(signal.works), storage(signal)),
+        summary: format!("{}: {} ({})", signal.host, word(signal.works), storage(signal)),
         listing: Listing::Never,
         ..Entry::default()
     }

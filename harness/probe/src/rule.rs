@@ -11,19 +11,24 @@ use crate::record::{Level, VerdictScope, is_named};
 pub struct Rule {
     /// Its stable id: a group, a dot and a name.
     pub id: &'static str,
+    /// How much it matters.
     pub level: Level,
+    /// What it requires.
     pub text: &'static str,
+    /// The verdicts that it bears on.
     pub scope: VerdictScope,
+    /// What a tenant suffers where it is broken.
     pub consequence: &'static str,
+    /// What to do about that.
     pub fix: &'static str,
 }
 
 impl Rule {
-    pub fn is_named(&self, name: &str) -> bool {
+    pub(crate) fn is_named(&self, name: &str) -> bool {
         is_named(self.id, name)
     }
 
-    pub fn source(&self, protocol: Protocol) -> String {
+    pub(crate) fn source(&self, protocol: Protocol) -> String {
         const BYOO: &str = "NVIDIA's BYOO guide, and the Collector configuration that BYOO renders";
         match self.scope {
             VerdictScope::Works => BYOO.into(),

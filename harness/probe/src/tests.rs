@@ -14,7 +14,6 @@ use wiremock::ResponseTemplate;
 
 use self::support::{MockVendor, TOKEN, only, otlp_success, probe_of, report, serve, verdicts};
 use crate::Probe;
-use crate::checks::rules;
 use crate::record::{CheckRecord, Level, Outcome};
 
 #[tokio::test]
@@ -123,16 +122,4 @@ async fn an_endpoint_that_asks_for_a_long_pause_gets_no_more_requests() {
     let record = mock.probe().run().await.unwrap();
     assert_eq!(verdicts(&record), [Verdict::Inconclusive; 3]);
     assert_eq!(mock.vendor.exchanges().iter().filter(|it| it.items > 0).count(), 1);
-}
-
-#[test]
-fn the_manual_lists_every_check() {
-    let manual = include_str!("../../../docs/probing.md");
-    for rule in rules() {
-        assert!(
-            manual.contains(&format!("| `{}` | {} | {} |", rule.id, rule.level, rule.text)),
-            "{}",
-            rule.id
-        );
-    }
 }

@@ -98,6 +98,10 @@ impl Sink for InspectedSink {
         self.inspector.inspect(Some(&self.destination), head, body);
     }
 
+    fn settle_signals(&self, records: &mut [Record]) {
+        self.inner.settle_signals(records);
+    }
+
     fn stored(&self, records: Vec<Record>) {
         self.tally(&records, true);
         self.inner.stored(records);

@@ -10,7 +10,7 @@ use bytesize::ByteSize;
 use crate::own_config::OwnConfig;
 use crate::scenario::Scenario;
 
-/// The most that a config or recording may hold.
+/// Limit: a config, recording or saved page. Past it: exit code 2.
 pub(crate) const REFERENCE_LIMIT: ByteSize = ByteSize::mib(64);
 
 /// One runnable combination of a scenario's matrix.

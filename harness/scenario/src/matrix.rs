@@ -3,7 +3,7 @@
 use byoo_contract::{Provider, Signal};
 use byoo_input::{Content, Diagnostic, Node, Source};
 
-/// The most cases that one file may stand for.
+/// Limit: cases from one matrix. Past it: exit code 2.
 const MOST_CASES: usize = 1000;
 
 /// One value of one axis.

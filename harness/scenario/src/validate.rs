@@ -12,11 +12,14 @@ use crate::step::Step;
 use crate::workload::{Amounts, MOST_REQUESTS};
 use crate::{pages, validate_checks, validate_soak, validate_steps};
 
-/// The most items of one signal that one key may ask for.
+/// Limit: generated items in one key of `send`. Past it: exit code 2.
 const MOST_ITEMS: u32 = 1_000_000_000;
 /// A page of this many series stays within what the embedded pipeline reads.
+/// Limit: `exposes.series`. Past it: exit code 2.
 const MOST_SERIES: u32 = 500_000;
+/// Limit: `exposes.pages`. Past it: exit code 2.
 const MOST_PAGES: u32 = 600;
+/// Limit: `send.body_size`. Past it: exit code 2.
 const LONGEST_BODY: ByteSize = ByteSize::mib(16);
 
 type Found = Vec<(Diagnostic, Span)>;

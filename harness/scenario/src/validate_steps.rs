@@ -12,6 +12,7 @@ use crate::variables::{Undefined, Variables};
 use crate::workload::MOST_REQUESTS;
 
 /// Printed lines stay on disk until the case ends.
+/// Limit: lines in a `print` step. Past it: exit code 2.
 const MOST_LINES: u32 = 1_000_000;
 
 pub fn steps(scenario: &Scenario) -> Vec<(Diagnostic, Span)> {

@@ -16,6 +16,7 @@ const DEFAULT_BATCH: u32 = 500;
 /// A paced workload sends at least this many requests a second.
 const PACED_REQUESTS: u32 = 20;
 /// The SDK's telemetry is kept in memory, so this is far below the limit on generated items.
+/// Limit: `send.requests`. Past it: exit code 2.
 pub(crate) const MOST_REQUESTS: u32 = 100_000;
 
 /// What is deployed, and what it sends.

@@ -10,6 +10,7 @@ use tokio::net::unix::pipe::Receiver;
 use crate::secrets::Secrets;
 
 /// A subject in debug mode prints all that it carries, so only the end is kept.
+/// Limit: a subject's log. Past it: the start is dropped, once searched for credentials.
 const MOST_BYTES: usize = 8 << 20;
 
 /// The end of a child's standard output and error, as one stream.

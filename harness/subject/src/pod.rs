@@ -37,6 +37,7 @@ use crate::written_files::WrittenFile;
 
 /// A supervisor outlives an error. It has given up if it gets no further within this long.
 const AFTER_ERROR: Duration = Duration::from_secs(2);
+/// Limit: the time until a subject is healthy. Past it: the case is inconclusive.
 const START_LIMIT: Duration = Duration::from_secs(30);
 
 /// What a pod ran and printed, and how it ended.

@@ -16,6 +16,7 @@ use crate::reaper;
 use crate::secrets::Secrets;
 
 /// How long Kubernetes lets a container run after SIGTERM.
+/// Limit: a subject's stop after SIGTERM. Past it: it is killed, and the case fails.
 pub const GRACE_PERIOD: Duration = Duration::from_secs(30);
 
 /// How a process ended.

@@ -12,6 +12,7 @@ use crate::command::bare_command;
 use crate::process::Process;
 use crate::secrets::Secrets;
 
+/// Limit: a run of `--renderer`. Past it: the case is inconclusive.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 /// A kind of renderer.

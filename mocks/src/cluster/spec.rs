@@ -6,22 +6,23 @@ use byoo_contract::named_enum;
 use super::GpuModel;
 use super::gpu::GPUS_PER_NODE;
 
+/// Limit: `cluster.tenants`. Past it: exit code 2.
 const MOST_TENANTS: usize = 10_000;
 
 named_enum! {
     /// How a workload behaves.
     pub enum Profile {
-        /// A language model that serves requests.
+        /// A language model on 2 H100s. Its load follows `send.requests` and bursts.
         Inference = "inference",
-        /// A training run that keeps its GPUs busy.
+        /// A training run that keeps 4 A100s busy.
         Training = "training",
-        /// A function that nobody calls.
+        /// A function on one L40S that nobody calls.
         Idle = "idle",
-        /// A container that runs out of memory, backs off and starts again.
+        /// A container on one A100 that runs out of memory, backs off and starts again.
         CrashLoop = "crash-loop",
-        /// A Helm release with two replicas, a StatefulSet, Jobs and CronJobs.
+        /// A Helm release on 2 H100s, with two replicas, a StatefulSet, Jobs and CronJobs.
         Release = "release",
-        /// An Omniverse application that streams to its users.
+        /// An Omniverse application on one L40S. Its load follows `send.sessions`.
         Streaming = "streaming",
     }
 }

@@ -11,6 +11,7 @@ use super::intake::{Batch, Intake, MIB, Rejection, Request, Route};
 use super::record::Record;
 
 /// The most that a mock holds of one body, as sent or decompressed, whatever the vendor allows.
+/// Limit: a request to any mock. Past it: 413.
 pub(super) const LARGEST_BODY: usize = 64 * MIB;
 
 /// What could be read of a request.

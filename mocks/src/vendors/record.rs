@@ -15,6 +15,8 @@ use super::Exchange;
 pub trait Sink: Send + Sync {
     /// The vendor got this request. The body is decompressed, if it can be.
     fn received(&self, _head: &http::request::Parts, _body: &[u8]) {}
+    /// Corrects the signal of each record that the wire leaves in doubt, if the sink can tell.
+    fn settle_signals(&self, _records: &mut [Record]) {}
     /// The vendor kept these.
     fn stored(&self, records: Vec<Record>);
     /// The vendor kept every item of this request. A sink may have a quicker way than to decode it.

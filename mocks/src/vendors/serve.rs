@@ -75,6 +75,7 @@ impl Handler<'_> {
     fn serve(&self, body: &Bytes) -> (Option<Response>, Exchange) {
         let Decoded { signal, routed, plain, mut batch } = self.read(body);
         let decompressed = plain.map_or(0, |plain| plain.len());
+        self.account.sink.settle_signals(&mut batch.records);
         let items = count_items(&batch.records) + batch.undecoded_items();
         let fault = self.peer.admission.bad_certificate.map(Effect::Certificate).or_else(|| {
             let arrival = self.account.arrival(self.request.host.unwrap_or_default(), signal);

@@ -13,6 +13,7 @@ use crate::model::FunctionVersion;
 use crate::problem::{Problem, REDACTED, Rules};
 
 /// The most bytes in a request body. The longest secret fits even with every character escaped.
+/// Limit: a request's body. Past it: 413.
 const LARGEST_BODY: usize = 512 * 1024;
 
 /// The parameters in a request's path.

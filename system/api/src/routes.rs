@@ -17,7 +17,7 @@ use crate::app::App;
 use crate::store::{Document, Transaction};
 use crate::{Problem, openapi};
 
-/// The most function versions, and the most tasks, that one account may have.
+/// Limit: function versions, and tasks, in an account. Past it: 400.
 const MOST_DEFINITIONS: u32 = 1000;
 
 type Reply<T> = Result<Json<T>, Problem>;

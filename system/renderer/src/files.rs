@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::Error;
 
 /// The largest input file. An account's secrets are at most 32 KiB each.
+/// Limit: the accounts secrets. Past it: exit code 2 at the start; later, the old secrets stay.
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Reads a text file of bounded size.

@@ -131,7 +131,7 @@ pub struct Response {
 }
 
 impl Response {
-    /// How much of a body is read.
+    /// Limit: a vendor's reply over HTTP. Past it: the rest is not read.
     pub const MAX_BODY: usize = 1 << 20;
 
     /// The wait that `Retry-After` asks for, in seconds or as a date.

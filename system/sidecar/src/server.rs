@@ -19,6 +19,7 @@ use tokio_util::task::TaskTracker;
 
 /// A connection is closed after a whole period of this length without a request. SDKs export
 /// metrics every 60 s and Go's clients hang up after 90 s, so a close never races with those.
+/// Limit: a connection's time without a request. Past it: it is closed within as long again.
 const IDLE: Duration = Duration::from_secs(100);
 
 /// The pause after a failed `accept`, which mostly means that file descriptors have run out.

@@ -84,7 +84,9 @@ async fn serve(
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let authority = Arc::new(Authority::new().map_err(Failure::could_not_run)?);
-    let printer = Arc::<Printer>::default();
+    let takes = |signal| args.signals.is_empty() || args.signals.contains(&signal);
+    let takes_logs_and_traces = takes(Signal::Logs) && takes(Signal::Traces);
+    let printer = Arc::new(Printer { unread: CancellationToken::new(), takes_logs_and_traces });
     let vendor = Vendor::listen(options, args.listen, authority.clone(), printer.clone()).await;
     let vendor = vendor.map_err(|error| match error {
         VendorError::Secret(_) => Failure::bad_input(error),
@@ -113,14 +115,31 @@ async fn serve(
 }
 
 /// Prints what the vendor sees, until nothing reads standard output any more.
-#[derive(Default)]
 struct Printer {
     unread: CancellationToken,
+    takes_logs_and_traces: bool,
+}
+
+impl Printer {
+    /// Nothing on the wire tells an Azure span's event from a debug log that was written within
+    /// the span, so neither is claimed.
+    fn line(&self, record: &Record) -> String {
+        let mut json = record.to_json();
+        if let Record::Native(native) = record
+            && self.takes_logs_and_traces
+            && native.is_log_or_span_event()
+        {
+            let parent = json["fields"]["tags"]["ai.operation.parentId"].as_str();
+            let is_in_span = parent.is_some_and(|id| !id.is_empty());
+            json["signal"] = if is_in_span { "LOGS_OR_TRACES" } else { "LOGS" }.into();
+        }
+        format!("{json}\n")
+    }
 }
 
 impl Sink for Printer {
     fn stored(&self, records: Vec<Record>) {
-        let lines: String = records.iter().map(|it| it.to_json().to_string() + "\n").collect();
+        let lines: String = records.iter().map(|record| self.line(record)).collect();
         if std::io::stdout().write_all(lines.as_bytes()).is_err() {
             self.unread.cancel();
         }
@@ -134,6 +153,31 @@ impl Sink for Printer {
             let reason = byoo_record::report::terminal::inert(reason);
             writeln!(std::io::stderr(), "refused: {reason} ({stored} of {items} items stored)")
                 .ok();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use byoo_mocks::vendors::{Native, NativeKind};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_verbose_azure_message_gets_only_the_signal_that_is_certain() {
+        let printer = Printer { unread: CancellationToken::new(), takes_logs_and_traces: true };
+        for (parent, signal) in [("", r#""LOGS""#), ("1f", r#""LOGS_OR_TRACES""#)] {
+            let tags = json!({ "ai.operation.parentId": parent });
+            let fields = json!({ "severityLevel": 0, "message": "retry", "tags": tags });
+            let record = Record::Native(Native {
+                kind: NativeKind::AzureEnvelope,
+                signal: Signal::Traces,
+                unix_nanos: 0,
+                attributes: Arc::default(),
+                fields: serde_json::from_value(fields).unwrap(),
+            });
+            assert!(printer.line(&record).contains(signal));
         }
     }
 }

@@ -21,6 +21,7 @@ use super::soak_bar::show_soaks;
 use crate::chaos::{self, Schedule};
 use crate::report::Record;
 
+/// Limit: schedules of `--chaos`. Past it: exit code 2.
 const MOST_SCHEDULES: u32 = 100_000;
 
 #[derive(clap::Args)]

@@ -11,7 +11,9 @@ use super::query::Found;
 use super::variables::{UNKNOWN, could_be, pattern};
 
 /// The parser recurses, and its time grows faster than a query does.
+/// Limit: a PromQL query. Past it: it is matched by name, and listed as not checked in full.
 const LONGEST_QUERY: usize = 8 * 1024;
+/// Limit: the depth of the recording rules behind a query. Past it: deeper ones are not followed.
 const DEEPEST_RULES: usize = 32;
 
 /// One selector, as its query uses it.

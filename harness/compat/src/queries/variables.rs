@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 /// Stands for a variable whose value only Grafana knows.
 pub const UNKNOWN: &str = "__variable__";
-/// The most values of a variable that are tried.
+/// Limit: values of a dashboard's variable. Past it: the rest are not tried.
 pub const MOST_VALUES: usize = 64;
 
 /// Matches a PromQL string literal.

@@ -9,9 +9,8 @@ macro_rules! table {
             $(table!(@$cost pub const $constant: Limitation = Limitation { name: $name, reason: $reason };);)+
         })+
 
-        /// The rows of the manual's table.
-        #[cfg(test)]
-        pub const ROWS: &str = concat!($($("| ", $title, " | ", $name, " | ", stringify!($cost), " | ", $reason, " |\n",)+)+);
+        /// What each format cannot carry, as Markdown rows of provider, name, cost and reason.
+        pub const LIMITATION_ROWS: &str = concat!($($("| ", $title, " | ", $name, " | ", stringify!($cost), " | ", $reason, " |\n",)+)+);
     };
     (@always $unused:item) => {};
     (@$cost:ident $constant:item) => { $constant };

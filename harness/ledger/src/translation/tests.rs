@@ -15,7 +15,6 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use self::support::{Call, RECORDED, TestVendor, calls, inputs};
-use super::limitations::ROWS;
 use super::{Expected, translate, translate_resource};
 use crate::{Changes, Destination, Ledger, SignalLedger};
 
@@ -162,12 +161,6 @@ async fn any_change_is_a_difference_but_in_the_fields_that_the_manual_lists() {
     assert_eq!(unchecked, BTreeSet::new());
 }
 
-#[test]
-fn the_manual_has_the_table_of_limitations() {
-    let manual = include_str!("../../../../docs/providers.md");
-    assert!(manual.contains(&format!("---|\n{ROWS}\n")), "docs/providers.md needs:\n\n{ROWS}");
-}
-
 /// What `provider`'s mock stores of the embedded exporter's requests for `items`.
 async fn export(provider: Provider, signal: Signal, items: Vec<Item>) -> Vec<Record> {
     let (kind, settings) = match provider {
@@ -233,9 +226,10 @@ async fn the_ledger_tells_a_span_event_from_a_debug_log_whatever_the_mock_guesse
             swapped.insert(native.signal);
         }
     }
-    ledger
-        .sink(Arc::new(Destination { name: "both".into(), provider: AzureMonitor, signals }))
-        .stored(records);
+    let sink =
+        ledger.sink(Arc::new(Destination { name: "both".into(), provider: AzureMonitor, signals }));
+    sink.settle_signals(&mut records);
+    sink.stored(records);
     let summary = ledger.close();
     assert_eq!((swapped.len(), summary.counts.delivered, summary.groups.len()), (2, 40, 0));
 }

@@ -1,6 +1,7 @@
 //! The damage that a provider cannot show, because its format does not carry the field.
 
 use byoo_contract::{Provider, Signal};
+use byoo_ledger::translation::LIMITATION_ROWS;
 use regex::Regex;
 
 /// The provider, as the manual's table of limitations names it; words of that table's row; and a
@@ -87,7 +88,6 @@ impl Excuse {
 }
 
 pub fn of(signal: Signal) -> Vec<Excuse> {
-    let manual = include_str!("../../../../docs/providers.md");
     let (rows, formats): (_, &[_]) = match signal {
         Signal::Logs => (LOGS, &[AZURE, DATADOG, SPLUNK]),
         Signal::Metrics => (POINTS, &[AZURE, DATADOG, REMOTE_WRITE]),
@@ -98,11 +98,12 @@ pub fn of(signal: Signal) -> Vec<Excuse> {
         .flat_map(|&format| ONLY_IN_OTLP.map(|(words, pattern)| (format, words, pattern)));
     let excuse = |(providers, words, pattern): Row| {
         let start = format!("| {providers} | ");
-        let mut limitations =
-            manual.lines().filter_map(|line| line.strip_prefix(&start)?.split(" | ").next());
+        let mut limitations = LIMITATION_ROWS
+            .lines()
+            .filter_map(|line| line.strip_prefix(&start)?.split(" | ").next());
         assert!(
             limitations.any(|name| name.contains(words)),
-            "the manual lacks {providers}: {words}"
+            "the table lacks {providers}: {words}"
         );
         Excuse { providers, mutants: Regex::new(&format!("^({pattern})")).unwrap() }
     };

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use byoo_ledger::translation::Difference;
 
-/// The most that one reading may give.
+/// Limit: one reading of storage. Past it: the check is inconclusive.
 pub const MOST_BYTES: usize = 256 << 20;
 
 #[derive(Default)]

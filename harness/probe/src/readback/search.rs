@@ -96,7 +96,10 @@ pub async fn splunk(api: &Session<'_>, marker: &str) -> Result<Vec<Row>, String>
     ];
     let lines: Vec<Line> = parse_each(&api.post(&form).await?)?;
     let is_error = |message: &&HashMap<_, Value>| {
-        message.get("type").is_some_and(|level| level == "FATAL" || level == "ERROR")
+        // A search that could not reach one of the indexers only warns of that.
+        let text = message.get("text").and_then(Value::as_str).unwrap_or_default();
+        text.contains("incomplete")
+            || message.get("type").is_some_and(|level| level == "FATAL" || level == "ERROR")
     };
     if let Some(error) = lines.iter().flat_map(|line| &line.messages).find(is_error) {
         return Err(format!("the search failed: {}", json!(error)));

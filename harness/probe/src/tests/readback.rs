@@ -6,6 +6,7 @@ use std::time::Duration;
 use byoo_contract::Provider;
 use byoo_contract::Signal::{Logs, Metrics, Traces};
 use byoo_mocks::vendors::{Native, Record, Variant};
+use byoo_wire::otlp::{Body, Item, value};
 use serde_json::{Map, Value, json};
 use wiremock::{Request, ResponseTemplate};
 
@@ -103,28 +104,47 @@ fn native(record: &Record) -> &Native {
     native
 }
 
+/// Loki makes a label of each attribute, and of each entry of one that is a map.
+fn add_metadata(labels: &mut Map<String, Value>, key: &str, value: Value) {
+    let key = key.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    match value {
+        Value::Object(entries) => {
+            for (inner, value) in entries {
+                add_metadata(labels, &format!("{key}_{inner}"), value);
+            }
+        }
+        Value::String(_) => drop(labels.insert(key, value)),
+        other => drop(labels.insert(key, other.to_string().into())),
+    }
+}
+
 /// As Loki's HTTP API documents `query_range`: at most `limit` entries from `start` on.
 fn loki(request: &Request, records: Vec<Record>) -> String {
     assert_eq!(request.url.path(), "/loki/api/v1/query_range");
     let number = |name| {
         request.url.query_pairs().find(|pair| pair.0 == name).unwrap().1.parse::<u64>().unwrap()
     };
+    let time = |record: &Record| match record {
+        Record::Otlp(Item { body: Body::Log(log), .. }) if log.time_unix_nano == 0 => {
+            log.observed_time_unix_nano
+        }
+        _ => record.unix_nanos(),
+    };
     let mut records: Vec<_> =
-        records.into_iter().filter(|record| record.unix_nanos() >= number("start")).collect();
-    records.sort_by_key(Record::unix_nanos);
+        records.into_iter().filter(|record| time(record) >= number("start")).collect();
+    records.sort_by_key(time);
     let stream = |record: &Record| {
-        let labels: Map<_, _> = record
-            .attributes()
-            .into_iter()
-            .map(|(key, value)| (key.replace('.', "_"), json!(value)))
-            .collect();
-        let Record::Otlp(byoo_wire::otlp::Item { body: byoo_wire::otlp::Body::Log(log), .. }) =
-            record
-        else {
-            panic!()
-        };
-        let line = byoo_wire::otlp::value::to_text(byoo_wire::otlp::value::of(log.body.as_ref()));
-        json!({ "stream": labels, "values": [[record.unix_nanos().to_string(), line]] })
+        let Record::Otlp(item @ Item { body: Body::Log(log), .. }) = record else { panic!() };
+        let mut labels = Map::new();
+        for pair in log.attributes.iter().chain(&item.origin.resource.attributes) {
+            add_metadata(&mut labels, &pair.key, value::to_json(value::of(pair.value.as_ref())));
+        }
+        let ids = [("trace_id", &log.trace_id), ("span_id", &log.span_id)];
+        labels.extend(ids.map(|(key, id)| (key.into(), hex::encode(id).into())));
+        labels.insert("severity_text".into(), log.severity_text.clone().into());
+        labels.retain(|_, text| text != "");
+        let line = value::to_text(value::of(log.body.as_ref()));
+        json!({ "stream": labels, "values": [[time(record).to_string(), line]] })
     };
     let streams: Vec<_> = records.iter().take(number("limit") as usize).map(stream).collect();
     json!({ "status": "success", "data": { "resultType": "streams", "result": streams } })
@@ -143,6 +163,8 @@ async fn loki_is_read_page_by_page() {
         "{}",
         report(&record)
     );
+    let kinds = read(&["traffic.kinds"], loki).await;
+    assert_eq!(kinds.signals[0].evidence, Some(Evidence::FoundUnchanged), "{}", report(&kinds));
     let without =
         |request: &Request, records| loki(request, records).replace("function_id", "other");
     ends(&read(&[], without).await, "storage.unchanged", Outcome::Fail, "function_id");
@@ -176,6 +198,10 @@ async fn splunk_search_gives_every_kind_back_and_its_errors_are_not_loss() {
     let record = read(splunk).await;
     assert_eq!(record.signals[0].evidence, Some(Evidence::FoundUnchanged), "{}", report(&record));
     ends(&record, "storage.once", Outcome::Pass, "");
+    let partial: Results = |_, _| {
+        r#"{"messages":[{"type":"WARN","text":"Search results might be incomplete"}]}"#.into()
+    };
+    ends(&read(partial).await, "storage.delivered", Outcome::Inconclusive, "could not be read");
     let fatal: Results = |_, _| r#"{"messages":[{"type":"FATAL","text":"quota"}]}"#.into();
     ends(&read(fatal).await, "storage.delivered", Outcome::Inconclusive, "could not be read");
 }

@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
-use super::case::{details, is_own_cause, items};
+use super::case::{self, details, is_own_cause, items};
 use super::document::{Entry, Listing, first_of};
 use crate::{CaseRecord, Finding, Outcome, Verdict};
 
@@ -87,6 +87,7 @@ fn entry(shared: &Shared, occurrences: &[Occurrence]) -> Entry {
     let effects = findings.iter().copied().filter(|finding| !is_own_cause(finding));
     Entry {
         name,
+        is_cause: matches!(shared, Shared::Cause(_)),
         verdict: verdict(occurrences),
         summary: match others.len() {
             0 => summary,
@@ -95,7 +96,7 @@ fn entry(shared: &Shared, occurrences: &[Occurrence]) -> Entry {
         items: items(&condensed(effects)),
         details,
         listing: Listing::Summary,
-        ..Entry::default()
+        ..case::entry(case)
     }
 }
 
@@ -160,8 +161,10 @@ mod tests {
             case("c", vec![lost("odd", None)]),
             case("d", vec![lost("other", None)]),
         ]);
-        let shown: Vec<_> =
-            entries.iter().map(|entry| [&*entry.name, &entry.summary, entry.headline()]).collect();
+        let shown: Vec<_> = entries
+            .iter()
+            .map(|entry| [&*entry.name, &entry.summary, &entry.items[0].text])
+            .collect();
         assert_eq!(
             shown,
             [

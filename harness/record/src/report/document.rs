@@ -59,6 +59,8 @@ pub struct Cell {
 pub struct Entry {
     /// Its name, which is the same from run to run.
     pub name: String,
+    /// Whether its name is a cause, in a sentence, and its items are what follows from that.
+    pub is_cause: bool,
     /// Its verdict. Without one, it was skipped.
     pub verdict: Option<Verdict>,
     /// The word for it in every format, if it has no verdict and yet was not skipped.
@@ -176,11 +178,11 @@ impl Entry {
         !(self.items.is_empty() && self.details.is_empty())
     }
 
-    /// Its first finding, or else its summary.
+    /// Its first finding, or else its summary. Beside a cause, it matters more where that was.
     pub(super) fn headline(&self) -> &str {
         self.items
             .iter()
-            .find(|item| item.verdict.is_some())
+            .find(|item| item.verdict.is_some() && !self.is_cause)
             .map_or(&self.summary, |item| &item.text)
     }
 

@@ -15,3 +15,11 @@ struct Page<'a> {
 pub fn page(document: &Document) -> String {
     inert_lines(&Page { document }.to_string())
 }
+
+/// The parts of `text`, each with whether it stood between backticks.
+fn code_spans(text: &str) -> Vec<(bool, &str)> {
+    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+        return vec![(false, text)];
+    }
+    [false, true].into_iter().cycle().zip(text.split('`')).collect()
+}

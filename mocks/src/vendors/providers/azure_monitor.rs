@@ -16,11 +16,17 @@ use crate::vendors::reply::Reply;
 use crate::vendors::{Native, NativeKind, Record};
 
 const LARGEST_REQUEST: usize = 64 * MIB;
+/// Limit: AZURE_MONITOR, items in a request. Past it: 413.
 const MOST_ITEMS: usize = 64_000;
+/// Limit: AZURE_MONITOR, an item. Past it: 206, or 400 if no item is left.
 const LARGEST_ITEM: usize = 64 * 1024;
+/// Limit: AZURE_MONITOR, characters in a property. Past it: it is cut.
 const LONGEST_PROPERTY: usize = 8192;
+/// Limit: AZURE_MONITOR, characters in a metric's name. Past it: 206, or 400 if no item is left.
 const LONGEST_METRIC_NAME: usize = 150;
+/// Limit: AZURE_MONITOR, an item's age. Past it: 206, or 400 if no item is left.
 const OLDEST: Duration = Duration::from_hours(48);
+/// Limit: AZURE_MONITOR, an item's time ahead. Past it: 206, or 400 if no item is left.
 const FURTHEST_AHEAD: Duration = Duration::from_hours(2);
 
 /// The most characters in each field, by its key and a JSON pointer below that.

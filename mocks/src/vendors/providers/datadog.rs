@@ -41,7 +41,11 @@ const fn api(
 
 /// For host metadata and trace statistics, which are no tenant's telemetry.
 const DISCARD: Decode = |_, _| Ok(Batch::default());
+/// Limit: DATADOG, a request of series, as sent and decompressed. Past it: 413.
 const SERIES_LIMITS: (usize, usize) = (512_000, 5 * MIB);
+/// Limit: DATADOG, a request of logs, as sent and decompressed. Past it: 413.
+const LOGS_LIMITS: (usize, usize) = (5 * MIB, 5 * MIB);
+/// Limit: DATADOG, a request of traces or sketches, as sent and decompressed. Past it: 413.
 const AGENT_LIMITS: (usize, usize) = (3_200_000, 60 * MIB);
 
 const APIS: &[Api] = &[
@@ -49,7 +53,7 @@ const APIS: &[Api] = &[
     api((API, SERIES_PATH, JSON), SERIES_LIMITS, metrics::decode_json_series),
     api((API, SKETCHES_PATH, PROTOBUF), AGENT_LIMITS, metrics::decode_sketches),
     api((API, "/intake", JSON), AGENT_LIMITS, DISCARD),
-    api((LOGS, LOGS_PATH, JSON), (5 * MIB, 5 * MIB), logs::decode),
+    api((LOGS, LOGS_PATH, JSON), LOGS_LIMITS, logs::decode),
     api((TRACES, TRACES_PATH, PROTOBUF), AGENT_LIMITS, traces::decode),
     api((TRACES, "/api/v0.2/stats", "application/msgpack"), AGENT_LIMITS, DISCARD),
 ];
@@ -102,7 +106,11 @@ impl Intake for Datadog {
     }
 
     fn admits(&self, request: &Request, _: &Batch, secret: &SecretValue) -> bool {
+        // The Agent's health check, which the real exporter embeds, puts its key in the query.
+        let uri = &request.parts.uri;
+        let in_query = uri.query().and_then(|query| query.strip_prefix("api_key="));
         request.shows(API_KEY_HEADER, "", secret.text())
+            || uri.path() == VALIDATE_PATH && in_query.is_some_and(|key| Some(key) == secret.text())
     }
 
     fn unauthorized(&self, _: &Request) -> Rejection {

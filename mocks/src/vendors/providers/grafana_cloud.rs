@@ -16,14 +16,22 @@ use crate::vendors::intake::{
 use crate::vendors::reply::Reply;
 
 const LARGEST_REQUEST: usize = 64 * MIB;
+/// Limit: GRAFANA_CLOUD, a log line. Past it: 400; the other items are stored.
 const LONGEST_LINE: usize = 256 * 1024;
+/// Limit: GRAFANA_CLOUD, attributes of a log, its scope and its resource.
+/// Past it: 400; the other items are stored.
 const MOST_METADATA_ENTRIES: usize = 128;
+/// Limit: GRAFANA_CLOUD, the size of those attributes. Past it: 400; the other items are stored.
 const MOST_METADATA_BYTES: usize = 64 * 1024;
+/// Limit: GRAFANA_CLOUD, a log's age. Past it: 400; the other items are stored.
 const OLDEST_LOG: Duration = Duration::from_hours(7 * 24);
+/// Limit: GRAFANA_CLOUD, a log's time ahead. Past it: 400; the other items are stored.
 const FURTHEST_AHEAD: Duration = Duration::from_mins(10);
 /// Mimir's 30, less `__name__`, `job` and `instance`.
+/// Limit: GRAFANA_CLOUD, attributes of a point. Past it: 400; the other items are stored.
 const MOST_POINT_ATTRIBUTES: usize = 27;
 /// Tempo's token bucket holds this many bytes, so a larger request never passes.
+/// Limit: GRAFANA_CLOUD, bytes of spans in a request. Past it: 429, however long the sender waits.
 const TRACE_BURST: usize = 500_000;
 
 pub(super) struct GrafanaCloud;

@@ -10,6 +10,7 @@ use crate::vendors::intake::{
 use crate::vendors::reply::Reply;
 
 /// The default of the Collector's HTTP receiver.
+/// Limit: OTEL_COLLECTOR, a request, decompressed. Past it: 400.
 const LARGEST_REQUEST: usize = 20 * MIB;
 const CODINGS: &[Coding] =
     &[Coding::Identity, Coding::Gzip, Coding::Deflate, Coding::Snappy, Coding::Zstd];

@@ -23,9 +23,12 @@ use crate::vendors::reply::Reply;
 use crate::vendors::{Native, NativeKind, Record, Variant};
 
 /// Prometheus's limit on a decompressed request.
+/// Limit: remote write, a request, decompressed. Past it: 413.
 const LARGEST_REQUEST: usize = 32 * MIB;
 /// The least that a Prometheus head block reaches back.
+/// Limit: remote write, a sample's age. Past it: 400; nothing is stored.
 const OLDEST: Duration = Duration::from_hours(1);
+/// Limit: remote write, a sample's time ahead. Past it: 400; nothing is stored.
 const FURTHEST_AHEAD: Duration = Duration::from_mins(10);
 
 pub(super) struct RemoteWrite {

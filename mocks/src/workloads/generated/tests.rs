@@ -86,14 +86,6 @@ fn every_field_of_the_schema_is_set_by_some_kind() {
 }
 
 #[test]
-fn the_manual_lists_every_kind() {
-    let manual = include_str!("../../../../docs/providers.md");
-    for name in Signal::ALL.iter().flat_map(|&signal| kind_names(signal)) {
-        assert!(manual.contains(&format!("`{name}`")), "{name}");
-    }
-}
-
-#[test]
 fn a_request_has_several_resources_and_one_of_them_several_scopes() {
     let request = LogsData::decode(&encoded(&every(Signal::Logs, 1))[..]).unwrap();
     let scopes: Vec<_> = request.resource_logs.iter().map(|logs| logs.scope_logs.len()).collect();

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 /// The most bytes in a line. A longer one is cut into lines of about this size, so that a program
 /// which never ends its line cannot exhaust the forwarder's memory.
+/// Limit: a container's log line. Past it: it is forwarded in several records.
 pub const LONGEST_LINE: usize = 2 << 20;
 
 /// A line as the container wrote it.

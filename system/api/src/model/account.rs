@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::problem::{Problem, Rules};
 
-/// The highest limit on telemetry endpoints that an account can be given.
+/// Limit: the endpoints that an administrator can allow an account. Past it: 400.
 pub const MOST_TELEMETRIES: u32 = 50;
 
 /// A tenant.

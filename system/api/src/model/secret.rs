@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use crate::problem::{Problem, REDACTED, Rules, listed, shortened};
 
-/// The most characters in a secret: a trimmed string, or compact JSON.
+/// Limit: characters in a secret, trimmed or as compact JSON. Past it: 400.
 pub const LONGEST_SECRET: usize = 32_768;
 
 /// A named credential. `Debug` hides its value.

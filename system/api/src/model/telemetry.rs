@@ -13,6 +13,7 @@ use crate::problem::{Problem, Rules, listed, shortened};
 use crate::schemas;
 
 /// The most characters in an endpoint, which travels in a sidecar's arguments.
+/// Limit: characters in an endpoint. Past it: 400.
 const LONGEST_ENDPOINT: usize = 2048;
 
 /// An endpoint to register.

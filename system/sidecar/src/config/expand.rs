@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::{ConfigError, Node};
 
-/// The largest configuration file, included file or expanded value.
+/// Limit: a config, an included file or an expanded value. Past it: exit code 2.
 pub const MAX_BYTES: usize = 4 << 20;
 const MAX_EXPANSIONS: usize = 1000;
 

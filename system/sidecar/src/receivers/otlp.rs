@@ -26,14 +26,21 @@ use crate::config::{ConfigError, Node};
 use crate::pipeline::Memory;
 use crate::server::serve;
 
-/// The most items in one request.
+/// Limit: an HTTP request, as sent and decompressed, unless `max_request_body_size` is set.
+/// Past it: 413.
+const DEFAULT_HTTP_LIMIT: u32 = 20 << 20;
+/// Limit: a gRPC message, as sent and decompressed, unless `max_recv_msg_size_mib` is set.
+/// Past it: `RESOURCE_EXHAUSTED`.
+const DEFAULT_GRPC_LIMIT: usize = 4 << 20;
+/// Limit: items in a request. Past it: 413 or `RESOURCE_EXHAUSTED`.
 const MAX_ITEMS: usize = 1_000_000;
-/// The most bytes of requests that may be arriving at once, beyond one of the largest size.
+/// Limit: requests that are arriving at once, besides the largest. Past it: 503 or `UNAVAILABLE`.
 const MAX_ARRIVING: usize = 64 << 20;
 /// How much of a refused body is read and discarded, so that its sender sees the refusal and not
 /// a reset connection.
 const MAX_DISCARDED: usize = 64 << 20;
 /// How long a sender may stall in the middle of a body.
+/// Limit: a pause within a request's body. Past it: 408.
 const MAX_STALL: Duration = Duration::from_secs(30);
 /// How long a sender is asked to wait when there is no room.
 const BACK_OFF: Duration = Duration::from_secs(1);
@@ -91,8 +98,9 @@ impl Receiver for Otlp {
         };
         let mut servers = Vec::new();
         if let Some(GrpcSettings { endpoint, max_recv_msg_size_mib }) = self.grpc {
-            let limit =
-                usize::from(max_recv_msg_size_mib.filter(|mib| *mib > 0).unwrap_or(4)) << 20;
+            let limit = max_recv_msg_size_mib
+                .filter(|mib| *mib > 0)
+                .map_or(DEFAULT_GRPC_LIMIT, |mib| usize::from(mib) << 20);
             let mut router = Router::new().fallback(grpc::unknown_method);
             for route in taken_by("grpc", limit) {
                 let path = grpc_path(route.signal);
@@ -102,7 +110,8 @@ impl Receiver for Otlp {
             servers.push(serve(endpoint, router.with_state(()), stop.clone())?);
         }
         if let Some(HttpSettings { endpoint, max_request_body_size }) = self.http {
-            let limit = max_request_body_size.filter(|size| *size > 0).unwrap_or(20 << 20);
+            let limit =
+                max_request_body_size.filter(|size| *size > 0).unwrap_or(DEFAULT_HTTP_LIMIT);
             let mut router = Router::new();
             for route in taken_by("http", limit as usize) {
                 let path = http_path(route.signal);

@@ -7,6 +7,7 @@ use super::schema::{self, Kind, Member, Message};
 use crate::protobuf::{Field, WireType, Writer, fields, take_number};
 
 /// How deep messages may nest: about 30 levels of maps in an attribute, or 45 of arrays.
+/// Limit: the nesting of OTLP messages. Past it: 400 or `INVALID_ARGUMENT`.
 pub const MAX_DEPTH: usize = 100;
 
 /// Why bytes are not an OTLP message.

@@ -18,7 +18,8 @@ use tokio::sync::Semaphore;
 
 use crate::cli::output::announce;
 
-/// Each is two processes.
+/// Each is three processes.
+/// Limit: sidecars under `byoo up`. Past it: the workload fails, and says why.
 const MOST_SIDECARS: usize = 32;
 const ROUND: Duration = Duration::from_secs(2);
 const REQUESTS_PER_ROUND: u32 = 5;

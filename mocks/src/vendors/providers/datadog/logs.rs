@@ -10,9 +10,13 @@ use crate::vendors::intake::{Batch, Rejection, Request};
 use crate::vendors::providers::{cut, rfc3339_nanos};
 use crate::vendors::{Native, NativeKind, Record};
 
+/// Limit: DATADOG, logs in a request. Past it: 413.
 const MOST_ENTRIES: usize = 1000;
+/// Limit: DATADOG, characters in a log's message. Past it: it is cut.
 const LONGEST_MESSAGE: usize = 1_000_000;
+/// Limit: DATADOG, a log's age. Past it: it is dropped under 202.
 const OLDEST: Duration = Duration::from_hours(18);
+/// Limit: DATADOG, a log's time ahead. Past it: it is dropped under 202.
 const FURTHEST_AHEAD: Duration = Duration::from_hours(2);
 
 pub(super) fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {

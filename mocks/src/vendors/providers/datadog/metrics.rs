@@ -15,7 +15,9 @@ use crate::vendors::intake::{Batch, Rejection, Request};
 use crate::vendors::providers::object;
 use crate::vendors::{Native, NativeKind, Record};
 
+/// Limit: DATADOG, a point's age. Past it: it is dropped under 202.
 const OLDEST: Duration = Duration::from_hours(1);
+/// Limit: DATADOG, a point's time ahead. Past it: it is dropped under 202.
 const FURTHEST_AHEAD: Duration = Duration::from_mins(10);
 
 pub(super) fn decode_series(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {

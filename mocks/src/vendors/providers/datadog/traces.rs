@@ -12,8 +12,11 @@ use crate::vendors::intake::{Batch, Rejection, Request};
 use crate::vendors::providers::{cut, object};
 use crate::vendors::{Native, NativeKind, Record};
 
+/// Limit: DATADOG, a span's age. Past it: it is dropped under 202.
 const OLDEST: Duration = Duration::from_hours(18);
+/// Limit: DATADOG, a span's time ahead. Past it: it is dropped under 202.
 const FURTHEST_AHEAD: Duration = Duration::from_hours(2);
+/// Limit: DATADOG, characters in a span's tag. Past it: it is cut.
 const LONGEST_TAG_VALUE: usize = 25_000;
 
 pub(super) fn decode(request: &Request, body: &[u8]) -> Result<Batch, Rejection> {

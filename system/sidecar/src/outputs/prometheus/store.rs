@@ -11,7 +11,7 @@ use crate::exporters::remote_write::labels::{IDENTIFYING, Inherited, Labeller};
 use crate::exporters::remote_write::names::metric_name;
 use crate::exporters::translate::{Kind, Metric, Point, resources};
 
-/// Points of further series count as failed until some expire.
+/// Limit: series in the `prometheus` exporter. Past it: points of new series count as failed.
 const MAX_SERIES: usize = 200_000;
 
 type Labels = Vec<(String, String)>;

@@ -9,6 +9,8 @@ use byoo_wire::otlp::value::{self, Value};
 
 /// The most that one record's chunks may come to. Repeated keys, padding and chunk attributes can
 /// make them far larger than the record, which then stays whole.
+/// Limit: all the chunks of one log record.
+/// Past it: it stays whole, and counts as an error of `logchunk`.
 const MAX_OUTPUT: usize = 128 << 20;
 /// About what a chunk's own attributes take in memory.
 const CHUNK_OVERHEAD: usize = 1024;

@@ -11,9 +11,9 @@ use super::nodes::NodeDiscovery;
 use super::relabel::{Labels, Rule};
 use crate::config::{ConfigError, Node};
 
-/// The largest page, once decompressed, unless `body_size_limit` says otherwise.
+/// Limit: a scraped page, decompressed, unless `body_size_limit` is set. Past it: `up` is 0.
 const DEFAULT_BODY_LIMIT: usize = 128 << 20;
-/// The most samples that a scrape keeps, unless `sample_limit` says otherwise.
+/// Limit: samples kept from a page, unless `sample_limit` is set. Past it: `up` is 0.
 const DEFAULT_SAMPLE_LIMIT: usize = 1_000_000;
 
 /// The `global` section: what a job has unless it says otherwise.

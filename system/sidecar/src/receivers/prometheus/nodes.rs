@@ -12,6 +12,7 @@ use super::relabel::{Labels, set};
 use crate::config::{ConfigError, Node};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+/// Limit: the list of a cluster's nodes. Past it: the known nodes stay.
 const LIST_LIMIT: usize = 128 << 20;
 const LIST_TIMEOUT: Duration = Duration::from_secs(30);
 /// The kinds of address that a node is scraped at, best first.
