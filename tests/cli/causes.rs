@@ -17,6 +17,7 @@ service: {{ pipelines: {{ metrics: {{ receivers: [otlp], exporters: [{exporter}]
         "case.yaml",
         format!(
             "config: otel.yaml
+env: {{ BYOO_SHUTDOWN_GRACE: 10ms }}
 matrix: {{ points: [5, 10] }}
 workload: {{ send: {{ points: $points }} }}
 telemetry: [{{ provider: {provider}, types: [METRICS], endpoint: 'https://backend.test/push' }}]

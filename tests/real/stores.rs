@@ -1,4 +1,7 @@
 //! `byoo probe` reads back from real log and trace stores, with no script.
+//!
+//! Build `app/victoria-logs` and Jaeger's `cmd/all-in-one` from their Go modules, put their paths in
+//! `BYOO_TEST_VICTORIA_LOGS` and `BYOO_TEST_JAEGER`, and run `cargo test --test real stores -- --ignored`.
 
 use std::process::Command;
 
