@@ -131,7 +131,8 @@ impl<'a> Sampler<'a> {
         if let Some(memory) = recent.and_then(|(_, processes)| processes.memory()) {
             return Some(memory);
         }
-        let (_, processes) = self.processes.insert((Instant::now(), Processes::of(pod)));
+        let find = if self.plan.needs.measurement { Processes::all_of } else { Processes::of };
+        let (_, processes) = self.processes.insert((Instant::now(), find(pod)));
         self.collectors.extend(processes.largest().filter(|new| !self.collectors.contains(new)));
         processes.memory()
     }

@@ -25,9 +25,33 @@ pub struct Usage {
 pub struct Processes(Vec<PathBuf>);
 
 impl Processes {
-    /// Its process group, and any process that was given a file of its pod. A container's is in
-    /// no group of ours.
+    /// The process that was started and its descendants, where the kernel lists those. That misses
+    /// a daemon, but is cheap enough for every case.
     pub fn of(pod: &Pod) -> Self {
+        let children = |process: &Path| -> Option<Vec<PathBuf>> {
+            let lists = entries(&process.join("task")).map(|thread| thread.join("children"));
+            let ids =
+                lists.filter_map(|list| fs::read_to_string(list).ok()).reduce(|a, b| a + &b)?;
+            Some(ids.split_whitespace().map(|id| Path::new("/proc").join(id)).collect())
+        };
+        let leader = pod.group().filter(|_| !pod.is_container()).map(|id| format!("/proc/{id}"));
+        let Some((mut found, leader)) =
+            leader.and_then(|leader| Some((children(leader.as_ref())?, leader)))
+        else {
+            return Self::all_of(pod);
+        };
+        let mut visited = 0;
+        while let Some(process) = found.get(visited) {
+            found.extend(children(process).unwrap_or_default());
+            visited += 1;
+        }
+        found.push(leader.into());
+        Self(found)
+    }
+
+    /// Its process group, and any process that was given a file of its pod. A container's is in
+    /// no group of ours. It reads every process on the machine.
+    pub fn all_of(pod: &Pod) -> Self {
         let group = pod.group().map(|group| group.to_string());
         let folder = format!("{}/", pod.folder().display());
         let is_subject = |process: &PathBuf| {
@@ -62,7 +86,10 @@ impl Usage {
     }
 
     pub fn of_pod(pod: &Pod) -> Option<Self> {
-        let processes = Processes::of(pod).0;
+        Self::of_all(&Processes::all_of(pod))
+    }
+
+    pub fn of_all(Processes(processes): &Processes) -> Option<Self> {
         processes.iter().filter_map(|process| Self::of(process)).reduce(|all, one| Self {
             running: all.running + one.running,
             starved: all.starved + one.starved,

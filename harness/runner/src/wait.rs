@@ -58,7 +58,8 @@ pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bo
         // Reading the usage takes time, so only a long silence is measured.
         let is_due = quiet.waited() >= SLACK + hold + starved;
         if is_due || usage.is_none() && quiet.waited() >= SLACK / 4 {
-            let now = testbed.pod.as_ref().and_then(Usage::of_pod).unwrap_or_default();
+            let processes = testbed.pod.as_ref().map(Processes::of).unwrap_or_default();
+            let now = Usage::of_all(&processes).unwrap_or_default();
             starved = now.since(*usage.get_or_insert(now)).starved.min(MOST_STARVED);
         }
         if !is_running || !quiet.wait_within(SLACK + hold + starved).await {

@@ -271,6 +271,11 @@ impl Pod {
         self.processes.last().map(Process::id)
     }
 
+    /// Whether an engine runs the subject, so that it is no descendant of that process.
+    pub fn is_container(&self) -> bool {
+        self.spec.subject.is_image()
+    }
+
     /// How long that start took.
     pub fn start_up(&self) -> Duration {
         self.start_up
