@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod backend;
+mod capacity;
 mod catalogue;
 mod curl;
 mod exporters;
