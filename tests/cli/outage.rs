@@ -77,6 +77,27 @@ fn the_report_names_the_limit_of_a_rendered_config() {
 }
 
 #[test]
+fn what_a_config_is_meant_to_drop_is_no_loss_and_what_it_gives_up_on_is() {
+    let config = include_str!("../../examples/config/otel.yaml");
+    let measure = |exporter: &str, flags: &str| {
+        let folder = Folder::new();
+        let retries = format!("retry_on_failure: {{ {QUICK_RETRIES}{exporter} }}\n    endpoint: https");
+        folder.write("otel.yaml", config.replace("endpoint: https", &retries));
+        let command = "bench --config otel.yaml --format json --real-time".split(' ');
+        let run = folder.byoo(&command.chain(flags.split(' ')).collect::<Vec<_>>());
+        assert!(run.code == 0 || run.stdout.contains("harness-limited"), "{}", run.stdout);
+        run.json()["cases"][0].take()
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert!(measure("", "--items 300")["items"].as_u64() > Some(300)));
+        let case = measure(", max_elapsed_time: 2s", "--outage max --rate 100");
+        assert_near(&case["outage"]["first_loss_seconds"], 2.0);
+        assert_eq!(case["outage"]["limit"], "retry_on_failure.max_elapsed_time");
+        assert!(case["ledger"]["dropped"].as_u64() > Some(0), "{case}");
+    });
+}
+
+#[test]
 fn an_outage_needs_a_rate_that_it_can_follow() {
     for (flags, message) in [
         ("--outage max", "--rate"),

@@ -34,6 +34,10 @@ pub fn list(plan: &Plan, history: &History, findings: &[Finding]) -> BTreeSet<St
             plan.needs.sources && preserved::has_neighbours(history),
             "metrics and label values that are new, where other workloads' series arrived too",
         ),
+        (
+            history.outage.is_some() && plan.needs.reference,
+            "what the config's processors do to items, and losses behind a filter that neither a vendor nor the subject's counters show",
+        ),
         (history.secrets.has_short_one(), "leaks of a credential that is too short to search for"),
     ];
     all.extend(conditions.into_iter().filter(|(holds, _)| *holds).map(|(_, what)| what.into()));

@@ -6,12 +6,13 @@
 //! other freedoms too, and the ledger then decodes and compares.
 //!
 //! It shares no code with the sidecar, which has a protobuf reader of its own.
+#![expect(clippy::inline_always, reason = "a call costs as much as reading a field")]
 
 mod fields;
 #[cfg(test)]
 mod tests;
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::LazyLock;
 
 use byoo_contract::Signal;
@@ -102,6 +103,7 @@ struct Sum {
 }
 
 impl Sum {
+    #[inline(always)]
     fn add(&mut self, field: Field) -> Option<()> {
         let count = self.occurrences.get_mut(usize::from(field.number))?;
         let position = *count;
@@ -113,7 +115,9 @@ impl Sum {
             let place = [self.layout.level, field.number, field.wire_type].map(u64::from);
             let place = place[0] << 48 | place[1] << 40 | place[2] << 32 | u64::from(position);
             let seed = self.seed ^ place.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            self.total = self.total.wrapping_add(FixedState::with_seed(seed).hash_one(field.value));
+            let mut hasher = FixedState::with_seed(seed ^ field.value.len() as u64).build_hasher();
+            hasher.write(field.value);
+            self.total = self.total.wrapping_add(hasher.finish());
         }
         Some(())
     }
@@ -253,7 +257,7 @@ impl<'a> Walk<'a> {
                 is_edited |= self.edited_keys.contains(&key);
                 if key == marker_key.as_bytes() {
                     let text = Fields::of(parts.next()??.message(2)?).next()??.message(1)?;
-                    item.marker = str::from_utf8(text).ok()?.parse().ok();
+                    item.marker = number_in(text);
                 }
             } else if is_point && field.number == 3 {
                 item.unix_nanos = u64::from_le_bytes(field.value.try_into().ok()?);
@@ -263,6 +267,13 @@ impl<'a> Walk<'a> {
         self.items.push(item);
         Some(Taken::Repeated)
     }
+}
+
+/// The number that decimal digits spell.
+fn number_in(digits: &[u8]) -> Option<u32> {
+    digits.iter().try_fold(0_u32, |number, &digit| {
+        number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?)
+    })
 }
 
 /// What became of a field of a message that holds items.

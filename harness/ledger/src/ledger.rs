@@ -130,7 +130,9 @@ impl Ledger {
     /// The first items of each signal that have been lost so far.
     pub fn first_losses(&self) -> Vec<FirstLoss> {
         self.close();
-        self.signals().filter_map(|ledger| ledger.first_loss()).collect()
+        let branches = self.branches.read();
+        let signals = self.signals().chain(branches.iter().flat_map(|branch| branch.signals()));
+        signals.filter_map(|ledger| ledger.first_loss()).collect()
     }
 
     fn close_into(&self, summary: &mut LedgerSummary) {

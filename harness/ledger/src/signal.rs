@@ -279,7 +279,14 @@ impl SignalLedger {
     pub(crate) fn first_loss(&self) -> Option<FirstLoss> {
         let state = self.state.lock();
         let lost = Some(&state.outstanding).filter(|lost| !lost.is_empty())?;
-        Some(state.attempts.first_loss(self.signal(), lost))
+        let first = state.attempts.first_loss(self.signal(), lost);
+        Some(FirstLoss { never_sent: first.never_sent.filter(|_| !self.may_drop()), ..first })
+    }
+
+    /// Whether a component on the way may be meant to drop items.
+    pub fn may_drop(&self) -> bool {
+        let drops = |Routed { route, .. }: &Routed| route.flow.may_drop() || !route.flow.has_items;
+        self.changes.sampled.is_some() || self.routed.as_ref().is_some_and(drops)
     }
 
     /// Adds the outcome of each item to `summary`. A ledger of one `endpoint` among several names it.

@@ -27,7 +27,9 @@ impl References {
         plan: &Plan,
         execute: impl Fn(Plan) -> F,
     ) -> Option<Found> {
-        let healthy = plan.needs.reference.then(|| healthy(&plan.case))?;
+        // An outage sends until a limit, so no other run would have the same items.
+        let is_needed = plan.needs.reference && !plan.case.scenario.measures_outage();
+        let healthy = is_needed.then(|| healthy(&plan.case))?;
         let soak_timing = healthy.scenario.workload.send.soak().map(|_| &plan.timing);
         let mut hasher = DefaultHasher::new();
         format!("{:?}", (&healthy.scenario, plan.needs.measurement, soak_timing)).hash(&mut hasher);
@@ -126,7 +128,8 @@ pub fn reconcile(plan: &Plan, history: &mut History, reference: Option<Found>) {
     // With no healthy run, the config's changes are in doubt, and are no failure.
     let own_run =
         || Arc::new(Reference::new([(); 2].map(|()| history.effects.clone()), BTreeMap::new()));
-    if let Some(reference) = &reference.clone().map(|found| found.unwrap_or_else(|_| own_run())) {
+    let healthy = reference.clone().and_then(Result::ok);
+    if let Some(reference) = &plan.needs.reference.then(|| healthy.unwrap_or_else(own_run)) {
         for summary in [&mut history.ledger].into_iter().chain(&mut history.ledger_at_deadline) {
             reference.reconcile(summary, &history.effects, |stream| {
                 may_be_empty(plan, reference, stream)

@@ -30,6 +30,7 @@ pub struct Workload {
 
 #[derive(Default)]
 struct Shared {
+    may_drop: bool,
     is_stopped: AtomicBool,
     /// Each request, once something has asked for them.
     log: Mutex<Option<Vec<SentRequest>>>,
@@ -72,7 +73,8 @@ impl Workload {
     ) -> Self {
         let (sender, rate) = (Arc::new(sender), send.rate.map(u32::from));
         let rate = rate.map(|rate| rate.saturating_mul(pace.scale.factor()));
-        let shared = Arc::<Shared>::default();
+        let may_drop = signals.iter().any(|(ledger, _)| ledger.may_drop());
+        let shared = Arc::new(Shared { may_drop, ..Shared::default() });
         let of_signal = |(ledger, initial)| SignalSender {
             ledger,
             others: Vec::new(),
@@ -174,8 +176,11 @@ impl SignalSender {
 
     /// Verifying costs more than sending. Left to run ahead, the workload would fill the subject's
     /// queue with the harness's own backlog, and that would be measured as the subject's memory.
-    /// A subject that has stalled is not waited for.
+    /// A subject that has stalled is not waited for, nor are items that may be dropped on purpose.
     async fn let_vendors_catch_up(&self) {
+        if self.shared.may_drop {
+            return;
+        }
         let is_moving = |latency: &LatencyRecorder| latency.had_an_arrival_within(STALL);
         while let now = self.progress.now()
             && now.sent > now.stored + now.refused + MOST_AHEAD

@@ -84,7 +84,8 @@ impl OutageTest {
         let delivered = Delivered { lost, refused, indeterminate, ..Delivered::default() };
         scenario.expect = vec![unplaced(Check::Delivered(delivered))];
         scenario.name = format!("an outage at {} items a second", self.rate);
-        (scenario.cluster, scenario.workload.exposes, scenario.timeout) = (None, None, None);
+        (scenario.cluster, scenario.timeout) = (None, None);
+        (scenario.workload.exposes, scenario.workload.command) = (None, None);
         case
     }
 }

@@ -14,11 +14,13 @@ use byoo_subject::{Subject, UnknownSubject};
 use super::exit::Failure;
 use super::isolation::Isolation;
 use super::output::progress;
+use super::own_config::ConfigInputs;
 use super::report::Reports;
 use super::runtime::runtime;
 use super::soak_bar::show_soaks;
 use crate::bench::{self, Load, OutageLength, OutageTest, Rate};
 use crate::report::Record;
+use crate::selection::select;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,11 +29,17 @@ Examples:
   byoo bench throughput/splunk --rate max --items 500000
   byoo bench --baseline collector:./otelcol --html bench.html
   byoo bench throughput/splunk --outage max --rate 1000
+  byoo bench --config otel.yaml --outage max --rate 1000
   byoo bench --subject none")]
 pub struct Args {
     /// Scenario files, folders, or prefixes of built-in names [default: throughput]
     #[arg(value_name = "NAME|PATH")]
     targets: Vec<String>,
+    /// Measures a Collector config with no scenario, with a mock at each of its endpoints
+    #[arg(long, value_name = "FILE", conflicts_with = "targets")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    inputs: ConfigInputs,
     /// The collector to measure, or `none` for the harness alone
     #[arg(long, env = "BYOO_SUBJECT", default_value = "embedded", value_parser = subject_or_none)]
     subject: std::option::Option<Subject>,
@@ -91,6 +99,32 @@ fn outage_length(text: &str) -> Result<OutageLength, String> {
 }
 
 impl Args {
+    fn cases(&self) -> Result<Vec<Case>, Failure> {
+        let cases = match (&self.config, &self.subject) {
+            (Some(_), None) => return Err(Failure::bad_input("`--config` needs a subject")),
+            (Some(path), _) => vec![self.inputs.test_of(path)?.case_to_measure()?],
+            (None, _) if self.inputs.are_given() => {
+                return Err(Failure::bad_input("`--send` and `--env` need `--config`"));
+            }
+            (None, _) if !self.targets.is_empty() => select(&self.targets)?,
+            (None, None) => select(&["throughput/otel-collector/*".into()])?,
+            (None, Some(_)) => {
+                let mut cases = select(&["throughput/*".into()])?;
+                // An outage is measured once for each provider and signal.
+                cases.retain(|case| {
+                    self.outage.is_none() || case.source.name().ends_with("providers.yaml")
+                });
+                cases
+            }
+        };
+        match cases.iter().find(|case| case.scenario.telemetry.is_empty()) {
+            Some(case) if self.outage.is_some() => {
+                Err(Failure::bad_input(format!("{} has no endpoint to take down", case.name)))
+            }
+            _ => Ok(cases),
+        }
+    }
+
     fn outage(&self) -> Result<Option<OutageTest>, Failure> {
         let Some(length) = self.outage else { return Ok(None) };
         let (Some(Rate::PerSecond(rate)), Some(_)) = (self.rate, &self.subject) else {
@@ -107,18 +141,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         return Err(Failure::bad_input("`--subject none` cannot be compared with a baseline"));
     }
     let outage = args.outage()?;
-    let usual = if args.subject.is_some() { "throughput" } else { "throughput/otel-collector" };
-    let usual = [usual.to_owned() + "/*"];
-    let mut cases =
-        crate::selection::select(if args.targets.is_empty() { &usual } else { &args.targets })?;
-    if outage.is_some() && args.targets.is_empty() {
-        // One case for each provider and signal.
-        cases.retain(|case| case.source.name().ends_with("providers.yaml"));
-    } else if let Some(case) = cases.iter().find(|case| case.scenario.telemetry.is_empty())
-        && outage.is_some()
-    {
-        return Err(Failure::bad_input(format!("{} has no endpoint to take down", case.name)));
-    }
+    let cases = args.cases()?;
     let load = Load {
         items: args.items,
         rate: args.rate.or(args.subject.is_none().then_some(Rate::Highest)),

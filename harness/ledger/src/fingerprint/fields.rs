@@ -35,18 +35,28 @@ impl<'a> Fields<'a> {
         Self(message)
     }
 
-    #[inline]
+    #[inline(always)]
     fn varint(&mut self) -> Option<u64> {
         match *self.0 {
             [only @ ..0x80, ref rest @ ..] => {
                 self.0 = rest;
                 Some(only.into())
             }
-            _ => prost::encoding::decode_varint(&mut self.0).ok(),
+            [low, high @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                Some(u64::from(low & 0x7f) | u64::from(high) << 7)
+            }
+            _ => {
+                // Through a copy, so that the reader itself can stay in registers.
+                let mut rest = self.0;
+                let value = prost::encoding::decode_varint(&mut rest).ok()?;
+                self.0 = rest;
+                Some(value)
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(&mut self) -> Option<Field<'a>> {
         let tag = self.varint()?;
         let number = u8::try_from(tag >> 3).ok().filter(|&number| number > 0)?;
@@ -65,7 +75,7 @@ impl<'a> Fields<'a> {
 impl<'a> Iterator for Fields<'a> {
     type Item = Option<Field<'a>>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         (!self.0.is_empty()).then(|| self.field())
     }
