@@ -81,7 +81,8 @@ fn what_a_config_is_meant_to_drop_is_no_loss_and_what_it_gives_up_on_is() {
     let config = include_str!("../../examples/config/otel.yaml");
     let measure = |exporter: &str, flags: &str| {
         let folder = Folder::new();
-        let retries = format!("retry_on_failure: {{ {QUICK_RETRIES}{exporter} }}\n    endpoint: https");
+        let retries =
+            format!("retry_on_failure: {{ {QUICK_RETRIES}{exporter} }}\n    endpoint: https");
         folder.write("otel.yaml", config.replace("endpoint: https", &retries));
         let command = "bench --config otel.yaml --format json --real-time".split(' ');
         let run = folder.byoo(&command.chain(flags.split(' ')).collect::<Vec<_>>());

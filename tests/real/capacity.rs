@@ -42,7 +42,8 @@ const QUICK_RETRIES: &str = "initialInterval: 500ms, maxInterval: 500ms";
 #[ignore = "needs a Collector"]
 fn a_full_queue_loses_items_at_the_same_time_scaled_or_not() {
     // The batch processor adds a request to the queue every 400 ms.
-    let helper = format!("sendingQueue: {{ queueSize: 50 }}, retryOnFailure: {{ {QUICK_RETRIES} }}");
+    let helper =
+        format!("sendingQueue: {{ queueSize: 50 }}, retryOnFailure: {{ {QUICK_RETRIES} }}");
     assert_agree(both_ways(&helper), 20.0, "sending_queue.queue_size");
 }
 

@@ -35,7 +35,11 @@ pub fn judge(plan: &Plan, history: &History) -> Vec<Finding> {
         None => {}
     }
     // A gate holds the config to its baseline, and an outage sends items of its own.
-    if !own.is_held_to_approval() || plan.case.scenario.measures_outage() || plan.options.logs_items || plan.options.approves {
+    if !own.is_held_to_approval()
+        || plan.case.scenario.measures_outage()
+        || plan.options.logs_items
+        || plan.options.approves
+    {
         return findings;
     }
     let now = approval(plan, history);

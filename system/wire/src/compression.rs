@@ -39,6 +39,19 @@ pub enum Effort {
     High,
 }
 
+impl Effort {
+    /// For text that may be varied, or may be a few templates over and over. It tries the start.
+    pub fn suiting(body: &[u8]) -> Self {
+        const SAMPLE: usize = 16 << 10;
+        /// From about this ratio on, `Medium` is as fast as `Low`.
+        const REPETITIVE: usize = 10;
+        // On a smaller body the trial would be more than a twentieth of the work.
+        let is_repetitive = body.len() >= 20 * SAMPLE
+            && deflate(&body[..SAMPLE], Compressor::zlib_compress).len() * REPETITIVE < SAMPLE;
+        if is_repetitive { Self::Medium } else { Self::Low }
+    }
+}
+
 /// Why a body could not be decompressed.
 #[derive(Debug, thiserror::Error)]
 pub enum DecompressError {
@@ -174,6 +187,15 @@ mod tests {
                 assert!(matches!(error, DecompressError::TooLarge { limit: 999 }), "{coding:?}");
             }
         }
+    }
+
+    #[test]
+    fn only_a_large_repetitive_body_gets_more_effort() {
+        let templates = b"request finished with status 200 ".repeat(20_000);
+        let varied =
+            (0..99_000_u64).flat_map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15).to_le_bytes());
+        let bodies = [&templates[..], &templates[..9000], &varied.collect::<Vec<_>>()];
+        assert_eq!(bodies.map(Effort::suiting), [Effort::Medium, Effort::Low, Effort::Low]);
     }
 
     #[test]

@@ -82,7 +82,10 @@ impl Packing {
             Encoding::Protobuf => batch.bytes.clone(),
             Encoding::Json => json::request_from_admitted(batch.signal, &batch.bytes).into(),
         };
-        let effort = if self.signal == Signal::Metrics { Effort::Medium } else { Effort::Low };
+        let effort = match self.coding {
+            Coding::Gzip if self.signal != Signal::Metrics => Effort::suiting(&plain),
+            _ => Effort::Medium,
+        };
         let packed = self.coding.compress_with(effort, &plain);
         let body =
             if self.framed { grpc::frame_compressed(&packed, self.coding) } else { packed.into() };

@@ -92,7 +92,11 @@ impl Format {
             json::close(body, b']');
         }
         let items = records.iter().map(|record| record.items as usize).sum();
-        Request { body: self.coding.compress_with(self.effort, body).into(), items, mark, records }
+        let effort = match (self.coding, self.effort) {
+            (Coding::Gzip, Effort::Low) => Effort::suiting(body),
+            (_, effort) => effort,
+        };
+        Request { body: self.coding.compress_with(effort, body).into(), items, mark, records }
     }
 }
 

@@ -130,11 +130,52 @@ pub fn put_string(mut text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
+fn needs_escape(byte: u8) -> bool {
+    matches!(byte, ..0x20 | b'"' | b'\\')
+}
+
+/// With no early exit inside a block, the compiler tests all its bytes at once.
+#[inline]
+fn is_plain<const N: usize>(block: &[u8; N]) -> bool {
+    !block.iter().fold(false, |any, &byte| any | needs_escape(byte))
+}
+
+/// Whether two blocks, which may overlap, cover `text` and are plain.
+#[inline]
+fn has_plain_ends<const N: usize>(text: &[u8]) -> bool {
+    let ends = text.first_chunk::<N>().zip(text.last_chunk::<N>());
+    ends.is_some_and(|(first, last)| is_plain(first) & is_plain(last))
+}
+
 #[inline]
 fn first_to_escape(text: &[u8]) -> Option<usize> {
-    let special = |byte: &u8| matches!(byte, ..0x20 | b'"' | b'\\');
-    // With no early exit inside a block, the compiler tests all its bytes at once.
-    let plain = |block: &&[u8; 16]| !block.iter().fold(false, |any, byte| any | special(byte));
-    let start = 16 * text.as_chunks().0.iter().take_while(plain).count();
-    text[start..].iter().position(special).map(|at| start + at)
+    let start = 16 * text.as_chunks::<16>().0.iter().take_while(|block| is_plain(block)).count();
+    let rest = &text[start..];
+    // Most strings are keys and short values, which would otherwise go byte by byte.
+    let is_plain = match rest.len() {
+        ..16 if start > 0 => text.last_chunk::<16>().is_some_and(is_plain),
+        8..16 => has_plain_ends::<8>(rest),
+        4..8 => has_plain_ends::<4>(rest),
+        _ => false,
+    };
+    if is_plain {
+        None
+    } else {
+        rest.iter().position(|&byte| needs_escape(byte)).map(|at| start + at)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_is_escaped_at_any_place_in_text_of_any_length() {
+        for (length, place) in (1..50).flat_map(|length| (0..length).map(move |at| (length, at))) {
+            let (mut text, mut json) = ("a".repeat(length), Vec::new());
+            text.replace_range(place..=place, "\"");
+            put_string(text.as_bytes(), &mut json);
+            assert_eq!(json, serde_json::to_vec(&text).unwrap());
+        }
+    }
 }
