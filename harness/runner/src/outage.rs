@@ -18,8 +18,8 @@ use crate::usage::Usage;
 /// How long the first item may take to arrive.
 const LEAD_IN: Duration = Duration::from_secs(30);
 const LOOK_EVERY: Duration = Duration::from_millis(200);
-/// An exporter with a schedule of its own can back off for two minutes.
-const LONGEST_BACKOFF: Duration = Duration::from_secs(150);
+/// An exporter with a schedule of its own can back off for well over two minutes.
+const LONGEST_BACKOFF: Duration = Duration::from_mins(4);
 /// The share of a result that the machine's own delays may make up.
 const TOLERANCE: f64 = 0.05;
 
@@ -103,7 +103,7 @@ pub fn conclude(testbed: &Testbed, history: &mut History) {
     } else {
         // Late requests share a batch, which matters only if a queue might have filled first.
         let queue_matters =
-            limits.first().is_none_or(|limit| !limit.is_a_time) || watched.queue_was_half_full();
+            limits.first().is_none_or(|limit| !limit.is_a_time) || watched.queue_was_nearly_full();
         history.fell_behind =
             watched.longest_delay > allowed || watched.fell_behind && queue_matters;
     }

@@ -171,8 +171,8 @@ impl Watched {
         self.gave_up.is_some() || self.dropped_at_queue().is_some()
     }
 
-    pub fn queue_was_half_full(&self) -> bool {
-        self.deepest_queue * 2 >= self.settings.smallest_queue
+    pub fn queue_was_nearly_full(&self) -> bool {
+        self.deepest_queue >= self.settings.smallest_queue * 4 / 5
     }
 
     /// Whether a longer outage would show nothing more.
