@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use byoo::internal::{default_options, judge_baseline, judge_cost, judge_relative};
 use byoo_checks::{
-    EndpointLog, History, Interruption, Observation, ProgramFailure, Reply, Shortage, judge, leaks,
+    EndpointLog, History, Interruption, Observation, ProgramFailure, Reference, Reply, Shortage,
+    judge, leaks,
 };
 use byoo_contract::platform_metrics::Source;
 use byoo_contract::{Provider, SecretValue, Signal};
 use byoo_input::Span;
-use byoo_ledger::comparison::{self, ChangeKind, Reference, StreamEffects};
+use byoo_ledger::comparison::{self, ChangeKind, StreamEffects};
 use byoo_ledger::platform::{Cause, Diagnosis, SourceReport};
 use byoo_ledger::{Destination, Group, ItemOutcome, LedgerSummary};
 use byoo_mocks::pki::BadCertificate;

@@ -6,17 +6,16 @@ samples: "06aac654581f56b1"
 receives:
   - "logs over HTTP at :4318/v1/logs"
 endpoints:
-  "hec.example.test:8088":
-    - "logs as HEC to https://hec.example.test:8088/services/collector"
-    - "index=inference"
-    - "the header authorization"
+  "archive.example.test:4317":
+    - "logs as OTLP/gRPC to https://archive.example.test:4317"
+    - "the header api-key"
   "logs.example.test:443":
     - "logs as OTLP/HTTP to https://logs.example.test:443/v1/logs"
     - "the header authorization"
 changes:
   - change: "logs: records missing"
     by: ["filter"]
-    at: ["hec.example.test:8088", "logs.example.test:443"]
+    at: ["archive.example.test:4317", "logs.example.test:443"]
     items: 15
     digest: "7d39b4df93795b51"
     examples:
@@ -24,7 +23,7 @@ changes:
         sent: "DEBUG cache hit for prompt 17"
   - change: "logs: attributes.api_key changed"
     by: ["redaction"]
-    at: ["hec.example.test:8088", "logs.example.test:443"]
+    at: ["archive.example.test:4317", "logs.example.test:443"]
     items: 1
     digest: "cbac9e9d1f61bb8d"
     examples:
@@ -33,19 +32,7 @@ changes:
         stored: '"****"'
   - change: "logs: body changed"
     by: ["redaction"]
-    at: ["logs.example.test:443"]
-    items: 2
-    digest: "f4267230e9de3382"
-    examples:
-      - item: "samples.jsonl:3"
-        sent: '"upstream refused the key sk-EXAMPLE0123456789"'
-        stored: '"upstream refused the key ****"'
-      - item: "samples.jsonl:4"
-        sent: '"cannot sign in with sk-proj_EXAMPLE-0123456789"'
-        stored: '"cannot sign in with ****"'
-  - change: "logs: event changed"
-    by: ["redaction"]
-    at: ["hec.example.test:8088"]
+    at: ["archive.example.test:4317", "logs.example.test:443"]
     items: 2
     digest: "f4267230e9de3382"
     examples:

@@ -21,14 +21,14 @@ exporters:
     endpoint: https://logs.example.test
     headers:
       Authorization: Bearer ${env:LOGS_TOKEN}
-  splunk_hec:
-    endpoint: https://hec.example.test:8088/services/collector
-    token: ${env:SPLUNK_TOKEN}
-    index: inference
+  otlp_grpc:
+    endpoint: archive.example.test:4317
+    headers:
+      api-key: ${env:ARCHIVE_KEY}
 
 service:
   pipelines:
     logs:
       receivers: [otlp]
       processors: [filter, redaction, batch]
-      exporters: [otlp_http, splunk_hec]
+      exporters: [otlp_http, otlp_grpc]

@@ -53,8 +53,8 @@ fn a_wrong_filter_fails() {
 
 #[test]
 fn a_second_backend_that_gets_nothing_fails() {
-    for (from, to) in [(":8088", ":8089"), ("[otlp_http, splunk_hec]", "[otlp_http]")] {
-        starts_with_cause(&broken(from, to), &["`hec.example.test:8088` gets nothing"]);
+    for (from, to) in [(":4317", ":4137"), ("[otlp_http, otlp_grpc]", "[otlp_http]")] {
+        starts_with_cause(&broken(from, to), &["`archive.example.test:4317` gets nothing"]);
     }
 }
 
@@ -62,10 +62,10 @@ fn a_second_backend_that_gets_nothing_fails() {
 fn a_second_backend_that_refuses_everything_fails() {
     let folder = example(&[]);
     let scenario = "config: otel.yaml\nworkload: { send: { file: samples.jsonl } }
-steps: [fault: { endpoint: 'hec.example.test:8088', status: 404 }]\nexpect: [delivered: {}]";
+steps: [fault: { endpoint: 'archive.example.test:4317', status: 404 }]\nexpect: [delivered: {}]";
     folder.write("dead.yaml", scenario);
     let run = folder.byoo(&["run", "dead.yaml", "--write-expected", "new.yaml"]).exits(1);
-    starts_with_cause(&run, &["`hec.example.test:8088` refused items for good: 404"]);
+    starts_with_cause(&run, &["`archive.example.test:4317` refused items for good: 404"]);
     run.says(&["samples.jsonl:1: INFO model loaded", "Did not write"]);
     assert!(!folder.path().join("new.yaml").exists());
 }

@@ -2,9 +2,11 @@
 //! runs these where loopback is the only network.
 #![cfg(test)]
 
+mod applications;
 mod backend;
 mod capacity;
 mod catalogue;
+mod configs;
 mod curl;
 mod exporters;
 mod gate;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use byoo_config::{Backend, Route};
 use byoo_ledger::comparison::{Affected, Cause, ChangeKind, StreamEffects, excerpts};
 use byoo_record::{Finding, Outcome};
 use byoo_scenario::{Expected, ExpectedChange, ExpectedExample, Plan};
@@ -16,6 +17,11 @@ pub fn approval(plan: &Plan, history: &History) -> Expected {
     let reference = history.reference.as_ref().and_then(|reference| reference.as_ref().ok());
     let mut changes = BTreeMap::<_, ExpectedChange>::new();
     for (stream, run) in reference.iter().flat_map(|reference| &reference.effects) {
+        // That an endpoint stores nothing is never approved.
+        if run.is_empty() {
+            continue;
+        }
+        let route = plan.case.scenario.route(&stream.0, stream.1);
         for (cause, affected, parts) in summarised(run) {
             let digest = format!("{:016x}", affected.digest());
             let examples = affected.examples().map(|(id, example)| {
@@ -41,13 +47,14 @@ pub fn approval(plan: &Plan, history: &History) -> Expected {
                 .into_iter()
                 .flat_map(behind)
                 .map(String::from)
+                .chain(route.into_iter().flat_map(|route| evident_makers(route, &cause)))
                 .chain(change.by.drain(..))
                 .collect();
             change.by.extend(all);
         }
     }
     let backends = plan.case.scenario.telemetry.iter().filter_map(|entry| entry.backend.as_ref());
-    let facts = |backend: &byoo_config::Backend| {
+    let facts = |backend: &Backend| {
         backend.facts().iter().map(|fact| history.secrets.redact(fact)).collect()
     };
     Expected {
@@ -55,6 +62,17 @@ pub fn approval(plan: &Plan, history: &History) -> Expected {
         endpoints: backends.map(|backend| (backend.name.clone(), facts(backend))).collect(),
         changes: changes.into_values().collect(),
         ..plan.case.blank_approval(plan.options.seed)
+    }
+}
+
+/// The components that must have made a change, whatever the processors did.
+fn evident_makers(route: &Route, cause: &Cause) -> BTreeSet<String> {
+    if cause.kind == ChangeKind::Derived {
+        route.flow.connectors.clone()
+    } else if route.flow.may_change() {
+        BTreeSet::new()
+    } else {
+        route.exporters.clone()
     }
 }
 

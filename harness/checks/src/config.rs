@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use byoo_config::Backend;
 use byoo_contract::Signal;
-use byoo_ledger::comparison::Reference;
 use byoo_record::{Finding, Outcome};
 use byoo_scenario::{Approved, OwnConfig, Plan};
 
 use crate::approval::{approval, differences, unapproved};
 use crate::history::{History, ProgramFailure};
+use crate::reference::Reference;
 
 /// What is wrong with the config, and with what it does to telemetry.
 pub fn judge(plan: &Plan, history: &History) -> Vec<Finding> {
@@ -101,9 +101,7 @@ fn on_reading(plan: &Plan, own: &OwnConfig) -> Vec<Finding> {
 
 /// Whether something that the config has could be why an endpoint gets nothing of a signal.
 pub fn may_be_empty(plan: &Plan, reference: &Reference, stream: &(String, Signal)) -> bool {
-    let entries = plan.case.scenario.telemetry.iter().enumerate();
-    let mut named = entries.filter(|(position, entry)| entry.name_at(*position) == stream.0);
-    let route = named.find_map(|(_, entry)| entry.backend.as_ref()?.routes.get(&stream.1));
+    let route = plan.case.scenario.route(&stream.0, stream.1);
     route.is_some_and(|route| !route.flow.connectors.is_empty())
         || reference.is_emptied_by_processor(stream)
 }
@@ -173,7 +171,10 @@ pub fn not_checked(plan: &Plan, history: &History) -> BTreeSet<String> {
         }));
     }
     let conditions = [
-        (plan.needs.measurement, "whether the changes that the config makes are approved"),
+        (
+            plan.needs.measurement && !own.is_held_to_approval(),
+            "whether the changes that the config makes are approved",
+        ),
         (
             workload.command.is_some(),
             "the values in approved changes, as a program sends other items each time",

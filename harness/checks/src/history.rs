@@ -8,7 +8,7 @@ use std::time::Duration;
 use byoo_compat::policy::SourceInventory;
 use byoo_contract::platform_metrics::Source;
 use byoo_input::Span;
-use byoo_ledger::comparison::{Effects, ItemLog, Reference};
+use byoo_ledger::comparison::{Effects, ItemLog};
 use byoo_ledger::platform::SourceReport;
 use byoo_ledger::{Destination, LedgerSummary, StoredRecords};
 use byoo_mocks::vendors::Exchange;
@@ -17,6 +17,7 @@ use byoo_scenario::Call;
 use byoo_scenario::step::Scrape;
 use byoo_subject::{PodError, PodHistory, RenderError, Secrets, TimeScale, WrittenFile};
 
+use crate::reference::Reference;
 use crate::tallies::Tallies;
 
 /// All that was observed in one case.

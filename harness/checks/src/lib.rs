@@ -19,6 +19,7 @@ mod platform;
 mod pod;
 mod ports;
 mod preserved;
+mod reference;
 mod requests;
 mod scrape;
 mod steps;
@@ -31,6 +32,7 @@ pub use self::history::{
 };
 pub use self::judge::judge;
 pub use self::leaks::leaks;
+pub use self::reference::Reference;
 pub use self::tallies::Tallies;
 
 /// The conditions that a case can wait for before it is judged.

@@ -80,6 +80,8 @@ impl Line {
 pub fn complaints(log: &str) -> Vec<Complaint> {
     let (mut all, mut positions) = (Vec::<Complaint>::new(), HashMap::<_, usize>::new());
     let mut is_starting = log.contains(READY);
+    // The `debug` exporter prints whole items, over many lines.
+    let mut is_in_dump = false;
     let mut lines = log.lines().peekable();
     let is_frame = |line: &&str| line.starts_with('\t') && line.contains(".go:");
     while let Some(text) = lines.next() {
@@ -89,7 +91,15 @@ pub fn complaints(log: &str) -> Vec<Complaint> {
         }
         is_starting &= !text.contains(READY);
         let complaint = match Line::parse(text) {
-            Some(line) => line.complaint().filter(|complaint| complaint.is_error || !is_starting),
+            Some(line) => {
+                is_in_dump = line.level == "info" && line.message.starts_with("Resource");
+                line.complaint().filter(|complaint| complaint.is_error || !is_starting)
+            }
+            None if is_in_dump
+                && !["panic", "fatal", "Error"].iter().any(|word| text.starts_with(word)) =>
+            {
+                None
+            }
             None => Some(unstructured(text)),
         };
         let Some(complaint) = complaint else { continue };

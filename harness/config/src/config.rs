@@ -18,6 +18,7 @@ use crate::tree::{entries, type_of};
 use crate::{waits, wrapper};
 
 /// Past this many pipelines, following them would take longer than any case.
+/// Limit: pipelines in a user's config. Past it: exit code 2.
 const MOST_PIPELINES: usize = 200;
 
 /// Where the values behind a config's references come from.

@@ -50,6 +50,9 @@ impl Exporter<'_> {
             self.url(format, signal).ok_or("its endpoint is not a host that a mock can take")?;
         let (host, port) =
             (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(443));
+        if host == "[::1]" || host.starts_with("127.") && host != "127.0.0.1" {
+            return Err("within the pod, mocks listen only on 127.0.0.1".into());
+        }
         let tls = self.setting("tls");
         let route = Route {
             exporters: [self.id.into()].into(),
@@ -94,6 +97,8 @@ impl Exporter<'_> {
             Err("no mock speaks remote write 2.0".into())
         } else if text(self.setting("proxy_url")).is_some() {
             Err("it has a proxy of its own".into())
+        } else if flag(self.setting("log_data_enabled")) == Some(false) {
+            Err("it is set to send only profiles".into())
         } else if flag(self.setting("export_raw")) == Some(true) {
             Err("raw events cannot be told apart".into())
         } else if format == Format::Datadog && has_own_hosts.contains(&true) {

@@ -149,7 +149,8 @@ impl StandIns {
         } else if key == "limit_mib" {
             Some("512".into())
         } else {
-            let is_text = path.iter().rev().take(2).any(|key| FREE_TEXT.contains(&&**key));
+            let is_text =
+                is_header(path) || path.iter().rev().take(2).any(|key| FREE_TEXT.contains(&&**key));
             (is_text || !found.is_whole_value() || key == "directory").then(|| word.to_owned())
         };
         // Where the collector listens is the pod's business, and no guess.
@@ -192,13 +193,17 @@ impl StandIns {
 
 /// Puts the content of the files that `value` refers to in its place, but for credentials.
 fn include(path: &[String], value: &mut Value, folder: &Path) -> Result<(), Diagnostics> {
-    let Some(text) = value.as_str().filter(|_| !is_credential(path)) else { return Ok(()) };
+    let Some(text) = value.as_str().filter(|_| !is_credential(path) && !is_header(path)) else {
+        return Ok(());
+    };
     let mut whole = None;
     let included = replace(text, |found| {
         let Reference::File(file) = found.reference else { return None };
         let is_pem = path.last().is_some_and(|key| key.ends_with("_pem"));
-        let file = Some(folder.join(file)).filter(|_| !is_pem && !names_a_credential(file))?;
-        let source = Source::read(&file, Source::YAML_LIMIT).ok()?;
+        // The Collector looks in its working folder, which is mostly the config's.
+        let places = [folder.join(file), file.into()];
+        let mut places = places.iter().filter(|_| !is_pem && !names_a_credential(file));
+        let source = places.find_map(|place| Source::read(place, Source::YAML_LIMIT).ok())?;
         whole = found.is_whole_value().then(|| source.clone());
         Some(source.text().into())
     });
@@ -221,6 +226,7 @@ fn name_files_for_inline_pem(tree: &mut Value) {
 fn file_setting(path: &[String], file: &str) -> Option<StandIn> {
     match path.last().filter(|_| !file.is_empty())?.as_str() {
         "ca_file" | "client_ca_file" => Some(StandIn::Authority),
+        "file" if path.iter().any(|key| key == "htpasswd") => Some(StandIn::Text(String::new())),
         "cert_file" => Some(StandIn::Certificate),
         "key_file" => Some(StandIn::Key),
         "filename" if path.get(1).is_some_and(|id| type_of(id) == "bearertokenauth") => {
@@ -239,6 +245,10 @@ fn is_credential(path: &[String]) -> bool {
         && (names_a_credential(key) || key == "username")
         && !is_address(key)
         && key != "authenticator"
+}
+
+fn is_header(path: &[String]) -> bool {
+    path.iter().any(|key| key == "headers")
 }
 
 fn is_address(key: &str) -> bool {

@@ -19,7 +19,6 @@ mod summary;
 mod tests;
 mod tracker;
 pub mod translation;
-mod unmarked;
 
 pub use self::changes::Changes;
 pub use self::container_logs::ContainerLogs;
@@ -28,6 +27,5 @@ pub use self::latency::LatencyRecorder;
 pub use self::ledger::{Ledger, StoredRecords};
 pub use self::progress::Progress;
 pub use self::signal::{FirstLoss, SignalLedger};
-pub use self::summary::{Group, ItemOutcome, LedgerSummary, clip, ranges};
+pub use self::summary::{Group, ItemOutcome, LedgerSummary, clip, name_samples, ranges};
 pub use self::tracker::{Destination, SeriesTracker};
-pub use self::unmarked::Unmarked;

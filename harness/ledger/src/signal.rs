@@ -334,7 +334,9 @@ impl SignalLedger {
 
     /// A resource travels in its items' requests, so it is required only if all of those arrived.
     fn check_resources(&self, state: &mut ItemStates) {
-        if !state.outstanding.is_empty() || !state.indeterminate.all.is_empty() {
+        // What a processor drops takes no other item's resource with it.
+        let may_drop = self.routed.as_ref().is_some_and(|routed| routed.route.flow.may_drop());
+        if !state.outstanding.is_empty() && !may_drop || !state.indeterminate.all.is_empty() {
             return;
         }
         let step = state.arrived.len().div_ceil(RESOURCE_SAMPLES).max(1) as usize;

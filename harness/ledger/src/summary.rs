@@ -42,6 +42,35 @@ pub struct LedgerSummary {
 }
 
 impl LedgerSummary {
+    /// Takes `ids` out of the groups with `outcome` at one endpoint, and says how many there were.
+    pub fn excuse(
+        &mut self,
+        (endpoint, signal): &(String, Signal),
+        outcome: ItemOutcome,
+        ids: &RoaringBitmap,
+    ) -> u64 {
+        let mut excused = 0;
+        self.groups.retain_mut(|group| {
+            if (group.endpoint.as_ref(), group.signal, group.outcome)
+                == (Some(endpoint), *signal, outcome)
+            {
+                let count = group.ids.intersection_len(ids);
+                if count > 0 {
+                    group.example = None;
+                }
+                group.ids -= ids;
+                group.count -= count;
+                excused += count;
+            }
+            group.count > 0
+        });
+        for counts in [&mut self.counts, self.by_signal.entry(*signal).or_default()] {
+            let count = outcome.count_mut(counts);
+            *count = count.saturating_sub(excused);
+        }
+        excused
+    }
+
     /// Adds a group and counts it, unless it is empty.
     pub fn add(&mut self, group: Group) {
         *group.outcome.count_mut(&mut self.counts) += group.count;
@@ -93,7 +122,8 @@ impl Group {
     }
 
     /// The group with these items, which were last seen at `last_hop`.
-    pub(crate) fn holding(self, ids: RoaringBitmap, last_hop: &str) -> Self {
+    #[must_use]
+    pub fn holding(self, ids: RoaringBitmap, last_hop: &str) -> Self {
         Self { count: ids.len(), ids, last_hop: last_hop.into(), ..self }
     }
 
@@ -162,7 +192,7 @@ pub(crate) fn content(item: Item) -> String {
     match item.body {
         Body::Log(log) => {
             let body = value::to_text(value::of(log.body.as_ref()));
-            format!("{} {body}", log.severity_text).trim().into()
+            format!("{} {body}", log.severity_text).split_whitespace().collect::<Vec<_>>().join(" ")
         }
         Body::Span(span) => span.name,
         Body::Point(point) => point.metric.name.clone(),
@@ -170,7 +200,7 @@ pub(crate) fn content(item: Item) -> String {
 }
 
 /// The line and content of the first of `ids` that are a user's own items, if any are.
-pub(crate) fn name_samples(traffic: &dyn Traffic, ids: &RoaringBitmap) -> Option<String> {
+pub fn name_samples(traffic: &dyn Traffic, ids: &RoaringBitmap) -> Option<String> {
     const NAMED: usize = 3;
     let name =
         |id| Some(format!("{}: {}", traffic.source_line(id)?, clip(&content(traffic.item(id)))));

@@ -7,12 +7,14 @@ use byoo_config::{Backend, CollectorConfig, Format, Route, StandIn};
 use byoo_contract::launch::Environment;
 use byoo_contract::{Protocol, SecretValue, Signal};
 use byoo_input::Source;
-use byoo_ledger::{SignalLedger, Unmarked};
+use byoo_ledger::SignalLedger;
 use byoo_mocks::pki::{Authority, Identity, PkiError};
 use byoo_mocks::vendors::{Configured, Record, Refusal, Sink, VendorOptions};
 use byoo_scenario::{Plan, Telemetry};
 use byoo_subject::{Pod, PodSpec, Secrets};
 use http::request::Parts;
+
+use crate::unmarked::Unmarked;
 
 /// What stands in for the user's client certificates, at the mocks and in the pod.
 pub struct ClientIdentity(Option<Identity>);

@@ -10,7 +10,7 @@ use byoo_contract::Signal;
 use byoo_ledger::{Changes, ExposedTracker, SignalLedger};
 use byoo_mocks::workloads::{EXPOSED_HOST, EXPOSED_PORT, Exposed, Sender};
 use byoo_scenario::{Exposes, Plan};
-use byoo_subject::{Pod, PodError, PodSpec, TimeScale};
+use byoo_subject::{Pod, PodError, PodSpec, TimeScale, namespaces};
 
 use crate::backend::{self, ClientIdentity};
 use crate::endpoint::Endpoint;
@@ -76,6 +76,11 @@ pub async fn deploy(
     };
     spec.sidecar_env.extend(scenario.env.clone());
     let own = case.own.as_ref().map(|own| &*own.collector);
+    let local = own.iter().flat_map(|config| &config.backends).find(|backend| backend.is_local());
+    if let Some(backend) = local.filter(|_| !namespaces::are_in_use()) {
+        // No client reaches this machine through a proxy.
+        return Err(PodError::NotIsolated(format!("the exporter to {}", backend.name)).into());
+    }
     own.inspect(|config| backend::fit_spec(&mut spec, config));
     let pod = testbed.pod.insert(Pod::prepare(spec, &testbed.gateway).await?);
     if plan.needs.recording {

@@ -31,6 +31,7 @@ mod testbed;
 mod timeline;
 mod tracing_backend;
 mod traffic;
+mod unmarked;
 mod usage;
 mod wait;
 mod workload;

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use byoo_checks::{History, may_be_empty};
+use byoo_checks::{History, Reference, may_be_empty};
 use byoo_config::CollectorConfig;
-use byoo_contract::Protocol;
-use byoo_ledger::comparison::{Effects, ItemLog, Reference};
-use byoo_scenario::{Amounts, Case, Plan, RunOptions, Step};
+use byoo_contract::{Protocol, Signal};
+use byoo_input::{Located, Span};
+use byoo_ledger::comparison::{Effects, ItemLog};
+use byoo_scenario::{Case, Plan, RunOptions, Sending, Step};
 use futures::StreamExt;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
@@ -43,9 +44,15 @@ impl References {
 fn healthy(case: &Case) -> Case {
     let mut case = case.clone();
     let scenario = &mut case.scenario;
-    scenario
-        .steps
-        .retain(|step| matches!(step.value, Step::Send(more) if more != Amounts::default()));
+    let send = &scenario.workload.send;
+    if send.soak().is_none() && send.counts().next().is_some() {
+        let total =
+            |signal| Some(Located { value: scenario.generated(signal), span: Span::default() });
+        let [logs, points, spans] = [Signal::Logs, Signal::Metrics, Signal::Traces].map(total);
+        scenario.workload.send = Sending { logs, points, spans, items: None, ..send.clone() };
+        scenario.steps.clear();
+    }
+    scenario.steps.retain(|step| matches!(step.value, Step::Send(_)));
     (scenario.name, scenario.expect, scenario.cluster) = Default::default();
     let workload = &mut scenario.workload;
     // A soak's rate decides which items it sends.

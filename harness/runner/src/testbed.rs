@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use byoo_input::Span;
-use byoo_ledger::{Ledger, Unmarked};
+use byoo_ledger::Ledger;
 use byoo_mocks::federation::Federation;
 use byoo_mocks::gateway::Gateway;
 use byoo_mocks::pki::Authority;
@@ -24,6 +24,7 @@ use crate::pace::Pace;
 use crate::platform::{self, Platform};
 use crate::sampler::Sampler;
 use crate::tracing_backend::TracingBackend;
+use crate::unmarked::Unmarked;
 use crate::workload::Workload;
 
 /// The system and its surroundings. Dropping it ends all of it, the pod first.

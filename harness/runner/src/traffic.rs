@@ -37,10 +37,7 @@ pub fn of_case(plan: &Plan) -> Result<Vec<SignalTraffic>, CaseError> {
     if sending.counts().next().is_some() {
         let of_signal = |signal| {
             let initial = sending.amounts().of(signal);
-            let count = case.scenario.steps.iter().fold(initial, |count, step| match &step.value {
-                Step::Send(more) => count.saturating_add(more.of(signal)),
-                _ => count,
-            });
+            let count = case.scenario.generated(signal);
             let kinds =
                 if count == 0 { byoo_mocks::workloads::Kinds::Typical } else { sending.kinds() };
             let body_bytes = sending.body_size.as_ref().map(|size| size.0 as usize);

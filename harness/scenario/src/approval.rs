@@ -12,7 +12,6 @@ use byoo_wire::otlp::encode_items;
 use crate::case::{Case, REFERENCE_LIMIT};
 use crate::expected::Expected;
 use crate::own_config::Approved;
-use crate::step::Step;
 
 /// This many items of a signal have every kind in them.
 const CHECKED_ITEMS: u32 = 200;
@@ -33,18 +32,12 @@ impl Case {
     /// An approval of nothing yet, for the items that the case sends with this seed.
     pub fn blank_approval(&self, seed: u64) -> Expected {
         let sending = &self.scenario.workload.send;
-        let more = self.scenario.steps.iter().filter_map(|step| match &step.value {
-            Step::Send(more) => Some(*more),
-            _ => None,
-        });
         let mut described = vec![format!(
             "{:?}",
             (sending.requests_served(), sending.sessions.as_deref(), sending.body_size.as_deref())
         )];
         for &signal in Signal::ALL {
-            let count = more.clone().fold(sending.amounts().of(signal), |count, more| {
-                count.saturating_add(more.of(signal))
-            });
+            let count = self.scenario.generated(signal);
             let Ok(traffic) = Generated::new(signal, count, &sending.kinds(), seed, ANY_TIME)
             else {
                 continue;

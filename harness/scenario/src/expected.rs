@@ -38,7 +38,7 @@ pub struct Expected {
 pub struct ExpectedChange {
     /// Its signal, field and kind, such as `logs: body changed`.
     pub change: String,
-    /// The processors that make it, as far as leaving out one at a time shows.
+    /// The components that make it, as far as leaving out one processor at a time shows.
     #[serde(default)]
     pub by: Vec<String>,
     /// The endpoints at which it is the same.

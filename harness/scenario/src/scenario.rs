@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use byoo_agent::values::Values;
-use byoo_config::Backend;
+use byoo_config::{Backend, Route};
 use byoo_contract::{Period, Provider, SecretValue, Signal};
 use byoo_input::{Located, Span};
 use byoo_ledger::Changes;
@@ -147,6 +147,22 @@ impl Scenario {
     /// Whether an endpoint is attached for `signal`.
     pub(crate) fn attaches(&self, signal: Signal) -> bool {
         self.telemetry.iter().any(|entry| entry.signals().contains(&signal))
+    }
+
+    /// The way that `signal` takes through the scenario's own config to the endpoint `name`.
+    pub fn route(&self, name: &str, signal: Signal) -> Option<&Route> {
+        let mut entries = self.telemetry.iter().enumerate();
+        let (_, entry) = entries.find(|(position, entry)| entry.name_at(*position) == name)?;
+        entry.backend.as_ref()?.routes.get(&signal)
+    }
+
+    /// How many items of `signal` the workload generates, by itself and in `send` steps.
+    pub fn generated(&self, signal: Signal) -> u32 {
+        let later = self.steps.iter().filter_map(|step| match &step.value {
+            Step::Send(more) => Some(more.of(signal)),
+            _ => None,
+        });
+        later.fold(self.workload.send.amounts().of(signal), u32::saturating_add)
     }
 
     /// Whether a signal goes to more than one endpoint.

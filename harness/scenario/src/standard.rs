@@ -1,14 +1,13 @@
 //! The cases that test a config with no scenario.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use byoo_config::Backend;
 use byoo_contract::{Protocol, Signal};
-use byoo_input::{Diagnostics, Source};
+use byoo_input::{Diagnostics, Located, Source};
 use byoo_mocks::vendors::{Effect, Fault};
 use byoo_mocks::workloads::kind_names;
 
@@ -17,14 +16,11 @@ use crate::check::{Check, Delivered, Shutdown};
 use crate::own_config::{OwnConfig, Standard, unplaced};
 use crate::recording::recording;
 use crate::scenario::Scenario;
-use crate::step::{PodAction, Step};
+use crate::step::{Phase, PodAction, Step, Wait};
 use crate::workload::{Amounts, Sending};
 
 const SHORT_OUTAGE: Duration = Duration::from_secs(1);
 const UNAVAILABLE: Effect = Effect::Status { status: 503, retry_after: None };
-/// While one endpoint is down, items come in several requests. The later ones show whether the
-/// first are in their way.
-const PACED_BATCH: u32 = 48;
 /// What a benchmark sends of each signal, unless it is told otherwise.
 const MEASURED_ITEMS: u32 = 100_000;
 
@@ -98,11 +94,27 @@ impl ConfigTest {
             config.backends.iter().filter(|backend| shares_items(backend, &config.backends))
         {
             let title = "the other endpoints get everything while this one is down";
-            let mut case =
-                variant(&format!("one-down/{}", backend.name), title, vec![fault(backend, None)]);
-            let send = &mut case.scenario.workload.send;
-            (send.batch, send.rate) =
-                (NonZeroU32::new(PACED_BATCH), NonZeroU32::new(2 * PACED_BATCH));
+            // The second half of the items shows whether the first is in its way.
+            let mut send = healthy.scenario.workload.send.clone();
+            let halve = |count: &mut Option<Located<u32>>| {
+                let count = count.as_mut()?;
+                let later = count.value / 2;
+                count.value -= later;
+                Some(later)
+            };
+            let later = Amounts {
+                logs: halve(&mut send.logs),
+                spans: halve(&mut send.spans),
+                points: halve(&mut send.points),
+                items: None,
+            };
+            let steps = vec![
+                fault(backend, None),
+                Step::Wait(Wait::Fault(Phase::Fired)),
+                Step::Send(later),
+            ];
+            let mut case = variant(&format!("one-down/{}", backend.name), title, steps);
+            case.scenario.workload.send = send;
             part_of(&mut case, |part| part.down = Some(backend.name.clone()));
             cases.push(case);
         }

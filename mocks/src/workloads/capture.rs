@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 /// The Collector's limits over HTTP and over gRPC.
 const LARGEST_REQUEST: [usize; 2] = [20 << 20, 4 << 20];
-/// The most that a recording may hold.
+/// Limit: bytes of a program's telemetry, as OTLP/JSON. Past it: inconclusive.
 const LARGEST_RECORDING: usize = 64 << 20;
 
 /// What an application has sent.

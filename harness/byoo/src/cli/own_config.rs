@@ -136,6 +136,7 @@ impl Approval {
     }
 }
 
-fn is_held(case: &Case) -> bool {
+/// Whether `case` holds its config to an approval.
+pub fn is_held(case: &Case) -> bool {
     case.own.as_ref().is_some_and(byoo_scenario::OwnConfig::is_held_to_approval)
 }

@@ -13,7 +13,7 @@ use byoo_scenario::{Case, Known};
 use super::exit::Failure;
 use super::list::Selection;
 use super::output::{progress, writable, write_file};
-use super::own_config::{Approval, ConfigInputs};
+use super::own_config::{self, Approval, ConfigInputs};
 use super::report::Reports;
 use super::runner_args::RunnerArgs;
 use super::runtime::runtime;
@@ -99,6 +99,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(path) = &args.write_known {
         let text = to_update.as_ref().unwrap_or(known).updated(&record.cases);
         write_file(path, text.map_err(Failure::could_not_run)?)?;
+    }
+    if args.config.is_some() && !cases.iter().any(own_config::is_held) {
+        record
+            .not_checked
+            .insert("what the config does to telemetry, which config/delivery checks".into());
     }
     let note = args.approval.write(approved.as_ref())?;
     let code = args.reports.emit(Record::Run(record))?;

@@ -10,7 +10,7 @@ use roaring::RoaringBitmap as Ids;
 
 use super::diff::{Cause, ChangeKind, checksum};
 
-/// How many of a user's own samples are kept as examples of one change.
+/// Limit: samples that an approval shows for one change. Past it: only the checksum covers them.
 const MOST_SAMPLES: usize = 20;
 
 /// The effects on each signal at each endpoint, by the endpoint's name.
@@ -39,7 +39,7 @@ pub struct StreamEffects {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Affected {
     /// Each id, with a checksum of each value that was stored for it.
-    pub(super) values: BTreeSet<(u32, u64)>,
+    values: BTreeSet<(u32, u64)>,
     /// The first generated item.
     first: Option<(u32, Example)>,
     /// The first of the user's samples.
@@ -57,7 +57,7 @@ pub struct Example {
 
 impl Affected {
     /// The result is the same in whichever order, and however often, the items are added.
-    pub(crate) fn add(&mut self, id: u32, is_sample: bool, example: Example) {
+    pub fn add(&mut self, id: u32, is_sample: bool, example: Example) {
         self.values.insert((id, checksum(example.after.as_deref().unwrap_or_default())));
         if is_sample {
             let kept = self.samples.entry(id).or_insert_with(|| example.clone());
@@ -106,7 +106,7 @@ impl Affected {
     }
 
     /// The example for `id`, if one was kept.
-    pub(super) fn example(&self, id: u32) -> Option<&Example> {
+    pub fn example(&self, id: u32) -> Option<&Example> {
         let first = self.first.as_ref().filter(|(first, _)| *first == id);
         self.samples.get(&id).or(first.map(|(_, example)| example))
     }
@@ -118,12 +118,17 @@ impl Affected {
     }
 
     /// The ids that only one of the two has, or has with other values.
-    pub(super) fn unlike(&self, other: &Self) -> Ids {
-        self.values.symmetric_difference(&other.values).map(|(id, _)| *id).collect()
+    pub fn unlike(&self, other: &Self) -> Ids {
+        self.ids_beyond(other) | other.ids_beyond(self)
+    }
+
+    /// The ids for which this has a value that `other` lacks.
+    pub fn ids_beyond(&self, other: &Self) -> Ids {
+        self.values.difference(&other.values).map(|(id, _)| *id).collect()
     }
 
     /// Forgets the values of the ids that `varies` picks, but not that they differ.
-    pub(super) fn mask(&mut self, varies: impl Fn(u32) -> bool) {
+    pub fn mask(&mut self, varies: impl Fn(u32) -> bool) {
         let masked = |&(id, value): &(u32, u64)| (id, if varies(id) { 0 } else { value });
         self.values = self.values.iter().map(masked).collect();
         let first = self.first.iter_mut().map(|(id, example)| (&*id, example));
@@ -141,7 +146,7 @@ impl StreamEffects {
     }
 
     /// The kind of the item `id` of `cause`.
-    pub(super) fn kind(&self, cause: &Cause, id: u32) -> String {
+    pub fn kind(&self, cause: &Cause, id: u32) -> String {
         let traffic = self.traffic.as_ref().filter(|_| cause.kind != ChangeKind::Derived);
         traffic.map_or("derived".into(), |traffic| traffic.kind(id).into())
     }
@@ -156,7 +161,8 @@ impl StreamEffects {
         }
     }
 
-    pub(super) fn ids_of(&self, cause: &Cause) -> Ids {
+    /// The ids that `cause` affects.
+    pub fn ids_of(&self, cause: &Cause) -> Ids {
         self.causes.get(cause).map(Affected::ids).unwrap_or_default()
     }
 }

@@ -17,7 +17,7 @@ use crate::comparison::{Affected, Cause, ChangeKind, Example, StreamEffects, fie
 use crate::summary::content;
 use crate::translation::Difference;
 
-/// Past this many items, those that have lost their marker are not looked for.
+/// Limit: items of a signal that are recognised without their marker. Past it: they count as missing.
 const MOST_INDEXED: u32 = 2_000_000;
 const MILLISECOND: u64 = 1_000_000;
 
@@ -136,7 +136,7 @@ impl SignalLedger {
         let Routed { route, changes, .. } = self.routed.as_ref()?;
         let (state, mut causes) = (self.state.lock(), changes.lock().clone());
         let explains_changes = self.changing_route().is_some();
-        let partial: Ids = state.incomplete.keys().collect();
+        let partial = state.incomplete.keys().collect::<Ids>() - &state.rejected.all;
         let unseen = &state.outstanding - &state.rejected.all - &state.deferred.all;
         let may_drop = explains_changes && route.flow.may_drop();
         // A vendor's format may have no room for an odd kind of item, but has for an everyday one.
@@ -157,7 +157,7 @@ impl SignalLedger {
             (
                 ChangeKind::Missing,
                 Some("some records"),
-                if explains_changes { &unseen & &partial } else { Ids::new() },
+                if explains_changes { &state.outstanding & &partial } else { Ids::new() },
             ),
             (
                 ChangeKind::Extra,
@@ -171,7 +171,14 @@ impl SignalLedger {
                 let is_sample = self.traffic.source_line(id).is_some();
                 let before =
                     affected.wants_example(is_sample).then(|| content(self.traffic.item(id)));
-                affected.add(id, is_sample, Example { before, after: None });
+                let after = state.incomplete.get(&id).filter(|_| field.is_some()).map(|parts| {
+                    format!(
+                        "{} of {} records",
+                        parts.iter().filter(|has_arrived| **has_arrived).count(),
+                        parts.len()
+                    )
+                });
+                affected.add(id, is_sample, Example { before, after });
             }
         }
         Some(StreamEffects {

@@ -4,11 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use byoo_contract::Signal;
+use byoo_ledger::comparison::{Affected, Cause, ChangeKind, Effects, StreamEffects};
+use byoo_ledger::{Group, ItemOutcome, LedgerSummary, clip, name_samples};
 use roaring::RoaringBitmap as Ids;
-
-use super::diff::{Cause, ChangeKind};
-use super::effects::{Affected, Effects, StreamEffects};
-use crate::summary::{Group, ItemOutcome, LedgerSummary, clip, name_samples};
 
 type Stream = (String, Signal);
 
@@ -35,7 +33,7 @@ impl Reference {
                 let [a, b] = [one, other].map(|run| run.causes.get(cause).unwrap_or(&none));
                 if a.ids() != b.ids() {
                     reference.unsteady.entry(stream.clone()).or_insert_with(|| cause.clone());
-                } else if a.values != b.values {
+                } else if !a.unlike(b).is_empty() {
                     let kinds = a.unlike(b).into_iter().map(|id| one.kind(cause, id));
                     reference.masks.entry(cause.clone()).or_default().extend(kinds);
                 }
@@ -65,10 +63,12 @@ impl Reference {
             return BTreeSet::new();
         };
         let is_undone = |run: &StreamEffects| {
-            let still =
-                |value| run.causes.get(cause).is_some_and(|same| same.values.contains(value));
-            let is_there = |id| cause.kind == ChangeKind::Derived || run.arrived.contains(id);
-            affected.values.iter().any(|value| is_there(value.0) && !still(value))
+            let ids = affected.ids_beyond(run.causes.get(cause).unwrap_or(&Affected::default()));
+            if cause.kind == ChangeKind::Derived {
+                !ids.is_empty()
+            } else {
+                !ids.is_disjoint(&run.arrived)
+            }
         };
         let undoing = self.without.iter().filter(|(_, run)| run.get(stream).is_some_and(is_undone));
         undoing.map(|(id, _)| id.as_str()).collect()
@@ -114,7 +114,9 @@ impl Reference {
             };
             let dropped =
                 summary.excuse(stream, ItemOutcome::Lost, &meant(ChangeKind::Missing, None));
-            let partial = meant(ChangeKind::Missing, Some("some records")) & &run.arrived;
+            let partial = partial_as_meant(if is_unsteady { run } else { healthy }, run, stream.1);
+            // Such an item stays deferred, since its other records never come.
+            summary.excuse(stream, ItemOutcome::Lost, &partial);
             summary.excuse(stream, ItemOutcome::Duplicated, &meant(ChangeKind::Extra, None));
             summary.excuse(stream, ItemOutcome::Altered, &(&run.altered | &partial));
             // The format has no room for such an item as it was sent, yet it was stored.
@@ -164,6 +166,13 @@ impl Reference {
     }
 }
 
+/// The items of which both runs stored only some records, and as many.
+fn partial_as_meant(healthy: &StreamEffects, run: &StreamEffects, signal: Signal) -> Ids {
+    let cause = Cause { signal, kind: ChangeKind::Missing, field: Some("some records".into()) };
+    let both = healthy.causes.get(&cause).zip(run.causes.get(&cause));
+    both.map(|(meant, found)| found.ids() - meant.unlike(found)).unwrap_or_default()
+}
+
 fn presence(signal: Signal) -> Cause {
     Cause { signal, kind: ChangeKind::Added, field: Some("presence".into()) }
 }
@@ -201,30 +210,4 @@ fn differences(stream: &Stream, healthy: &StreamEffects, run: &StreamEffects) ->
         });
     }
     groups
-}
-
-impl LedgerSummary {
-    /// Takes `ids` out of the groups with `outcome` at one endpoint, and says how many there were.
-    fn excuse(&mut self, (endpoint, signal): &Stream, outcome: ItemOutcome, ids: &Ids) -> u64 {
-        let mut excused = 0;
-        self.groups.retain_mut(|group| {
-            if (group.endpoint.as_ref(), group.signal, group.outcome)
-                == (Some(endpoint), *signal, outcome)
-            {
-                let count = group.ids.intersection_len(ids);
-                if count > 0 {
-                    group.example = None;
-                }
-                group.ids -= ids;
-                group.count -= count;
-                excused += count;
-            }
-            group.count > 0
-        });
-        for counts in [&mut self.counts, self.by_signal.entry(*signal).or_default()] {
-            let count = outcome.count_mut(counts);
-            *count = count.saturating_sub(excused);
-        }
-        excused
-    }
 }

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 
 use byoo_config::Flow;
 use byoo_contract::Signal;
+use byoo_ledger::comparison::{
+    Cause, ChangeKind, Effects, Example, StreamEffects, checksum, derived_fields,
+};
+use byoo_ledger::{Destination, LedgerSummary, SeriesTracker};
 use byoo_mocks::vendors::{NativeKind, Record};
 use byoo_wire::otlp::proto::AggregationTemporality::Delta;
 use byoo_wire::otlp::{Body, Point};
 use parking_lot::Mutex;
 
-use crate::comparison::{Cause, ChangeKind, Effects, Example, StreamEffects, checksum, fields};
-use crate::summary::LedgerSummary;
-use crate::tracker::{Destination, SeriesTracker};
-
-/// Past this many derived series, the rest are unexpected.
+/// Limit: series that a config derives in one case. Past it: the rest are unexpected.
 const MOST_SERIES: usize = 100_000;
 /// The parts of a path that hold a series' values and times, and do not say which series it is.
 const VALUES: [&str; 15] = [
@@ -121,7 +121,7 @@ impl SeriesTracker for Unmarked {
         if !flow.other_receivers.is_empty() && (!flow.has_derived() || is_received(record)) {
             return true;
         }
-        let mut fields = fields::of_derived(record);
+        let mut fields = derived_fields(record);
         fields.retain(|path, _| {
             let last = path.rsplit('.').next().unwrap_or(path);
             let is_value = last.ends_with(VALUES[0]) || VALUES.contains(&last);
