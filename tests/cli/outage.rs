@@ -8,10 +8,10 @@ use crate::support::own_config::{ANY_ADDRESS, BACKEND, config, folder_with};
 const QUICK_RETRIES: &str = "initial_interval: 100ms, max_interval: 200ms";
 const QUICK_VALUES: &str = "{ initialInterval: 100ms, maxInterval: 200ms }";
 
-/// The one case of a search at 20 requests a second, through an exporter with these settings.
+/// The one case of a search at 4 requests a second, through an exporter with these settings.
 fn measure(exporter: &str, flags: &[&str]) -> Value {
     let folder = folder_with(&config(ANY_ADDRESS, BACKEND, exporter, ""), BACKEND);
-    let command = ["bench", "s.yaml", "--rate", "20", "--format", "json"];
+    let command = ["bench", "s.yaml", "--rate", "4", "--format", "json"];
     folder.byoo(&[&command, flags].concat()).exits(0).json()["cases"][0].take()
 }
 
@@ -24,7 +24,7 @@ fn assert_near(seconds: &Value, expected: f64) {
 /// It gives the factor by which time was scaled.
 fn a_full_queue_refuses_first_and_giving_up_loses_later(flags: &[&str]) -> Value {
     let retries = format!("retry_on_failure: {{ {QUICK_RETRIES}, max_elapsed_time: 4s }}");
-    let mut case = measure(&format!("sending_queue: {{ queue_size: 20 }}, {retries}"), flags);
+    let mut case = measure(&format!("sending_queue: {{ queue_size: 4 }}, {retries}"), flags);
     let mut outage = case["outage"].take();
     assert_near(&outage["first_refusal_seconds"], 1.0);
     assert_near(&outage["first_loss_seconds"], 4.0);
@@ -57,7 +57,10 @@ fn an_outage_that_is_ridden_out_has_no_refusal_and_no_loss() {
 
 #[test]
 fn an_exporter_that_never_retries_loses_at_once() {
-    let outage = &measure("retry_on_failure: { enabled: false }", &["--outage", "max"])["outage"];
+    let outage = &measure(
+        "retry_on_failure: { enabled: false }",
+        &["--outage", "max", "--real-time"],
+    )["outage"];
     assert!(outage["first_loss_seconds"].as_f64().unwrap() < 5.0, "{outage}");
     assert_eq!(outage["limit"], "retry_on_failure.enabled");
 }
@@ -72,7 +75,7 @@ fn the_report_names_the_limit_of_a_rendered_config() {
         "s.yaml",
         format!("values: {{ stack: {{ global: {{ nvcaOperator: {values} }} }} }}\n{rest}"),
     );
-    let search = ["bench", "s.yaml", "--outage", "4s", "--rate", "20"];
+    let search = ["bench", "s.yaml", "--outage", "4s", "--rate", "4"];
     folder.byoo(&search).exits(0).says(&["First refusal", "sending_queue.queue_size"]);
 }
 
@@ -86,12 +89,13 @@ fn what_a_config_is_meant_to_drop_is_no_loss_and_what_it_gives_up_on_is() {
         folder.write("otel.yaml", config.replace("endpoint: https", &retries));
         let command = "bench --config otel.yaml --format json --real-time".split(' ');
         let run = folder.byoo(&command.chain(flags.split(' ')).collect::<Vec<_>>());
+        // Without a rate, a busy harness is the limit.
         assert!(run.code == 0 || run.stdout.contains("harness-limited"), "{}", run.stdout);
         run.json()["cases"][0].take()
     };
     std::thread::scope(|scope| {
         scope.spawn(|| assert!(measure("", "--items 300")["items"].as_u64() > Some(300)));
-        let case = measure(", max_elapsed_time: 2s", "--outage max --rate 100");
+        let case = measure(", max_elapsed_time: 2s", "--outage max --rate 8");
         assert_near(&case["outage"]["first_loss_seconds"], 2.0);
         assert_eq!(case["outage"]["limit"], "retry_on_failure.max_elapsed_time");
         assert!(case["ledger"]["dropped"].as_u64() > Some(0), "{case}");

@@ -4,7 +4,7 @@ use crate::support::{BYOO, Folder};
 
 fn soak(limit: &str) -> String {
     format!(
-        "workload: {{ send: {{ for: 4s, rate: 50 }} }}
+        "workload: {{ send: {{ for: 4s, rate: 10 }} }}
 telemetry: [{{ provider: OTEL_COLLECTOR, types: [LOGS, METRICS] }}]
 expect: [performance: {{ max_memory_growth: {limit} }}]"
     )
@@ -22,7 +22,7 @@ fn a_subject_that_leaks_fails_and_one_that_does_not_passes() {
     std::thread::scope(|scope| {
         scope.spawn(|| run(&leaky).exits(1).says(&["memory grows by", "the limit is 150.00"]));
         let case = &run("embedded").exits(0).json()["cases"][0];
-        assert_eq!(case["ledger"]["delivered"], 400);
+        assert_eq!(case["ledger"]["delivered"], 80);
         assert!(case["memory_growth_bytes_per_minute"]["high"].is_number(), "{case}");
     });
 }
@@ -40,8 +40,8 @@ fn a_soak_that_could_not_show_a_leak_is_refused() {
     let (folder, sound) = (Folder::new(), soak("1 MiB/min"));
     for (scenario, message) in [
         (sound.replace("for: 4s", "items: 9"), "`max_memory_growth` needs a soak"),
-        (sound.replace(", rate: 50", ""), "`for` needs a `rate`"),
-        (sound.replace("rate: 50", "rate: 50, logs: 9"), "`for` a time or a count"),
+        (sound.replace(", rate: 10", ""), "`for` needs a `rate`"),
+        (sound.replace("rate: 10", "rate: 10, logs: 9"), "`for` a time or a count"),
         (sound.replace("4s", "0s"), "sends nothing"),
         (sound.replace("4s", "9000h"), "more than the limit"),
         (sound.replace("/min", ""), "such as `1 MiB/min`"),

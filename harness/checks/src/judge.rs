@@ -66,8 +66,9 @@ pub fn judge(plan: &Plan, history: &History) -> CaseRecord {
 
 fn findings(plan: &Plan, history: &History, late: &[Group]) -> Vec<Finding> {
     let placed = |findings: Vec<Finding>, span: Span| {
-        // A case with no scenario has no file to point into.
-        let at = (!plan.case.tests_a_config()).then(|| plan.case.source.excerpt(span));
+        // A case with no scenario, or a step that a command added, has no file to point into.
+        let is_written = !plan.case.tests_a_config() && span != Span::default();
+        let at = is_written.then(|| plan.case.source.excerpt(span));
         findings.into_iter().map(move |finding| Finding { at: at.clone(), ..finding })
     };
     let mut findings = config::judge(plan, history);

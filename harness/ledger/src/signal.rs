@@ -258,7 +258,8 @@ impl SignalLedger {
     pub(crate) fn is_settled(&self) -> bool {
         let state = &mut *self.state.lock();
         while let Some(id) = state.outstanding.min() {
-            if !self.settle_if_unrepresentable(id, state) {
+            if state.awaited == Some(id) || !self.settle_if_unrepresentable(id, state) {
+                state.awaited = Some(id);
                 return false;
             }
         }

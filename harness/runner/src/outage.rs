@@ -73,7 +73,7 @@ pub async fn watch(step: &step::Outage, testbed: &mut Testbed<'_>) -> Result<Wat
 
 /// Nothing says that an item has been dropped, so one that is missing may only be waiting.
 async fn await_backoff(testbed: &mut Testbed<'_>, scale: TimeScale) {
-    let (mut poller, mut stored) = (Poller::default(), 0);
+    let (mut poller, mut stored) = (Poller::backing_off(), 0);
     while !testbed.ledger.is_settled()
         && testbed.pod.as_mut().is_some_and(Pod::is_running)
         && poller.wait_within(scale.shorten(LONGEST_BACKOFF)).await

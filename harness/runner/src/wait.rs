@@ -39,7 +39,7 @@ fn awaits_retry(exchanges: &[Exchange]) -> bool {
 /// Waits for `condition`, and says whether it came true. It gives up once the subject has exited,
 /// or when nothing has moved for the subject's flush plus its next retry, after the last fault.
 pub async fn until(testbed: &mut Testbed<'_>, condition: impl Fn(&Testbed) -> bool) -> bool {
-    let (mut quiet, mut last) = (Poller::default(), testbed.ledger.progress().now());
+    let (mut quiet, mut last) = (Poller::backing_off(), testbed.ledger.progress().now());
     let (mut usage, mut starved) = (None, Duration::ZERO);
     loop {
         let is_running = testbed.pod.as_mut().is_none_or(Pod::is_running);

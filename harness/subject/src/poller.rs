@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 /// one, so a starved machine, on which the subject is late too, waits longer.
 pub struct Poller {
     interval: Duration,
+    /// How far apart attempts may come to be in a long wait.
+    longest_interval: Duration,
     waited: Duration,
 }
 
@@ -18,7 +20,12 @@ impl Default for Poller {
 impl Poller {
     /// For attempts that are this far apart.
     pub fn every(interval: Duration) -> Self {
-        Self { interval, waited: Duration::ZERO }
+        Self { interval, longest_interval: interval, waited: Duration::ZERO }
+    }
+
+    /// For a wait that may be long. Its attempts grow further apart, up to a tenth of the wait.
+    pub fn backing_off() -> Self {
+        Self { longest_interval: Duration::from_millis(100), ..Self::default() }
     }
 
     /// Waits for the next attempt, or returns false if `limit` has been reached.
@@ -27,8 +34,9 @@ impl Poller {
             return false;
         }
         let began = Instant::now();
-        tokio::time::sleep(self.interval).await;
-        self.waited += began.elapsed().min(4 * self.interval);
+        let interval = (self.waited / 10).clamp(self.interval, self.longest_interval);
+        tokio::time::sleep(interval).await;
+        self.waited += began.elapsed().min(4 * interval);
         true
     }
 

@@ -25,6 +25,8 @@ pub struct ItemStates {
     pub indeterminate: IdsByReason,
     /// Acknowledged items that are not yet accounted for.
     pub outstanding: Ids,
+    /// One of those that is known to be representable, which saves translating it at each look.
+    pub awaited: Option<u32>,
     /// Items of which every record has been stored, altered or not.
     pub arrived: Ids,
     pub duplicated: Ids,
