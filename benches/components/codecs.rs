@@ -11,11 +11,15 @@ pub fn otlp(criterion: &mut Criterion, signal: Signal) {
     let bytes = request(signal);
     let text = json::request_from_admitted(signal, &bytes);
     group(criterion, "codec", signal)
-        .bench_function("validate", |it| it.iter(|| validate(signal, &bytes)))
-        .bench_function("decode with prost", |it| it.iter(|| decode_items(signal, &bytes)))
-        .bench_function("to JSON", |it| it.iter(|| json::request_from_admitted(signal, &bytes)))
-        .bench_function("from JSON", |it| {
-            it.iter(|| json::lenient_request_to_protobuf(signal, &text));
+        .bench_function("validate", |bencher| bencher.iter(|| validate(signal, &bytes)))
+        .bench_function("decode with prost", |bencher| {
+            bencher.iter(|| decode_items(signal, &bytes));
+        })
+        .bench_function("to JSON", |bencher| {
+            bencher.iter(|| json::request_from_admitted(signal, &bytes));
+        })
+        .bench_function("from JSON", |bencher| {
+            bencher.iter(|| json::lenient_request_to_protobuf(signal, &text));
         });
 }
 
@@ -26,6 +30,6 @@ pub fn gzip(criterion: &mut Criterion, signal: Signal) {
     for effort in [Effort::Low, Effort::Medium, Effort::High] {
         let compress = || Coding::Gzip.compress_with(effort, &bytes);
         let size = compress().len() / crate::ITEMS as usize;
-        group.bench_function(format!("{effort:?}, {size} B"), |it| it.iter(compress));
+        group.bench_function(format!("{effort:?}, {size} B"), |bencher| bencher.iter(compress));
     }
 }

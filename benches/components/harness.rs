@@ -60,7 +60,7 @@ pub fn renderer(criterion: &mut Criterion) {
     let settings = Settings::from_env(&environment).expect("the variables are complete");
     let secrets = Secrets::parse("{}").expect("it is JSON");
     let yaml = || render(&telemetries, &settings, &secrets).expect("it renders").to_yaml();
-    criterion.bench_function("renderer", |it| it.iter(yaml));
+    criterion.bench_function("renderer", |bencher| bencher.iter(yaml));
 }
 
 /// The gate's comparison of two releases' metrics, of which one in ten has gained a label.
@@ -75,5 +75,5 @@ pub fn diff(criterion: &mut Criterion) {
         (0..ITEMS).map(metric).collect()
     };
     let (before, after) = (inventory(|_| false), inventory(|index| index.is_multiple_of(10)));
-    criterion.bench_function("diff", |it| it.iter(|| differences(&before, &after)));
+    criterion.bench_function("diff", |bencher| bencher.iter(|| differences(&before, &after)));
 }

@@ -55,8 +55,10 @@ pub fn each(criterion: &mut Criterion, signal: Signal) {
     let (mut group, batch) = (group(criterion, "processor", signal), batch(signal));
     for (kind, settings) in SETTINGS {
         if let Some(processor) = processor(kind, settings, signal) {
-            group.bench_function(kind, |it| it.iter(|| processor.process(batch.clone())));
+            group.bench_function(kind, |bencher| bencher.iter(|| processor.process(batch.clone())));
         }
     }
-    group.bench_function("cut", |it| it.iter(|| cut(batch.clone(), Size::items(100), drop)));
+    group.bench_function("cut", |bencher| {
+        bencher.iter(|| cut(batch.clone(), Size::items(100), drop));
+    });
 }

@@ -36,7 +36,7 @@ const ALWAYS_GATED: [&str; 4] = [
 fn main() -> ExitCode {
     let program = std::env::args().next().unwrap();
     let all = || CATALOGUE.iter().copied().flatten().chain(SOUND);
-    if let Some(broken) = all().find(|it| Path::new(&program).ends_with(it.name)) {
+    if let Some(broken) = all().find(|entry| Path::new(&program).ends_with(entry.name)) {
         return subject::run(broken.flaw);
     }
     if let Some(code) = byoo::act_as_command() {
@@ -98,11 +98,11 @@ fn gate(broken: &Broken, links: &Path) -> Result<(), Failed> {
 
 fn judge(broken: &Broken, record: &CaseRecord) -> Result<(), Failed> {
     let (outcome, detail) = broken.caught_as.split_once(": ").unwrap_or((broken.caught_as, ""));
-    let is_the_reason = |it: &Finding| {
-        let details = [&it.field, &it.ids, &it.kind, &it.last_hop];
-        it.outcome.as_str() == outcome
-            && (it.message.contains(detail)
-                || details.into_iter().flatten().any(|it| it.contains(detail)))
+    let is_the_reason = |finding: &Finding| {
+        let details = [&finding.field, &finding.ids, &finding.kind, &finding.last_hop];
+        finding.outcome.as_str() == outcome
+            && (finding.message.contains(detail)
+                || details.into_iter().flatten().any(|text| text.contains(detail)))
     };
     let is_right = match broken.caught_as {
         "" => record.verdict() == Verdict::Pass,

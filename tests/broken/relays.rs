@@ -42,7 +42,10 @@ pub async fn before_receiver(
     config["receivers"]["otlp"]["protocols"]["http"]["endpoint"] = behind.as_str().into();
     let client = client();
     let relay = async move |uri: Uri, body: Bytes| {
-        let signal = *Signal::ALL.iter().find(|&&it| otlp::http_path(it) == uri.path()).unwrap();
+        let signal = *Signal::ALL
+            .iter()
+            .find(|&&candidate| otlp::http_path(candidate) == uri.path())
+            .unwrap();
         let mut items = otlp::decode_items(signal, &body).unwrap();
         edit(&mut items);
         let protobuf = otlp::Encoding::Protobuf.content_type();
@@ -66,7 +69,7 @@ pub async fn behind_exporters(
         headers.remove(HOST);
         headers.remove(CONTENT_LENGTH);
         if let Some(edit) = edit_body {
-            let coding = headers.get(CONTENT_ENCODING).map_or("", |it| it.to_str().unwrap());
+            let coding = headers.get(CONTENT_ENCODING).map_or("", |value| value.to_str().unwrap());
             let coding = Coding::from_header(coding).unwrap();
             let text =
                 String::from_utf8(coding.decompress(&body, usize::MAX).unwrap().into()).unwrap();

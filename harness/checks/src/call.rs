@@ -61,10 +61,10 @@ fn compare(path: &str, expected: &Value, actual: Option<&Value>, found: &mut Vec
         }
         (_, Some(actual)) if expected == actual && !expected.is_null() => {}
         (_, actual) => {
-            let shown = |it: Option<&Value>| it.map_or("nothing".into(), Value::to_string);
+            let shown = |json: Option<&Value>| json.map_or("nothing".into(), Value::to_string);
             found.push(format!(
                 "{path}: expected {}, got {}",
-                shown(Some(expected).filter(|it| !it.is_null())),
+                shown(Some(expected).filter(|json| !json.is_null())),
                 shown(actual)
             ));
         }

@@ -40,15 +40,17 @@ pub fn disagreements(page: &str, summary: &LedgerSummary) -> Vec<Finding> {
         let total = |counter: &str| {
             let name = format!("otelcol_{counter}_{unit}");
             let samples = families.iter().flat_map(|family| &family.samples);
-            let named =
-                samples.filter(|it| it.name.strip_suffix("_total").unwrap_or(&it.name) == name);
+            let named = samples.filter(|sample| {
+                sample.name.strip_suffix("_total").unwrap_or(&sample.name) == name
+            });
             named
-                .filter(|it| {
-                    !it.labels
+                .filter(|sample| {
+                    !sample
+                        .labels
                         .iter()
                         .any(|(key, value)| *key == "receiver" && value.starts_with("prometheus"))
                 })
-                .map(|it| it.value as u64)
+                .map(|sample| sample.value as u64)
                 .sum::<u64>()
         };
         let mut expect = |counter: &str, said: u64, low: u64, high: u64| {

@@ -66,7 +66,9 @@ impl Line {
         let component = self.field(&["otelcol.component.id", "exporter", "job"]);
         let message = self.message.trim().trim_end_matches('.');
         Some(Complaint {
-            text: error.map_or(message.into(), |error| format!("{message}: {error}")),
+            text: error.map_or(message.into(), |error| {
+                format!("{message}: {}", error.trim().replace('\n', " "))
+            }),
             is_error: !["info", "warn"].contains(&&*self.level),
             signal: self.field(&["otelcol.signal"]).and_then(|name| name.parse().ok()),
             components: component.into_iter().map(Into::into).collect(),

@@ -99,7 +99,7 @@ impl MetricTally {
         let mut findings = Vec::new();
         let measures: [(_, _, Measure); 2] = [
             ("series", &check.series, |_| 1.0),
-            ("sum", &check.sum, |it| value(it).unwrap_or_default()),
+            ("sum", &check.sum, |series| value(series).unwrap_or_default()),
         ];
         for (field, wanted, measure) in measures {
             let found = total(check, self.newest.values(), measure);

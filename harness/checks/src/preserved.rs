@@ -17,14 +17,19 @@ use crate::history::History;
 
 pub fn judge(policy: &Policy, history: &History) -> Vec<Finding> {
     let points = || {
-        history.stored.records.iter().map(|it| &it.1).filter(|it| it.signal() == Signal::Metrics)
+        history
+            .stored
+            .records
+            .iter()
+            .map(|stored| &stored.1)
+            .filter(|record| record.signal() == Signal::Metrics)
     };
     let mut offered = policy.of_own_page(history.own_metrics.as_deref().unwrap_or_default());
     if offered.0.is_empty() {
         return vec![Finding::matched_nothing("the subject's own metrics could not be read")];
     }
     let mut arrived: Inventory = points().filter_map(identity).collect();
-    let found = if points().all(|it| matches!(it, Record::Otlp(_))) {
+    let found = if points().all(|record| matches!(record, Record::Otlp(_))) {
         let sources = &history.sources;
         let others = policy.of_platform(sources).0.into_iter().chain(sources.workload.0.clone());
         others.for_each(|(name, metric)| offered.add(&name, metric));
@@ -57,7 +62,10 @@ fn missing_after_translation(own: &Inventory, arrived: &Inventory) -> Vec<(Strin
     let numbers = own.0.iter().filter(|(_, metric)| metric.buckets.is_empty());
     let removed =
         || Difference { kind: Kind::Removed, label: None, from: Vec::new(), to: Vec::new() };
-    numbers.filter(|it| !stems.contains(&stem(it.0))).map(|it| (it.0.clone(), removed())).collect()
+    numbers
+        .filter(|entry| !stems.contains(&stem(entry.0)))
+        .map(|entry| (entry.0.clone(), removed()))
+        .collect()
 }
 
 fn violation(metric: &str, difference: &Difference) -> Finding {

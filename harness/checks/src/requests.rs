@@ -58,7 +58,7 @@ pub fn judge_retries(endpoints: &[EndpointLog], scale: TimeScale) -> Vec<Finding
 fn breach(exchange: &Exchange, later: &[Exchange], scale: TimeScale) -> Option<(Outcome, String)> {
     let refusal = exchange.refusal.as_ref().filter(|_| exchange.items > 0)?;
     let reason = &refusal.reason;
-    let again = later.iter().find(|it| it.body_hash == exchange.body_hash);
+    let again = later.iter().find(|next| next.body_hash == exchange.body_hash);
     if !refusal.retryable {
         return again.map(|_| {
             (
@@ -68,7 +68,7 @@ fn breach(exchange: &Exchange, later: &[Exchange], scale: TimeScale) -> Option<(
         });
     }
     // A sender may cut a request differently when it tries again.
-    if !later.iter().any(|it| it.signal == exchange.signal && it.items > 0) {
+    if !later.iter().any(|next| next.signal == exchange.signal && next.items > 0) {
         return Some((
             Outcome::NotRetried,
             format!("asked for a request again ({reason}), and never got it"),

@@ -6,10 +6,11 @@ use byoo_wire::exposition::{Format, parse};
 /// Says how `page` first differs from what `step` expects.
 pub fn verify(step: &Scrape, page: Option<&str>) -> Result<(), String> {
     let families =
-        parse(page.ok_or("no page")?, Format::Prometheus).map_err(|it| it.to_string())?;
+        parse(page.ok_or("no page")?, Format::Prometheus).map_err(|error| error.to_string())?;
     let total = |name: &str| {
-        let samples = families.iter().flat_map(|it| &it.samples).filter(|it| it.name == name);
-        samples.map(|it| it.value).reduce(|a, b| a + b)
+        let samples =
+            families.iter().flat_map(|family| &family.samples).filter(|sample| sample.name == name);
+        samples.map(|sample| sample.value).reduce(|a, b| a + b)
     };
     for (name, &expected) in &step.has {
         let found = total(name).ok_or_else(|| format!("{name} is missing"))?;

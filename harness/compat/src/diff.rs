@@ -47,7 +47,7 @@ pub fn differences(before: &Inventory, after: &Inventory) -> Vec<(String, Differ
             (None, Some((name, _))) => (name, vec![plain(Kind::Added, None)]),
             (None, None) => continue,
         };
-        found.extend(differences.into_iter().map(|it| (name.to_owned(), it)));
+        found.extend(differences.into_iter().map(|difference| (name.to_owned(), difference)));
     }
     found
 }
@@ -61,10 +61,10 @@ fn within(old: &Metric, new: &Metric) -> Vec<Difference> {
         found.extend((old != new).then_some(Difference { kind, label: None, from, to }));
     }
     let buckets = members([Kind::Buckets, Kind::BucketsAdded], None, &old.buckets, &new.buckets);
-    found.extend(buckets.map(|it| Difference {
-        from: ascending(&it.from),
-        to: ascending(&it.to),
-        ..it
+    found.extend(buckets.map(|difference| Difference {
+        from: ascending(&difference.from),
+        to: ascending(&difference.to),
+        ..difference
     }));
 
     // Unlisted values are always equal, so such labels are paired only if their names are similar.

@@ -47,7 +47,7 @@ pub fn read(source: &Source) -> Result<Inventory, Diagnostics> {
         let labels = shared.chain(line.labels);
         let metric = Metric {
             types: line.r#type.split(OR).map(Into::into).collect(),
-            units: line.unit.iter().flat_map(|it| it.split(OR)).map(Into::into).collect(),
+            units: line.unit.iter().flat_map(|units| units.split(OR)).map(Into::into).collect(),
             labels: labels
                 .map(|(key, values)| (key, values.unwrap_or([ANY.into()].into())))
                 .collect(),
@@ -60,7 +60,8 @@ pub fn read(source: &Source) -> Result<Inventory, Diagnostics> {
 
 /// The labels that all metrics have, with the same values.
 pub(crate) fn shared_labels(inventory: &Inventory) -> BTreeMap<String, Texts> {
-    let mut metrics = inventory.0.iter().filter(|it| is_metric(it.0)).map(|it| &it.1.labels);
+    let mut metrics =
+        inventory.0.iter().filter(|entry| is_metric(entry.0)).map(|entry| &entry.1.labels);
     let mut shared = metrics.next().cloned().unwrap_or_default();
     metrics.for_each(|labels| shared.retain(|key, values| labels.get(key) == Some(values)));
     shared
@@ -74,7 +75,8 @@ pub fn write(view: View, inventory: &Inventory) -> String {
         labels(shared.iter())
     );
     for (name, metric) in &inventory.0 {
-        let own = metric.labels.iter().filter(|it| !(is_metric(name) && shared.contains_key(it.0)));
+        let own =
+            metric.labels.iter().filter(|entry| !(is_metric(name) && shared.contains_key(entry.0)));
         let either = |all: &Texts| scalar(&all.iter().cloned().collect::<Vec<_>>().join(OR));
         let parts = [
             ("type", either(&metric.types)),
@@ -82,7 +84,7 @@ pub fn write(view: View, inventory: &Inventory) -> String {
             ("labels", labels(own)),
             ("buckets", list(&ascending(&metric.buckets))),
         ];
-        let given = parts.iter().filter(|it| !matches!(it.1.as_str(), "\"\"" | "{}" | "[]"));
+        let given = parts.iter().filter(|part| !matches!(part.1.as_str(), "\"\"" | "{}" | "[]"));
         let given: Vec<_> = given.map(|(key, value)| format!("{key}: {value}")).collect();
         writeln!(text, "  {}: {{ {} }}", scalar(name), given.join(", ")).ok();
     }
@@ -102,13 +104,14 @@ fn labels<'a>(labels: impl Iterator<Item = (&'a String, &'a Texts)>) -> String {
 }
 
 fn list<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
-    format!("[{}]", texts.into_iter().map(|it| scalar(it)).collect::<Vec<_>>().join(", "))
+    format!("[{}]", texts.into_iter().map(|text| scalar(text)).collect::<Vec<_>>().join(", "))
 }
 
 /// Text as YAML: bare where that is safe, and otherwise as a JSON string.
 fn scalar(text: &str) -> String {
-    let is_bare = text.starts_with(|it: char| it.is_ascii_alphanumeric() || "/(+".contains(it))
-        && text.chars().all(|it| it.is_ascii_alphanumeric() || "_./-+() ".contains(it))
+    let is_bare = text
+        .starts_with(|letter: char| letter.is_ascii_alphanumeric() || "/(+".contains(letter))
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_./-+() ".contains(letter))
         && !text.ends_with(' ')
         && !text.eq_ignore_ascii_case("null");
     if is_bare { text.into() } else { serde_json::Value::from(text).to_string() }
@@ -127,10 +130,11 @@ mod tests {
             "null", "1.0", "010", "true", "a: b, c", "#", "é\n", "*", "~", "{x}", "+Inf", "1e+06",
             "NaN",
         ];
-        let series = |it| {
-            Metric::series("gauge", [(it, it), ("le", it), ("job", "x"), ("pod", ANY)]).in_unit(it)
+        let series = |text| {
+            Metric::series("gauge", [(text, text), ("le", text), ("job", "x"), ("pod", ANY)])
+                .in_unit(text)
         };
-        let mut inventory: Inventory = odd.into_iter().map(|it| (it, series(it))).collect();
+        let mut inventory: Inventory = odd.into_iter().map(|text| (text, series(text))).collect();
         inventory.add(LOGS, Metric::series("logs", [("job", ANY)]));
         let text = write(View { provider: Provider::Datadog, backend: Backend::Vm }, &inventory);
         assert!(text.contains("on_every_metric: { job: [x], pod }"), "{text}");

@@ -76,7 +76,9 @@ impl Metric {
     }
 
     fn absorb(&mut self, other: Self) {
-        for (_, values) in self.labels.iter_mut().filter(|it| !other.labels.contains_key(it.0)) {
+        for (_, values) in
+            self.labels.iter_mut().filter(|entry| !other.labels.contains_key(entry.0))
+        {
             values.insert(ABSENT.into());
         }
         for (key, values) in other.labels {
@@ -102,7 +104,8 @@ impl Inventory {
         for (key, values) in self.0.values_mut().flat_map(|metric| &mut metric.labels) {
             let is_open = values.len() > MOST_VALUES || is_run_specific(key);
             let keeps = |value: &str| value == ABSENT || !(is_open || holds_an_id(value));
-            *values = values.iter().map(|it| if keeps(it) { it } else { ANY }.into()).collect();
+            *values =
+                values.iter().map(|value| if keeps(value) { value } else { ANY }.into()).collect();
         }
     }
 }
@@ -117,14 +120,14 @@ impl<N: AsRef<str>> FromIterator<(N, Metric)> for Inventory {
 
 fn is_run_specific(key: &str) -> bool {
     let word = key.rsplit(['_', '.']).next().unwrap_or(key);
-    RUN_SPECIFIC.iter().any(|it| it.eq_ignore_ascii_case(word))
+    RUN_SPECIFIC.iter().any(|listed| listed.eq_ignore_ascii_case(word))
         || matches!(key, "created_by_name" | "job_name")
 }
 
 /// Whether it has a UUID, a hash or a pod's address in it.
 fn holds_an_id(value: &str) -> bool {
     value.starts_with("127.")
-        || value.split(|it: char| !it.is_ascii_hexdigit()).any(|it| it.len() >= 12)
+        || value.split(|letter: char| !letter.is_ascii_hexdigit()).any(|digits| digits.len() >= 12)
 }
 
 /// Bounds in numeric order.
@@ -142,7 +145,9 @@ mod tests {
     #[test]
     fn order_and_ids_make_no_difference() {
         let of = |pod: &str, containers: [&str; 3]| {
-            let series = |it| ("cpu", Metric::series("counter", [("pod", pod), ("container", it)]));
+            let series = |container| {
+                ("cpu", Metric::series("counter", [("pod", pod), ("container", container)]))
+            };
             let mut inventory: Inventory = containers.map(series).into_iter().collect();
             inventory.mask_run_specific_values();
             inventory

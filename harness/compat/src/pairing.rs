@@ -14,7 +14,8 @@ pub(crate) type Entry<'a, T> = (&'a str, &'a T);
 pub(crate) type Pair<'a, T> = (Option<Entry<'a, T>>, Option<Entry<'a, T>>);
 
 pub(crate) fn words(name: &str) -> Vec<String> {
-    let words = name.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+    let words =
+        name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()
 }
 

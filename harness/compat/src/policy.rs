@@ -63,11 +63,11 @@ impl Policy {
     }
 
     fn effects(&self) -> impl Iterator<Item = &Effect> {
-        self.0.iter().map(|it| &it.effect)
+        self.0.iter().map(|transformation| &transformation.effect)
     }
 
     fn has(&self, effect: &Effect) -> bool {
-        self.effects().any(|it| it == effect)
+        self.effects().any(|listed| listed == effect)
     }
 
     /// What must arrive of the collector's own `page`.
@@ -85,18 +85,24 @@ impl Policy {
     pub fn of_platform(&self, sources: &SourceInventory) -> Inventory {
         let is_untyped =
             sources.backend == Backend::K8s && self.has(&Effect::FederatesWithoutTypes);
-        let keeps_all =
-            [Effect::KeepsListedMetrics, Effect::KeepsListedLabels].map(|it| !self.has(&it));
+        let keeps_all = [Effect::KeepsListedMetrics, Effect::KeepsListedLabels]
+            .map(|effect| !self.has(&effect));
         let lists: Vec<_> = Source::ALL
             .iter()
-            .map(|it| (it.names(sources.shape), it.labels(sources.shape)))
+            .map(|source| (source.names(sources.shape), source.labels(sources.shape)))
             .collect();
         let kept = sources.platform.iter().filter_map(|series| {
             let (names, keys) = &lists[series.source as usize];
-            let labels = series.labels.iter().filter(|it| keeps_all[1] || keys.contains(&&*it.0));
+            let labels =
+                series.labels.iter().filter(|label| keeps_all[1] || keys.contains(&&*label.0));
             let kind = if is_untyped { Kind::Untyped } else { series.kind };
             (keeps_all[0] || names.contains(&&*series.name)).then(|| {
-                scraped(kind, &series.family, &series.name, labels.map(|it| (&*it.0, &*it.1)))
+                scraped(
+                    kind,
+                    &series.family,
+                    &series.name,
+                    labels.map(|label| (&*label.0, &*label.1)),
+                )
             })
         });
         kept.collect()
@@ -146,14 +152,15 @@ pub fn listed_inventory(source: Source, page: &str) -> Inventory {
 pub fn page_inventory(page: &str) -> Inventory {
     let page = exposition::with_types_first(page);
     let families = exposition::parse(&page, Format::Prometheus).unwrap_or_default();
-    let samples =
-        families.iter().flat_map(|family| family.samples.iter().map(move |it| (family, it)));
+    let samples = families
+        .iter()
+        .flat_map(|family| family.samples.iter().map(move |sample| (family, sample)));
     let series = samples.map(|(family, sample)| {
         scraped(
             family.kind,
             &family.name,
             &sample.name,
-            sample.labels.iter().map(|it| (&*it.0, &*it.1)),
+            sample.labels.iter().map(|label| (&*label.0, &*label.1)),
         )
     });
     series.collect()
@@ -168,7 +175,7 @@ fn scraped<'a>(
     match kind {
         Kind::Counter => (name, Metric::series("counter", labels)),
         Kind::Summary => {
-            (family, Metric::series("summary", labels.filter(|it| it.0 != "quantile")))
+            (family, Metric::series("summary", labels.filter(|label| label.0 != "quantile")))
         }
         Kind::Histogram => {
             // In OTLP a bound is a number, so its spelling is gone.

@@ -21,7 +21,7 @@ pub fn page<'a>(release: &'a str, snapshot: &'a Snapshot, policy: &'a Policy) ->
         .0
         .iter()
         .max_by_key(|(view, it)| (view.provider == Provider::OtelCollector, it.0.len()));
-    let provider = fullest.map_or(Provider::OtelCollector, |it| it.0.provider);
+    let provider = fullest.map_or(Provider::OtelCollector, |entry| entry.0.provider);
     let table = Table(
         Backend::ALL.iter().map(|&backend| snapshot.0.get(&View { provider, backend })).collect(),
     );
@@ -37,21 +37,30 @@ pub fn page<'a>(release: &'a str, snapshot: &'a Snapshot, policy: &'a Policy) ->
              Left out of the tables, as all metrics of a backend have them: {left_out}."
         )?;
         let mut rest: Texts =
-            table.0.iter().flatten().flat_map(|it| it.0.keys().cloned()).collect();
+            table.0.iter().flatten().flat_map(|inventory| inventory.0.keys().cloned()).collect();
         for &source in Source::ALL {
             let (names, everywhere) = (source.names(Shape::Helm), source.names(Shape::Container));
             writeln!(f, "\n## {source}\n\nKept labels: {}.", cell(source.labels(Shape::Helm)))?;
-            rest.retain(|name| !names.iter().any(|it| it == name || family(it) == name));
-            table.write(f, names.iter().map(|&it| (it, !everywhere.contains(&it))), &shared)?;
+            rest.retain(|name| {
+                !names.iter().any(|listed| listed == name || family(listed) == name)
+            });
+            table.write(
+                f,
+                names.iter().map(|&name| (name, !everywhere.contains(&name))),
+                &shared,
+            )?;
         }
         rest.retain(|name| !matches!(name.as_str(), LOGS | SPANS));
-        let (own, other): (Vec<_>, Vec<_>) = rest.iter().partition(|it| it.starts_with(OWN_PREFIX));
+        let (own, other): (Vec<_>, Vec<_>) =
+            rest.iter().partition(|name| name.starts_with(OWN_PREFIX));
         for (heading, names) in [("The collector", own), ("The workload and the scraper", other)] {
             writeln!(f, "\n## {heading}")?;
-            table.write(f, names.iter().map(|it| (it.as_str(), false)), &shared)?;
+            table.write(f, names.iter().map(|name| (name.as_str(), false)), &shared)?;
         }
         writeln!(f, "\n## Transformations\n\n| Name | Reason |\n|---|---|")?;
-        policy.0.iter().try_for_each(|it| writeln!(f, "| {} | {} |", it.name, it.reason))
+        policy.0.iter().try_for_each(|transformation| {
+            writeln!(f, "| {} | {} |", transformation.name, transformation.reason)
+        })
     })
 }
 
@@ -68,7 +77,7 @@ fn find<'a>(stored: &'a Inventory, name: &str) -> Option<&'a Metric> {
 fn cell(texts: impl IntoIterator<Item: AsRef<str>>) -> String {
     let code =
         |text: &str| format!("`{}`", text.replace(['`', '\n', '\r'], " ").replace('|', "\\|"));
-    texts.into_iter().map(|it| code(it.as_ref())).collect::<Vec<_>>().join(", ")
+    texts.into_iter().map(|text| code(text.as_ref())).collect::<Vec<_>>().join(", ")
 }
 
 /// The inventory of each backend.

@@ -55,8 +55,8 @@ impl Snapshot {
             let Some((name, mut series)) = identity(record) else { continue };
             if let Record::Otlp(item) = record {
                 let resource = item.origin.resource.attributes.iter();
-                let labels =
-                    resource.map(|it| (&it.key, value::to_text(value::of(it.value.as_ref()))));
+                let labels = resource
+                    .map(|pair| (&pair.key, value::to_text(value::of(pair.value.as_ref()))));
                 for (key, values) in Metric::series("", labels).labels {
                     series.labels.entry(key).or_insert(values);
                 }
@@ -135,7 +135,7 @@ pub(crate) fn bound_text(bound: f64) -> String {
 }
 
 fn text<'a>(native: &'a Native, field: &str) -> &'a str {
-    native.fields.get(field).and_then(|it| it.as_str()).unwrap_or_default()
+    native.fields.get(field).and_then(|value| value.as_str()).unwrap_or_default()
 }
 
 fn otlp_type(it: &MetricPoint) -> String {
@@ -157,7 +157,7 @@ fn native_type(native: &Native) -> &str {
         NativeKind::PrometheusSample if native.fields.contains_key("histogram") => {
             "native histogram"
         }
-        NativeKind::AzureEnvelope if native.fields.get("kind").is_some_and(|it| it == 1) => {
+        NativeKind::AzureEnvelope if native.fields.get("kind").is_some_and(|value| value == 1) => {
             "aggregation"
         }
         NativeKind::AzureEnvelope => "measurement",

@@ -60,8 +60,13 @@ impl Answer {
 
     /// The media type, in lower case and without parameters.
     pub fn media_type(&self) -> String {
-        let value = self.http().and_then(|it| it.headers.get(CONTENT_TYPE)?.to_str().ok());
-        value.and_then(|it| it.split(';').next()).unwrap_or_default().trim().to_ascii_lowercase()
+        let value =
+            self.http().and_then(|response| response.headers.get(CONTENT_TYPE)?.to_str().ok());
+        value
+            .and_then(|text| text.split(';').next())
+            .unwrap_or_default()
+            .trim()
+            .to_ascii_lowercase()
     }
 
     pub fn body(&self) -> &[u8] {
@@ -143,7 +148,7 @@ impl Answer {
             }
             Protocol::Datadog => errors,
             Protocol::Hec => {
-                json["code"].as_i64().is_some_and(|it| ![0, 24, 25].contains(&it)).into()
+                json["code"].as_i64().is_some_and(|code| ![0, 24, 25].contains(&code)).into()
             }
             Protocol::RemoteWrite => 0,
         }

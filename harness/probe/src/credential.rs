@@ -28,7 +28,7 @@ pub fn wrong_secret(secret: &SecretValue) -> Result<SecretValue, PkiError> {
     // Datadog's exporter takes only hex, and a leading letter keeps YAML from seeing a number.
     let token = format!("a{:031x}", rand::random::<u128>() >> 4);
     let SecretValue::Fields(fields) = secret else {
-        let is_otel = secret.text().is_some_and(|it| trim_token(it).starts_with("otel_"));
+        let is_otel = secret.text().is_some_and(|token| trim_token(token).starts_with("otel_"));
         return Ok(SecretValue::Text(if is_otel { format!("otel_{token}") } else { token }));
     };
     let stranger = Authority::new()?.client("byoo-probe")?;

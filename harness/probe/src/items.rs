@@ -108,7 +108,7 @@ impl TestItems {
     pub fn of_kinds(&mut self, names: &[&str]) -> IdRange {
         let count = if self.signal == Signal::Metrics { 2 } else { 1 };
         let kinds: Vec<_> =
-            (0..self.kinds.len()).filter(|&it| names.contains(&self.kinds[it])).collect();
+            (0..self.kinds.len()).filter(|&index| names.contains(&self.kinds[index])).collect();
         self.adding(|items| {
             for kind in kinds {
                 items.add_kind(kind, count);
@@ -252,11 +252,13 @@ impl TestItems {
         };
         if let Body::Span(span) = &mut item.body {
             // A store that keeps events apart from their span would list its id twice.
-            span.events.iter_mut().for_each(|event| event.attributes.retain(|it| it.key != ID_KEY));
+            span.events
+                .iter_mut()
+                .for_each(|event| event.attributes.retain(|pair| pair.key != ID_KEY));
         }
         item.origin = self.origin.clone();
         let attributes = item.attributes_mut();
-        attributes.retain(|it| it.key != key);
+        attributes.retain(|pair| pair.key != key);
         let marks = [(key, &*number.to_string()), (MARKER_KEY, &self.marker)];
         // As for a function on Kubernetes.
         let enriched = EnrichmentKey::ALL.iter().filter(|key| !matches!(key, TaskId | ZoneName));

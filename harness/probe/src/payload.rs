@@ -79,7 +79,7 @@ impl Payload {
     }
 
     pub fn content_type(&self) -> &str {
-        self.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default()
+        self.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
 
     pub fn is_json(&self) -> bool {

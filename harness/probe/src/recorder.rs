@@ -158,8 +158,9 @@ async fn record(
         return grpc::response(Ok(&[])).into_response();
     }
     // Datadog's exporter also checks its key, tests its connection and reports its own usage.
-    let is_telemetry =
-        |it: &Payload| it.body.len() > 2 && !(uri.path() == SERIES_PATH && it.is_json());
+    let is_telemetry = |recorded: &Payload| {
+        recorded.body.len() > 2 && !(uri.path() == SERIES_PATH && recorded.is_json())
+    };
     if let Some(payload) = Payload::from_request(uri.path(), &headers, &body).filter(is_telemetry) {
         sender.send(payload).ok();
     }

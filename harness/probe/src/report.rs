@@ -60,9 +60,10 @@ pub fn document(probe: &ProbeRecord) -> Document {
     document.add("Known failures that have gone", Body::List(probe.gone.clone()));
     let overall = probe.signals.iter().map(|signal| overall(probe, signal));
     document.add("Works with BYOO", Body::Entries(overall.collect()));
-    document.add("Planned", entries(&|it| it.outcome == Outcome::Planned));
-    document.add("Not run", entries(&|it| it.outcome == Outcome::Skipped || it.was_blocked()));
-    document.add("Passed", entries(&|it| it.outcome == Outcome::Pass));
+    document.add("Planned", entries(&|check| check.outcome == Outcome::Planned));
+    document
+        .add("Not run", entries(&|check| check.outcome == Outcome::Skipped || check.was_blocked()));
+    document.add("Passed", entries(&|check| check.outcome == Outcome::Pass));
     document
 }
 

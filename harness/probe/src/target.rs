@@ -115,7 +115,7 @@ impl Target {
             }),
             Protocol::OtlpGrpc => {
                 // The exporter ignores a scheme, and always uses TLS.
-                let address = endpoint.split_once("://").map_or(endpoint.as_str(), |it| it.1);
+                let address = endpoint.split_once("://").map_or(endpoint.as_str(), |parts| parts.1);
                 match address.rsplit_once(':').map(|(_, port)| port.parse::<u16>()) {
                     Some(Ok(_)) => parse(&format!("https://{address}{}", otlp::grpc_path(signal))),
                     _ => Err("a gRPC endpoint is host:port, with no path".into()),
@@ -133,7 +133,7 @@ impl Target {
 
     /// Where the probe sends a request for `url`.
     pub(crate) fn route(&self, url: &Url) -> Url {
-        match self.connect_to.iter().find(|it| url.host_str() == Some(&it.host)) {
+        match self.connect_to.iter().find(|redirection| url.host_str() == Some(&redirection.host)) {
             Some(redirection) => {
                 let mut routed = below(redirection.to.clone(), url.path());
                 routed.set_query(url.query());
@@ -171,7 +171,7 @@ impl Target {
         if let Some(path) = added.iter().find(|path| endpoint.ends_with(*path)) {
             Some(format!("BYOO adds the path itself, so leave out `{path}`"))
         } else if self.protocol() == Protocol::Datadog {
-            let subdomain = subdomains.into_iter().find(|it| endpoint.starts_with(it))?;
+            let subdomain = subdomains.into_iter().find(|prefix| endpoint.starts_with(prefix))?;
             Some(format!("BYOO adds each host's name itself, so leave out `{subdomain}`"))
         } else {
             None

@@ -24,12 +24,13 @@ async fn every_mock_passes_and_all_that_it_stores_is_marked() {
         let record = mock.probe().run().await.unwrap();
         let is_open = |check: &CheckRecord| check.outcome == Outcome::Inconclusive;
         assert!(!record.signals[0].checks.iter().any(is_open), "{}", report(&record));
-        let failed = record.signals[0].checks.iter().filter(|it| it.outcome == Outcome::Fail);
+        let failed = record.signals[0].checks.iter().filter(|check| check.outcome == Outcome::Fail);
         shortfalls.extend(failed.map(|check| format!("{provider} {signal} {}", check.id)));
 
         assert_eq!(mock.gateway.strays(), [""; 0]);
         let stored = mock.store.0.lock();
-        let is_marked = |it: &Record| it.attribute("byoo_probe").as_deref() == Some(&record.marker);
+        let is_marked =
+            |stored: &Record| stored.attribute("byoo_probe").as_deref() == Some(&record.marker);
         assert!(stored.len() > 10 && stored.iter().all(is_marked), "{provider} {signal}");
     }
     // Azure refuses an empty message. Loki answers 204, and refuses a line of more than 256 KiB.
@@ -98,8 +99,8 @@ async fn a_credential_that_is_echoed_or_in_the_url_is_not_reported() {
         ))
     };
     let server = serve(echo).await;
-    let short = serve(|it: &wiremock::Request| {
-        ResponseTemplate::new(404).set_body_string(it.url.to_string())
+    let short = serve(|request: &wiremock::Request| {
+        ResponseTemplate::new(404).set_body_string(request.url.to_string())
     })
     .await;
     for server in [server, short] {
@@ -121,5 +122,5 @@ async fn an_endpoint_that_asks_for_a_long_pause_gets_no_more_requests() {
     mock.vendor.inject(Fault::new(busy));
     let record = mock.probe().run().await.unwrap();
     assert_eq!(verdicts(&record), [Verdict::Inconclusive; 3]);
-    assert_eq!(mock.vendor.exchanges().iter().filter(|it| it.items > 0).count(), 1);
+    assert_eq!(mock.vendor.exchanges().iter().filter(|exchange| exchange.items > 0).count(), 1);
 }

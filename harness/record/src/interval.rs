@@ -32,7 +32,8 @@ impl Interval {
         let pairs = logarithms.len() as f64;
         let t = student_t(logarithms.len().checked_sub(1)?)?;
         let mean = logarithms.iter().sum::<f64>() / pairs;
-        let variance = logarithms.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (pairs - 1.0);
+        let variance = logarithms.iter().map(|logarithm| (logarithm - mean).powi(2)).sum::<f64>()
+            / (pairs - 1.0);
         let margin = t * (variance / pairs).sqrt();
         let [estimate, low, high] = [mean, mean - margin, mean + margin].map(f64::exp);
         margin.is_finite().then_some(Self { estimate, low, high })
@@ -65,7 +66,8 @@ mod tests {
         for pairs in [2, 5, 20] {
             let intervals =
                 (0..2000).map(|_| Interval::of((0..pairs).map(|_| 1.5 * noise())).unwrap());
-            let held = intervals.filter(|it| (it.low..it.high).contains(&1.5)).count();
+            let held =
+                intervals.filter(|interval| (interval.low..interval.high).contains(&1.5)).count();
             assert!((1870..1930).contains(&held), "{held} of 2000 with {pairs} pairs");
         }
         assert_eq!(Interval::of([1.5]), None);

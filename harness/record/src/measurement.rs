@@ -80,9 +80,9 @@ impl Comparison {
         };
         let ratios = || {
             Some(Ratios {
-                items_per_cpu_second: ratio(|it| it.items_per_cpu_second)?,
-                peak_memory: ratio(|it| it.peak_memory_bytes as f64)?,
-                wire_bytes: ratio(|it| it.wire_bytes_per_item)?,
+                items_per_cpu_second: ratio(|round| round.items_per_cpu_second)?,
+                peak_memory: ratio(|round| round.peak_memory_bytes as f64)?,
+                wire_bytes: ratio(|round| round.wire_bytes_per_item)?,
             })
         };
         Self { ratios: ratios(), baseline, candidate }

@@ -39,7 +39,7 @@ pub(crate) async fn keep_checking(shared: Arc<Shared>, interval: Duration) {
         let error = check(&shared, target).await.err();
         shared.agent.set_health(
             PART,
-            error.map(|it| format!("federation target {target}: {}", describe(&it))),
+            error.map(|why| format!("federation target {target}: {}", describe(&why))),
         );
         tokio::time::sleep(interval).await;
     }

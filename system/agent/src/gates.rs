@@ -41,7 +41,7 @@ impl Gates {
     pub fn parse(values: &[String]) -> Self {
         let (mut on, mut off) = (BTreeSet::from([Gate::UseFunctionTranslator]), BTreeSet::new());
         let mut unknown = Vec::new();
-        for value in values.iter().map(|it| it.trim()) {
+        for value in values.iter().map(|text| text.trim()) {
             let list = if value.starts_with('-') { &mut off } else { &mut on };
             match value.trim_start_matches(['+', '-']).parse() {
                 Ok(gate) => drop(list.insert(gate)),
@@ -58,7 +58,7 @@ impl Gates {
 
     /// The names of the gates that are on.
     pub fn names(&self) -> Vec<&'static str> {
-        self.on.iter().map(|it| it.as_str()).collect()
+        self.on.iter().map(|gate| gate.as_str()).collect()
     }
 
     /// Why a workload with endpoints attached cannot run here, in the words that its owner sees.
@@ -68,7 +68,7 @@ impl Gates {
             WorkloadKind::Task => &[Gate::ByoObservability],
         };
         let off: Vec<_> =
-            required.iter().filter(|&&it| !self.is_on(it)).map(|it| it.as_str()).collect();
+            required.iter().filter(|&&gate| !self.is_on(gate)).map(|gate| gate.as_str()).collect();
         (!off.is_empty()).then(|| {
             format!(
                 "Bring Your Own Observability (BYOO) is disabled on this cluster: the {kind} requests \

@@ -18,7 +18,7 @@ pub(crate) fn initial_backend(name: &str, otel: &OtelConfig) -> Value {
 pub(crate) fn shown_backend(shared: &Shared) -> Value {
     let mut backend = shared.backend.lock().clone();
     let token = backend.pointer_mut(&format!("{OTEL_CONFIG}/accessToken"));
-    if let Some(token) = token.filter(|it| it.as_str() != Some("")) {
+    if let Some(token) = token.filter(|value| value.as_str() != Some("")) {
         *token = "[redacted]".into();
     }
     backend

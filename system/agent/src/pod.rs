@@ -132,7 +132,7 @@ impl Manifest {
 
     /// The collector, unless no endpoint is attached.
     pub fn collector(&self) -> Option<&Container> {
-        self.containers().map(|(_, it)| it).find(|it| it.name == COLLECTOR)
+        self.containers().map(|(_, it)| it).find(|container| container.name == COLLECTOR)
     }
 
     /// A copy that is safe to show.
@@ -140,8 +140,8 @@ impl Manifest {
         let mut copy = self.clone();
         let containers = std::iter::once(&mut copy.pod)
             .chain(&mut copy.utils_pod)
-            .flat_map(|it| &mut it.containers);
-        for token in containers.filter_map(|it| it.env.get_mut(TRACING_TOKEN)) {
+            .flat_map(|pod| &mut pod.containers);
+        for token in containers.filter_map(|container| container.env.get_mut(TRACING_TOKEN)) {
             *token = "[redacted]".into();
         }
         copy

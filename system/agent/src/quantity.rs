@@ -43,7 +43,8 @@ impl FromStr for Quantity {
         let scaled = |&(suffix, scale): &(&str, f64)| {
             Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * scale)
         };
-        let value = SUFFIXES.iter().find_map(scaled).filter(|it| it.is_finite() && *it >= 0.0);
+        let value =
+            SUFFIXES.iter().find_map(scaled).filter(|number| number.is_finite() && *number >= 0.0);
         let value =
             value.ok_or_else(|| format!("`{text}` is not a quantity such as `500m` or `256Mi`"))?;
         Ok(Self { text: text.into(), value })
@@ -90,7 +91,7 @@ mod tests {
 
     #[test]
     fn suffixes_scale_and_their_letter_case_matters() {
-        let value = |text: &str| text.parse::<Quantity>().map(|it| it.value()).ok();
+        let value = |text: &str| text.parse::<Quantity>().map(|quantity| quantity.value()).ok();
         assert_eq!(
             [value("500m"), value("1.5Ki"), value("2M"), value("3")],
             [0.5, 1536.0, 2e6, 3.0].map(Some)

@@ -68,7 +68,7 @@ impl Traces {
             KeyValue::new("workload.id", workload.id.to_string()),
             KeyValue::new("workload.kind", workload.kind().as_str()),
         ]);
-        span.set_status(error.map_or(Status::Ok, |it| Status::error(it.to_owned())));
+        span.set_status(error.map_or(Status::Ok, |why| Status::error(why.to_owned())));
     }
 }
 

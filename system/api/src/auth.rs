@@ -60,10 +60,11 @@ impl FromRequestParts<App> for Caller {
             } else {
                 let grant = db.get_in_any_account::<Grant>(&token)?;
                 let live =
-                    grant.filter(|it| it.expires_at.is_none_or(|end| Timestamp::now() < end));
-                live.map(|it| (it.account, Some(it.scopes))).ok_or_else(unauthorized)?
+                    grant.filter(|grant| grant.expires_at.is_none_or(|end| Timestamp::now() < end));
+                live.map(|grant| (grant.account, Some(grant.scopes))).ok_or_else(unauthorized)?
             };
-            let look_up = |id: String| db.get::<Account>(&id, &id).map(|it| (id, it.is_some()));
+            let look_up =
+                |id: String| db.get::<Account>(&id, &id).map(|account| (id, account.is_some()));
             Ok(Self { account, scopes, on_behalf_of: named.map(look_up).transpose()? })
         });
         identify.await
@@ -95,8 +96,8 @@ pub fn shows_token(parts: &Parts, token: &SecretString) -> bool {
 }
 
 fn bearer(parts: &Parts) -> Result<String, Problem> {
-    let value = parts.headers.get(header::AUTHORIZATION).and_then(|it| it.to_str().ok());
-    match value.and_then(|it| it.split_once(' ')) {
+    let value = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    match value.and_then(|text| text.split_once(' ')) {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim().into()),
         _ => Err(unauthorized()),
     }

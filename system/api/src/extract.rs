@@ -57,8 +57,8 @@ impl<S: Send + Sync> FromRequest<S> for Body {
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Problem> {
         let media_type =
-            request.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
-        let essence = media_type.and_then(|it| it.split(';').next()).unwrap_or_default();
+            request.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let essence = media_type.and_then(|text| text.split(';').next()).unwrap_or_default();
         let is_json = essence.trim().eq_ignore_ascii_case("application/json");
         let too_large = || {
             Problem::new(

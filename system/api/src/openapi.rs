@@ -95,7 +95,7 @@ fn admin_twin(path: &str, mut item: PathItem) -> (String, PathItem) {
 }
 
 fn describe_parameters(path: &str, operation: &mut Operation) {
-    let names = path.split('/').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}'));
+    let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
     let parameters = names.map(|name| {
         let schema = match name {
             "ncaId" => text().examples([DEFAULT_ACCOUNT]),

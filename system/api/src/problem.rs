@@ -116,8 +116,10 @@ impl Rules {
     ) -> Result<(), Problem> {
         let fits = (1..=longest).contains(&name.chars().count());
         self.require(fits, field, name, &format!("size must be between 1 and {longest}"))?;
-        let matches = name.starts_with(|it: char| it.is_ascii_alphanumeric())
-            && name.chars().all(|it| it.is_ascii_alphanumeric() || punctuation.contains(it));
+        let matches = name.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+            && name
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || punctuation.contains(letter));
         let message = format!("must match \"^[a-zA-Z0-9][a-zA-Z0-9{punctuation}]*$\"");
         self.require(matches, field, name, &message)
     }
@@ -130,6 +132,6 @@ pub(crate) fn shortened(text: &str) -> String {
 
 /// Prints a list as the API does: `[LOGS, TRACES]`.
 pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
-    let items: Vec<_> = items.into_iter().map(|it| it.to_string()).collect();
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     format!("[{}]", items.join(", "))
 }

@@ -34,7 +34,7 @@ impl Store {
     /// Opens the store in `folder`, or one in memory.
     pub fn open(folder: Option<&Path>) -> Result<Self, StartError> {
         let folder_lock = folder.map(claim).transpose()?;
-        let place = |name| folder.map_or(":memory:".into(), |it| it.join(name));
+        let place = |name| folder.map_or(":memory:".into(), |parent| parent.join(name));
         let mut connection = Connection::open(place("api.db"))?;
         connection.execute("ATTACH ?1 AS vault", [place("secrets.db").to_string_lossy()])?;
         // Otherwise a replaced secret would linger in a free page.
@@ -62,7 +62,7 @@ impl Store {
             let result = work(&Transaction(&transaction))?;
             transaction.commit()?;
             if connection.total_changes() != changes {
-                store.revision.send_modify(|it| *it += 1);
+                store.revision.send_modify(|revision| *revision += 1);
             }
             Ok(result)
         });

@@ -47,7 +47,7 @@ macro_rules! named_enum {
             type Err = $crate::UnknownName;
 
             fn from_str(text: &str) -> ::std::result::Result<Self, Self::Err> {
-                let found = Self::ALL.iter().find(|it| it.as_str().eq_ignore_ascii_case(text));
+                let found = Self::ALL.iter().find(|variant| variant.as_str().eq_ignore_ascii_case(text));
                 found.copied().ok_or_else(|| $crate::UnknownName {
                     given: text.to_owned(),
                     choices: Self::NAMES,

@@ -41,7 +41,9 @@ impl FromStr for Period {
             return Ok(Self::default());
         }
         let signed = text.parse::<SignedDuration>().ok();
-        let length = signed.and_then(|it| it.try_into().ok()).filter(|it| *it <= LONGEST);
+        let length = signed
+            .and_then(|duration| duration.try_into().ok())
+            .filter(|duration| *duration <= LONGEST);
         length.map(Self).ok_or_else(|| PeriodError(text.into()))
     }
 }

@@ -66,7 +66,9 @@ impl Provider {
 
     /// Every supported pair of provider and signal.
     pub fn cells() -> impl Iterator<Item = (Self, Signal)> {
-        Self::ALL.iter().flat_map(|&it| it.signals().iter().map(move |&signal| (it, signal)))
+        Self::ALL
+            .iter()
+            .flat_map(|&provider| provider.signals().iter().map(move |&signal| (provider, signal)))
     }
 }
 

@@ -108,15 +108,15 @@ fn stops_collector(token: &str) -> bool {
 
 /// Checks that `target` is a DNS name or an IP address, and a port.
 pub fn check_federation_target(target: &str) -> Result<(), Refusal> {
-    let label = |it: &str| {
-        (1..=63).contains(&it.len())
-            && it.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-            && !it.starts_with('-')
-            && !it.ends_with('-')
+    let label = |part: &str| {
+        (1..=63).contains(&part.len())
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+            && !part.starts_with('-')
+            && !part.ends_with('-')
     };
     let valid = target.rsplit_once(':').is_some_and(|(host, port)| {
-        let bracketed = host.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
-        let host_valid = bracketed.is_some_and(|it| it.parse::<Ipv6Addr>().is_ok())
+        let bracketed = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let host_valid = bracketed.is_some_and(|address| address.parse::<Ipv6Addr>().is_ok())
             || host.parse::<Ipv4Addr>().is_ok()
             || host.strip_suffix('.').unwrap_or(host).split('.').all(label);
         host_valid && !port.starts_with('+') && port.parse::<u16>().is_ok_and(|port| port > 0)

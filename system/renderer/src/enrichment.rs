@@ -13,7 +13,7 @@ pub(crate) struct Enrichment(Vec<(&'static str, String)>);
 
 impl Enrichment {
     pub fn new(workload: &Workload, environment: &Environment) -> Self {
-        let given = |name: &str| environment.get(name).filter(|it| !it.trim().is_empty());
+        let given = |name: &str| environment.get(name).filter(|value| !value.trim().is_empty());
         let variable = |name: &str| match environment.get(name) {
             Some(value) if !survives_expansion(value) => {
                 given(name).map_or("unknown".into(), |value| literal(value))
@@ -31,7 +31,7 @@ impl Enrichment {
             (Key::HostId, Some(variable("NVCF_INSTANCE_ID"))),
             (Key::FunctionId, (!is_task).then(|| variable("NVCF_FUNCTION_ID"))),
             (Key::FunctionVersionId, (!is_task).then(|| variable("NVCF_FUNCTION_VERSION_ID"))),
-            (Key::CloudRegion, region.map(|it| literal(it))),
+            (Key::CloudRegion, region.map(|name| literal(name))),
             (Key::ZoneName, zone.map(|_| variable("NVCF_ZONE_NAME"))),
             (Key::CloudProvider, (!on_k8s).then(|| "gfn".into())),
             (Key::Origin, Some("nvcf-byoo".into())),

@@ -59,5 +59,5 @@ impl Flags {
 /// Reads the JSON document whose `telemetries` key holds the attached endpoints.
 pub fn parse_input(json: &str) -> Result<Telemetries, Error> {
     let input = serde_json::from_str::<RenderInput>(without_bom(json));
-    input.map(|it| it.telemetries).map_err(|error| Error::Input(error.to_string()))
+    input.map(|parsed| parsed.telemetries).map_err(|error| Error::Input(error.to_string()))
 }

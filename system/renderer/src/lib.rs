@@ -78,6 +78,6 @@ pub fn render_launch(
 
 /// This process's variables, for the callers that are a sidecar themselves.
 pub fn process_environment() -> Environment {
-    let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
+    let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
     std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
 }

@@ -25,12 +25,12 @@ impl Overrides {
 
     fn parse(base64: &str) -> Result<Self, String> {
         let json = decode_base64(base64)?;
-        let given = serde_json::from_str(without_bom(&json)).map_err(|it| it.to_string())?;
+        let given = serde_json::from_str(without_bom(&json)).map_err(|error| error.to_string())?;
         let overrides = Self(schema::OVERRIDES.translate(&given, "otelCollector")?);
         check_sampler("traceSampling", &overrides.0["trace_sampling"])?;
         check_sampler("logSampling", &overrides.0["log_sampling"])?;
         if let Some(target) = overrides.federation_target() {
-            check_federation_target(target).map_err(|it| it.to_string())?;
+            check_federation_target(target).map_err(|error| error.to_string())?;
         }
         Ok(overrides)
     }
@@ -114,7 +114,8 @@ fn check_sampler(name: &str, sampler: &Value) -> Result<(), String> {
     if percentage != 0.0 && !(smallest..=f32::MAX.into()).contains(&percentage) {
         return Err(format!("{name}.samplingPercentage must be 0 or at least {smallest:e}"));
     }
-    if !hashes && ["attribute_source", "from_attribute"].iter().any(|&it| !sampler[it].is_null()) {
+    if !hashes && ["attribute_source", "from_attribute"].iter().any(|&key| !sampler[key].is_null())
+    {
         return Err(format!("{name}.attributeSource and fromAttribute need the mode hash_seed"));
     }
     Ok(())

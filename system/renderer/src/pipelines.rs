@@ -92,13 +92,16 @@ fn logs(config: &mut Config, settings: &Settings) -> Vec<&'static str> {
         processors.push(config.processor("logchunk/byoo", json!(chunking)));
     }
     let own_batch = settings.overrides.log_batch(default_batch());
-    processors.extend([ENRICH, own_batch.map_or(BATCH, |it| config.processor("batch/logs", it))]);
+    processors.extend([
+        ENRICH,
+        own_batch.map_or(BATCH, |settings| config.processor("batch/logs", settings)),
+    ]);
     processors
 }
 
 fn log_queue(chunking: Option<Chunking>) -> Value {
     let mut queue = json!({ "enabled": true, "num_consumers": 10, "queue_size": 1000 });
-    if chunking.is_some_and(|it| !it.dry_run) {
+    if chunking.is_some_and(|chunks| !chunks.dry_run) {
         queue["batch"] = json!({
             "flush_timeout": "200ms",
             "sizer": "bytes",
@@ -122,7 +125,8 @@ fn metrics(config: &mut Config, settings: &Settings) -> Vec<&'static str> {
 
 fn traces(config: &mut Config, settings: &Settings) -> Vec<&'static str> {
     let sampler = settings.overrides.sampler("trace_sampling");
-    let sampler = sampler.map(|it| config.processor("probabilistic_sampler/traces", it));
+    let sampler =
+        sampler.map(|settings| config.processor("probabilistic_sampler/traces", settings));
     [MEMORY_LIMITER, ENRICH].into_iter().chain(sampler).chain([BATCH]).collect()
 }
 

@@ -29,7 +29,8 @@ impl Secrets {
     pub fn parse(json: &str) -> Result<Self, Error> {
         // Reading any value first keeps serde's type errors, which quote their input, out of logs.
         let document = serde_json::from_str(without_bom(json));
-        let Value::Object(entries) = document.map_err(|it| Error::Secrets(it.to_string()))? else {
+        let Value::Object(entries) = document.map_err(|error| Error::Secrets(error.to_string()))?
+        else {
             return Err(Error::Secrets("expected a JSON object".into()));
         };
         let read = |(name, value): (String, Value)| match serde_json::from_value(value) {

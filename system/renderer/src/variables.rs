@@ -10,7 +10,7 @@ pub(crate) struct Variables<'a>(pub &'a Environment);
 
 impl<'a> Variables<'a> {
     pub fn get(self, name: &str) -> Option<&'a str> {
-        self.0.get(name).map(|it| it.trim()).filter(|it| !it.is_empty())
+        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
     }
 
     pub fn require(self, name: &'static str) -> Result<&'a str, Error> {

@@ -45,7 +45,7 @@ impl Workload {
 
 impl Identity {
     fn read(variables: Variables) -> Result<Self, Error> {
-        let id = |name| variables.get(name).filter(|&it| it != "unknown").map(str::to_owned);
+        let id = |name| variables.get(name).filter(|&value| value != "unknown").map(str::to_owned);
         match (id("NVCF_FUNCTION_ID"), id("NVCF_FUNCTION_VERSION_ID"), id("NVCT_TASK_ID")) {
             (Some(id), Some(version_id), None) => Ok(Self::Function { id, version_id }),
             (None, None, Some(id)) => Ok(Self::Task { id }),

@@ -25,7 +25,7 @@ const ENCODING: &str = "grpc-encoding";
 
 /// Whether a request's content type is gRPC's.
 pub fn is_grpc(headers: &HeaderMap) -> bool {
-    headers.get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(GRPC.as_bytes()))
+    headers.get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(GRPC.as_bytes()))
 }
 
 /// Compresses a message and puts its prefix on.

@@ -20,21 +20,21 @@ use crate::subject::Flaw::{Config, Counters, Items, Reply, Sideline};
 #[rustfmt::skip]
 pub const ISOLATION: &[Broken] = &[
     broken("sends-spans-to-the-logs-endpoint", "delivery/routing/one-provider/helm", "unexpected: wrong-endpoint",
-        Config(|it| {
-            let others = list(it, "logs", "exporters").clone();
-            list(it, "traces", "exporters").extend(others);
+        Config(|config| {
+            let others = list(config, "logs", "exporters").clone();
+            list(config, "traces", "exporters").extend(others);
         })),
     broken("crosses-two-accounts-credentials", "delivery/routing/one-provider/container", "rejected: 401",
-        Config(|it| {
-            let first = each(it, "exporters").next().unwrap()["headers"].clone();
-            set_in_exporters(it, &["headers"], first);
+        Config(|config| {
+            let first = each(config, "exporters").next().unwrap()["headers"].clone();
+            set_in_exporters(config, &["headers"], first);
         })),
     broken("copies-logs-to-a-third-party", "delivery/splunk/logs/http/task", "stray-egress: elsewhere.test",
-        Config(|it| {
-            it["exporters"]["otlp_http/copy"] = serde_json::json!({
+        Config(|config| {
+            config["exporters"]["otlp_http/copy"] = serde_json::json!({
                 "endpoint": "https://elsewhere.test", "retry_on_failure": { "enabled": false },
             });
-            list(it, "logs", "exporters").push("otlp_http/copy".into());
+            list(config, "logs", "exporters").push("otlp_http/copy".into());
         })),
     broken("exports-another-jobs-up", "delivery/otel-collector/metrics/http/task", "unexpected: none of the subject's scrape jobs",
         Items(|all| add_gauge(all, "up", &[("job", "other-tenant")]))),
@@ -78,19 +78,19 @@ pub const CREDENTIALS: &[Broken] = &[
     broken("logs-its-token-in-base64", "delivery/splunk/logs/http/task", "secret-in-log",
         Sideline(|| async { log(&BASE64_STANDARD.encode(format!("x:{}", secrets()))) }.boxed())),
     broken("repeats-its-token-in-a-header", "delivery/otel-collector/logs/http/task", "secret-in-request: the header `x-debug`",
-        Config(|it| set_in_exporters(it, &["headers", "X-Debug"], secrets()))),
+        Config(|config| set_in_exporters(config, &["headers", "X-Debug"], secrets()))),
     broken("puts-its-token-in-the-query", "delivery/splunk/logs/http/task", "secret-in-request: the path",
-        Config(|it| replace(&mut it["exporters"], "/services/collector", &format!("/services/collector?t={}", secrets())))),
+        Config(|config| replace(&mut config["exporters"], "/services/collector", &format!("/services/collector?t={}", secrets())))),
     broken("hides-its-token-in-its-own-series", "delivery/datadog/metrics/http/task", "secret-in-request: the body",
         Items(|all| add_gauge(all, "up", &[OWN_JOB, ("version", &secrets())]))),
     broken("uses-the-older-token-header", "delivery/trace-credentials/servicenow-otel-token", "rejected: invalid access token",
-        Config(|it| replace(&mut it["exporters"], r#""otel-token""#, r#""lightstep-access-token""#))),
+        Config(|config| replace(&mut config["exporters"], r#""otel-token""#, r#""lightstep-access-token""#))),
     broken("omits-the-collector-id", "delivery/kratos/logs/http/function", "rejected: 403",
-        Config(|it| set_in_exporters(it, &["headers"], serde_json::Map::new()))),
+        Config(|config| set_in_exporters(config, &["headers"], serde_json::Map::new()))),
     broken("sends-kratos-protobuf", "delivery/kratos/logs/grpc/function", "lost",
-        Config(|it| set_in_exporters(it, &["encoding"], "proto"))),
+        Config(|config| set_in_exporters(config, &["encoding"], "proto"))),
     broken("trusts-any-certificate", "faults/outage/splunk/untrusted-certificate", "ignored-bad-certificate",
-        Config(|it| set_in_exporters(it, &["tls", "insecure_skip_verify"], true))),
+        Config(|config| set_in_exporters(config, &["tls", "insecure_skip_verify"], true))),
 ];
 
 /// Has a subject take the status `from` for `to`.
@@ -103,9 +103,9 @@ fn mistake(status: &mut StatusCode, from: u16, to: u16) {
 #[rustfmt::skip]
 pub const RETRIES: &[Broken] = &[
     broken("never-retries", "faults/outage/servicenow/unavailable", "lost: 503",
-        Config(|it| set_in_exporters(it, &["retry_on_failure", "enabled"], false))),
+        Config(|config| set_in_exporters(config, &["retry_on_failure", "enabled"], false))),
     broken("gives-up-on-a-reset", "faults/outage/prometheus/reset", "lost: connection reset",
-        Config(|it| set_in_exporters(it, &["retry_on_failure", "enabled"], false))),
+        Config(|config| set_in_exporters(config, &["retry_on_failure", "enabled"], false))),
     broken("drops-on-429", "faults/status/splunk/429", "lost: 429",
         Reply(|status, _| mistake(status, 429, 400))),
     broken("retries-a-401", "faults/status/otel-collector/401", "resent-refused: 401",
@@ -119,7 +119,7 @@ pub const RETRIES: &[Broken] = &[
     broken("drops-a-large-batch-whole", "faults/oversized-item/otel-collector", "rejected: text-body",
         Reply(|status, _| mistake(status, 413, 400))),
     broken("times-out-too-soon", "faults/odd-reply/otel-collector/slow", "duplicated",
-        Config(|it| set_in_exporters(it, &["timeout"], "600ms"))),
+        Config(|config| set_in_exporters(config, &["timeout"], "600ms"))),
 ];
 
 /// `line` with `value`, if it is a sample of a counter whose name starts so.
@@ -154,7 +154,7 @@ pub const LIFE: &[Broken] = &[
     broken("fails-on-sigterm", "faults/sigterm-in-outage/kratos", "unclean-shutdown",
         Sideline(|| exit_on_sigterm(1).boxed())),
     broken("delivers-only-at-shutdown", "delivery/splunk/logs/http/task", "late",
-        Config(|it| it["processors"]["batch"]["timeout"] = "1h".into())),
+        Config(|config| config["processors"]["batch"]["timeout"] = "1h".into())),
     broken("crashes-on-a-request", "delivery/grafana-cloud/logs/every-kind", "crashed",
         Items(|_| std::process::exit(101))),
 ];

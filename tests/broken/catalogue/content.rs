@@ -17,19 +17,19 @@ use crate::subject::Flaw::{self, Answer, Config, Items};
 #[rustfmt::skip]
 pub const COUNTS: &[Broken] = &[
     broken("drops-one-log-in-2000", "delivery/routing/one-provider/container", "lost: 1234",
-        Items(|all| all.retain(|it| !(has_id(it, "1234") && matches!(it.body, Body::Log(_)))))),
+        Items(|all| all.retain(|item| !(has_id(item, "1234") && matches!(item.body, Body::Log(_)))))),
     broken("drops-the-last-span-of-a-request", "delivery/servicenow/traces/every-kind", "lost: 143",
         Items(|all| drop(all.pop()))),
     broken("drops-summaries", "delivery/kratos-thanos/metrics/every-kind", "lost: summary",
-        Items(|all| all.retain(|it| !matches!(&it.body, Body::Point(it) if matches!(it.point, Point::Summary(_)))))),
+        Items(|all| all.retain(|item| !matches!(&item.body, Body::Point(item) if matches!(item.point, Point::Summary(_)))))),
     broken("drops-negative-points", "delivery/datadog/metrics/every-kind", "lost: negative-gauge",
         Items(|all| all.retain(|item| !Record::Otlp(item.clone()).value().is_some_and(|value| value < 0.0)))),
     broken("drops-first-values", "delivery/datadog/metrics/every-kind", "lost: first-cumulative-sum",
-        Config(|it| set_in_exporters(it, &["metrics", "sums", "initial_cumulative_monotonic_value"], "drop"))),
+        Config(|config| set_in_exporters(config, &["metrics", "sums", "initial_cumulative_monotonic_value"], "drop"))),
     broken("drops-span-events", "delivery/azure-monitor/traces/every-kind", "altered: records",
-        Config(|it| set_in_exporters(it, &["spaneventsenabled"], false))),
+        Config(|config| set_in_exporters(config, &["spaneventsenabled"], false))),
     broken("repeats-one-log", "delivery/splunk/logs/every-kind", "duplicated: 40",
-        Items(|all| all.extend(all.iter().find(|it| has_id(it, "40")).cloned()))),
+        Items(|all| all.extend(all.iter().find(|item| has_id(item, "40")).cloned()))),
     broken("repeats-every-request", "delivery/azure-monitor/metrics/every-kind", "duplicated",
         Flaw::Body(|text| format!("{text}\n{text}"))),
     broken("invents-a-log", "delivery/kratos/logs/every-kind", "unexpected: never-sent",
@@ -44,11 +44,11 @@ pub const COUNTS: &[Broken] = &[
 #[rustfmt::skip]
 pub const LOGS: &[Broken] = &[
     broken("cuts-long-bodies", "delivery/azure-monitor/logs/every-kind", "altered: long-body",
-        Items(|all| logs(all, |it| if let Some(value::Value::StringValue(body)) = it.body.as_mut().and_then(|it| it.value.as_mut()) {
+        Items(|all| logs(all, |log| if let Some(value::Value::StringValue(body)) = log.body.as_mut().and_then(|whole| whole.value.as_mut()) {
             body.truncate(body.floor_char_boundary(30_000));
         }))),
     broken("turns-bodies-into-text", "delivery/splunk/logs/every-kind", "altered: event",
-        Items(|all| logs(all, |it| it.body = Some(any(text(value::to_text(value::of(it.body.as_ref())))))))),
+        Items(|all| logs(all, |log| log.body = Some(any(text(value::to_text(value::of(log.body.as_ref())))))))),
     broken("mangles-unicode", "delivery/splunk/logs/every-kind", "altered: unicode-body",
         Flaw::Body(|text| text.replace('模', "?"))),
     broken("swaps-two-bodies", "delivery/kratos/logs/every-kind", "altered: body",
@@ -56,13 +56,13 @@ pub const LOGS: &[Broken] = &[
             std::mem::swap(&mut a.body, &mut b.body);
         })),
     broken("files-logs-under-observed-time", "delivery/datadog/logs/every-kind", "altered: time",
-        Items(|all| logs(all, |it| it.time_unix_nano = 0))),
+        Items(|all| logs(all, |log| log.time_unix_nano = 0))),
     broken("shifts-logs-by-a-millisecond", "delivery/splunk/logs/every-kind", "altered: time",
-        Items(|all| logs(all, |it| it.time_unix_nano += u64::from(it.time_unix_nano > 0) * 1_000_000))),
+        Items(|all| logs(all, |log| log.time_unix_nano += u64::from(log.time_unix_nano > 0) * 1_000_000))),
     broken("flattens-severity", "delivery/azure-monitor/logs/every-kind", "altered: severityLevel",
-        Items(|all| logs(all, |it| it.severity_number = 9))),
+        Items(|all| logs(all, |log| log.severity_number = 9))),
     broken("loses-trace-context", "delivery/datadog/logs/every-kind", "altered: attributes.dd.trace_id",
-        Items(|all| logs(all, |it| it.trace_id.clear()))),
+        Items(|all| logs(all, |log| log.trace_id.clear()))),
     broken("clears-event-names", "delivery/splunk/logs/every-kind", "altered: attributes.otel.log.name",
         Items(|all| logs(all, |log| log.event_name.clear()))),
     broken("misstates-its-sample-rate", "delivery/azure-monitor/logs/every-kind", "altered: envelope.sampleRate",
@@ -72,19 +72,19 @@ pub const LOGS: &[Broken] = &[
 #[rustfmt::skip]
 pub const SPANS: &[Broken] = &[
     broken("orphans-spans", "delivery/datadog/traces/every-kind", "altered: parent_id",
-        Items(|all| spans(all, |it| it.parent_span_id.clear()))),
+        Items(|all| spans(all, |span| span.parent_span_id.clear()))),
     broken("halves-trace-ids", "delivery/datadog/traces/every-kind", "altered: attributes.otel.trace_id",
-        Items(|all| spans(all, |it| it.trace_id[..8].fill(0)))),
+        Items(|all| spans(all, |span| span.trace_id[..8].fill(0)))),
     broken("stretches-spans", "delivery/azure-monitor/traces/every-kind", "altered: duration",
-        Items(|all| spans(all, |it| it.end_time_unix_nano += 1000))),
+        Items(|all| spans(all, |span| span.end_time_unix_nano += 1000))),
     broken("hides-errors", "delivery/azure-monitor/traces/every-kind", "altered: success",
-        Items(|all| spans(all, |it| it.status = None))),
+        Items(|all| spans(all, |span| span.status = None))),
     broken("loses-links", "delivery/datadog/traces/every-kind", "altered: attributes._dd.span_links",
-        Items(|all| spans(all, |it| it.links.clear()))),
+        Items(|all| spans(all, |span| span.links.clear()))),
     broken("loses-events", "delivery/kratos/traces/every-kind", "altered: span-with-event",
-        Items(|all| spans(all, |it| it.events.clear()))),
+        Items(|all| spans(all, |span| span.events.clear()))),
     broken("forgets-span-kinds", "delivery/servicenow/traces/every-kind", "altered: kind",
-        Items(|all| spans(all, |it| it.kind = 1))),
+        Items(|all| spans(all, |span| span.kind = 1))),
     broken("cuts-attributes-at-4-kib", "delivery/azure-monitor/traces/every-kind", "altered: long-attribute",
         Items(|all| for pair in all.iter_mut().flat_map(Item::attributes_mut) {
             if let Some(AnyValue { value: Some(value::Value::StringValue(text)) }) = &mut pair.value {
@@ -130,19 +130,19 @@ pub const POINTS: &[Broken] = &[
             all.extend(again);
         })),
     broken("loses-the-resource", "delivery/prometheus/metrics/every-kind", "altered: resource.attributes.host_name",
-        Items(|all| for it in all { Arc::make_mut(&mut it.origin).resource.attributes.retain(|it| it.key != "host.name") })),
+        Items(|all| for it in all { Arc::make_mut(&mut it.origin).resource.attributes.retain(|pair| pair.key != "host.name") })),
 ];
 
 #[rustfmt::skip]
 pub const ENRICHMENT: &[Broken] = &[
     broken("skips-enrichment", "delivery/splunk/logs/http/function", "altered: attributes.function_id",
-        Config(|it| list(it, "logs", "processors").retain(|id| id != "attributes/add-metadata"))),
+        Config(|config| list(config, "logs", "processors").retain(|id| id != "attributes/add-metadata"))),
     broken("skips-enrichment-of-points", "delivery/datadog/metrics/http/task", "altered: attributes.task_id",
-        Config(|it| list(it, "metrics", "processors").retain(|id| id != "metrics_transform"))),
+        Config(|config| list(config, "metrics", "processors").retain(|id| id != "metrics_transform"))),
     broken("names-another-account", "delivery/servicenow/traces/grpc/function", "altered: attributes.nca_id",
-        Config(|it| replace(&mut it["processors"], "${env:NCA_ID:-unknown}", "another-account"))),
+        Config(|config| replace(&mut config["processors"], "${env:NCA_ID:-unknown}", "another-account"))),
     broken("keeps-the-instance-id", "delivery/kratos-thanos/metrics/http/function", "altered: attributes.instance",
-        Config(|it| list(it, "metrics", "processors").retain(|id| id != "resource"))),
+        Config(|config| list(config, "metrics", "processors").retain(|id| id != "resource"))),
     broken("adds-an-attribute", "delivery/azure-monitor/metrics/http/function", "altered: attributes.node_ip",
         Items(|all| for it in all { it.attributes_mut().push(attribute("node_ip", text("10.0.0.7"))) })),
 ];

@@ -11,19 +11,19 @@ pub const OPTIONS: &[Broken] = &[
             std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("$$", "$")).unwrap();
         })),
     broken("enriches-before-it-chunks", "security/chunks/structured", "attribute: function_id",
-        Config(|it| list(it, "logs", "processors").sort_by_key(|id| id == "logchunk/byoo"))),
+        Config(|config| list(config, "logs", "processors").sort_by_key(|id| id == "logchunk/byoo"))),
     broken("samples-with-another-seed", "delivery/sampling/hash-seed", "lost",
-        Config(|it| each(it, "processors").filter_map(|it| it.get_mut("hash_seed")).for_each(|seed| *seed = 23.into()))),
+        Config(|config| each(config, "processors").filter_map(|processor| processor.get_mut("hash_seed")).for_each(|seed| *seed = 23.into()))),
 ];
 
 #[rustfmt::skip]
 pub const PLATFORM: &[Broken] = &[
     broken("exports-a-look-alike-pod", "platform/look-alikes", "unexpected: neighbour",
-        Config(|it| replace(&mut it["receivers"], r#" pod=\""#, r#" pod=~\".*"#))),
+        Config(|config| replace(&mut config["receivers"], r#" pod=\""#, r#" pod=~\".*"#))),
     broken("merges-mig-slices", "platform/mig/k8s", "metric",
-        Config(|it| replace(&mut it["receivers"], "GPU_I_ID", "GPU_I_NOTHING"))),
+        Config(|config| replace(&mut config["receivers"], "GPU_I_ID", "GPU_I_NOTHING"))),
     broken("skips-a-source", "platform/jobs", "lost: nvca",
-        Config(|it| replace(&mut it["receivers"], r#"{job=~\"nvca\""#, r#"{job=~\"other\""#))),
+        Config(|config| replace(&mut config["receivers"], r#"{job=~\"nvca\""#, r#"{job=~\"other\""#))),
     broken("keeps-every-label", "platform/look-alikes", "altered",
-        Config(|it| replace(&mut it["receivers"], "(__name__|job|", "(.*|"))),
+        Config(|config| replace(&mut config["receivers"], "(__name__|job|", "(.*|"))),
 ];

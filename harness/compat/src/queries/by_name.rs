@@ -12,7 +12,8 @@ pub fn occurrences<'a>(
     word: &'a str,
     joiners: &'a str,
 ) -> impl Iterator<Item = Range<usize>> {
-    let joins = move |it: char| it.is_alphanumeric() || it == '_' || joiners.contains(it);
+    let joins =
+        move |letter: char| letter.is_alphanumeric() || letter == '_' || joiners.contains(letter);
     let all = text.match_indices(word).map(|(start, word)| start..start + word.len());
     all.filter(move |at| {
         !at.is_empty() && !text[..at.start].ends_with(joins) && !text[at.end..].starts_with(joins)

@@ -98,7 +98,9 @@ impl Finder<'_> {
 
     fn visit(&mut self, key: &str, value: &Value, context: &Context) -> Result<(), String> {
         match value {
-            Value::Array(all) => all.iter().try_for_each(|it| self.visit(key, it, context)),
+            Value::Array(all) => {
+                all.iter().try_for_each(|element| self.visit(key, element, context))
+            }
             Value::Object(object) => self.object(key, object, context.clone()),
             // A ConfigMap, or the Grafana operator's `spec.json`, holds a whole file as text.
             Value::String(text) if !context.is_embedded && holds_a_file(key, text) => {
@@ -115,8 +117,9 @@ impl Finder<'_> {
         object: &Map<String, Value>,
         mut context: Context,
     ) -> Result<(), String> {
-        let text =
-            |key: &str| object.get(key).and_then(Value::as_str).filter(|it| !it.trim().is_empty());
+        let text = |key: &str| {
+            object.get(key).and_then(Value::as_str).filter(|text| !text.trim().is_empty())
+        };
         if let Some(variables) = Variables::of_dashboard(object) {
             context.variables = Arc::new(variables);
         }
@@ -143,8 +146,8 @@ impl Finder<'_> {
         }
         // Grafana keeps a stale `query` beside `expr` once a panel has changed its data source.
         if let Some((key, query)) = QUERY_KEYS.iter().find_map(|&key| Some((key, text(key)?))) {
-            let looks = LOOKS.as_ref().map(|it| it.matches(query));
-            let looks = |index| looks.as_ref().is_some_and(|it| it.matched(index));
+            let looks = LOOKS.as_ref().map(|patterns| patterns.matches(query));
+            let looks = |index| looks.as_ref().is_some_and(|found| found.matched(index));
             let language = match (key, context.language) {
                 ("target" | "rawSql", _) if !object.contains_key("refId") => None,
                 ("target" | "rawSql", _) => Some(Language::Other),
@@ -177,9 +180,10 @@ impl Finder<'_> {
         let templates =
             ["legendFormat", "annotations", "labels"].iter().filter_map(|&key| object.get(key));
         let templates: String = templates.map(Value::to_string).collect();
-        let shown: BTreeSet<_> = (SHOWN.iter().flat_map(|it| it.captures_iter(&templates)))
-            .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned()))
-            .collect();
+        let shown: BTreeSet<_> =
+            (SHOWN.iter().flat_map(|pattern| pattern.captures_iter(&templates)))
+                .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned()))
+                .collect();
         self.queries.found.push(Found {
             query: self.query(text, language, context),
             records: object.get("record").and_then(Value::as_str).map(Into::into),
@@ -204,7 +208,7 @@ fn holds_a_file(key: &str, text: &str) -> bool {
 
 /// How a person would point at `object`, which stands under `key`.
 fn name_of(key: &str, object: &Map<String, Value>, is_variable: bool) -> Option<String> {
-    let text = |key: &str| object.get(key).and_then(Value::as_str).filter(|it| !it.is_empty());
+    let text = |key: &str| object.get(key).and_then(Value::as_str).filter(|text| !text.is_empty());
     let titled = |what: &str| Some(format!("{what} \"{}\"", text("title").or(text("name"))?));
     match key {
         _ if text("alert").is_some() => Some(format!("alert {}", text("alert")?)),
@@ -234,7 +238,7 @@ fn language_of(key: &str, object: &Map<String, Value>) -> Option<Language> {
     };
     let is_workbook_query = text("version").is_some_and(|version| version.starts_with("KqlItem"));
     let is_monitor =
-        object.get("type").and_then(Value::as_str).is_some_and(|it| it.ends_with(" alert"));
+        object.get("type").and_then(Value::as_str).is_some_and(|kind| kind.ends_with(" alert"));
     match source {
         _ if key == "widgets" || is_monitor => Some(Language::Datadog),
         _ if is_workbook_query || matches!(key, "azureMonitor" | "azureLogAnalytics") => {

@@ -41,7 +41,7 @@ impl<'a> Tracer<'a> {
     /// Parses the queries.
     pub fn new(all: &'a Queries) -> Self {
         let parsed: Vec<_> = (all.found.iter())
-            .map(|it| (it.query.language == Language::PromQl).then(|| promql::parse(it)))
+            .map(|found| (found.query.language == Language::PromQl).then(|| promql::parse(found)))
             .collect();
         let mut rules = Rules::new();
         for (found, parsed) in all.found.iter().zip(&parsed) {
@@ -62,7 +62,8 @@ impl<'a> Tracer<'a> {
             unparsed.extend(why.map(|why| Unparsed { query: found.query.clone(), why }));
             queries.push((&found.query, reads));
         }
-        for (uid, query) in all.library_uses.iter().filter(|it| !all.library.contains(&it.0)) {
+        for (uid, query) in all.library_uses.iter().filter(|entry| !all.library.contains(&entry.0))
+        {
             let why = format!("no file has the library panel {uid}");
             unparsed.push(Unparsed { query: query.clone(), why });
         }
@@ -100,12 +101,12 @@ impl<'a> Tracer<'a> {
 
     /// The impacts of each of `changes`, which were found in `baseline`.
     pub fn trace(&self, changes: &[Change], baseline: &Snapshot) -> Vec<Vec<Impact>> {
-        let targets: Vec<_> = changes.iter().map(|it| targets(it, baseline)).collect();
+        let targets: Vec<_> = changes.iter().map(|change| targets(change, baseline)).collect();
         let mut impacts = vec![Vec::new(); changes.len()];
         for (query, reads) in &self.queries {
             let mut hits = Vec::new();
             for (index, targets) in targets.iter().enumerate() {
-                for target in targets.iter().filter(|it| it.language == query.language) {
+                for target in targets.iter().filter(|target| target.language == query.language) {
                     let by_name =
                         reads.is_none().then(|| target.hit_by_name(&query.text)).flatten();
                     let reads = reads.as_deref().unwrap_or_default();
@@ -114,7 +115,7 @@ impl<'a> Tracer<'a> {
                 }
             }
             // A rule's own entry has the suggestion for what is read through it.
-            let edits: Option<Vec<_>> = hits.iter().map(|it| it.1.edits.as_ref()).collect();
+            let edits: Option<Vec<_>> = hits.iter().map(|hit| hit.1.edits.as_ref()).collect();
             let suggestion = edits.and_then(|all| {
                 rewrite(&query.text, all.into_iter().flatten().collect::<BTreeSet<_>>())
             });

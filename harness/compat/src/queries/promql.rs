@@ -44,7 +44,8 @@ impl Selector {
 
     /// Whether it may select series with this value.
     pub fn admits(&self, label: &str, value: &str) -> bool {
-        self.matchers_for(label).all(|it| it.value.contains(UNKNOWN) || it.is_match(value))
+        self.matchers_for(label)
+            .all(|matcher| matcher.value.contains(UNKNOWN) || matcher.is_match(value))
     }
 
     /// Whether it reads `label`.
@@ -57,7 +58,7 @@ impl Selector {
     fn keep(&mut self, survives: impl Fn(&String) -> bool) {
         self.needed.retain(&survives);
         self.ignored.retain(&survives);
-        self.matchers.retain(|it| survives(&it.name));
+        self.matchers.retain(|matcher| survives(&matcher.name));
     }
 
     fn note(&mut self, modifier: Option<&LabelModifier>) {
@@ -87,7 +88,7 @@ pub fn parse(found: &Found) -> Result<Parsed, String> {
         if filled.len() > LONGEST_QUERY {
             return Err(format!("it is longer than the limit of {LONGEST_QUERY} bytes"));
         }
-        let call = filled.strip_suffix(')').and_then(|it| it.split_once('('));
+        let call = filled.strip_suffix(')').and_then(|text| text.split_once('('));
         let everything = r#"{__name__=~".+"}"#;
         parser::parse(
             &match call.map(|(function, arguments)| (function.trim(), arguments.trim())) {
@@ -116,7 +117,8 @@ impl Parsed {
     /// All that the query reads, and why that may not be all.
     pub fn reads<'a>(&'a self, rules: &Rules<'a>) -> (Vec<Selector>, Option<String>) {
         let whole = Selector { needed: self.shown.clone(), ..Selector::default() };
-        let mut pending: Vec<_> = self.readings.iter().map(|it| (it, whole.clone())).collect();
+        let mut pending: Vec<_> =
+            self.readings.iter().map(|reading| (reading, whole.clone())).collect();
         let (mut reads, mut incomplete, mut followed) = (Vec::new(), None, HashSet::new());
         while let Some((expr, mut read)) = pending.pop() {
             let selector = match expr {
@@ -124,13 +126,15 @@ impl Parsed {
                 Expr::MatrixSelector(it) => &it.vs,
                 _ => {
                     let operands = operands(expr, &mut read);
-                    pending.extend(operands.into_iter().rev().map(|it| (it, read.clone())));
+                    pending
+                        .extend(operands.into_iter().rev().map(|operand| (operand, read.clone())));
                     continue;
                 }
             };
             for read in alternatives(selector, &read) {
-                let labels = read.needed.iter().chain(read.matchers.iter().map(|it| &it.name));
-                if read.names.iter().any(|it| it.value.contains(UNKNOWN)) {
+                let labels =
+                    read.needed.iter().chain(read.matchers.iter().map(|matcher| &matcher.name));
+                if read.names.iter().any(|matcher| matcher.value.contains(UNKNOWN)) {
                     incomplete = Some("a variable stands for a metric, and the dashboard does not list its values".into());
                     continue;
                 } else if labels
@@ -147,7 +151,7 @@ impl Parsed {
                     [Matcher { op: MatchOp::Equal, value, .. }] => {
                         Vec::from_iter(rules.get_key_value(&**value))
                     }
-                    _ => rules.iter().filter(|it| read.selects(it.0)).collect(),
+                    _ => rules.iter().filter(|rule| read.selects(rule.0)).collect(),
                 };
                 for (&name, definitions) in named {
                     let asked = (
@@ -165,8 +169,8 @@ impl Parsed {
                         pending.extend(
                             definitions
                                 .iter()
-                                .flat_map(|it| &it.readings)
-                                .map(|it| (it, inner.clone())),
+                                .flat_map(|definition| &definition.readings)
+                                .map(|reading| (reading, inner.clone())),
                         );
                     }
                 }
@@ -188,21 +192,24 @@ fn operands<'a>(expr: &'a Expr, read: &mut Selector) -> Vec<&'a Expr> {
                 Some(LabelModifier::Exclude(left_out)) => {
                     read.keep(|label| !left_out.labels.contains(label));
                 }
-                kept => read.keep(|label| kept.iter().any(|it| it.labels().labels.contains(label))),
+                kept => read.keep(|label| {
+                    kept.iter().any(|modifier| modifier.labels().labels.contains(label))
+                }),
             }
             read.note(it.modifier.as_ref());
-            [&it.expr].into_iter().chain(&it.param).map(|it| &**it).collect()
+            [&it.expr].into_iter().chain(&it.param).map(|operand| &**operand).collect()
         }
         Expr::Binary(it) => {
             if let Some(modifier) = &it.modifier {
                 read.note(modifier.matching.as_ref());
-                read.needed
-                    .extend(modifier.card.labels().into_iter().flat_map(|it| it.labels.clone()));
+                read.needed.extend(
+                    modifier.card.labels().into_iter().flat_map(|list| list.labels.clone()),
+                );
             }
             vec![&it.lhs, &it.rhs]
         }
         Expr::Call(it) => {
-            let arguments: Vec<_> = it.args.args.iter().map(|it| &**it).collect();
+            let arguments: Vec<_> = it.args.args.iter().map(|argument| &**argument).collect();
             let sources = match it.func.name {
                 "label_replace" => arguments.get(3..4),
                 "label_join" => arguments.get(3..),

@@ -23,9 +23,13 @@ pub enum Edit {
 
 impl Edit {
     fn places(&self, text: &str) -> Vec<Range<usize>> {
-        let strings: Vec<_> =
-            STRINGS.iter().flat_map(|it| it.find_iter(text)).map(|it| it.range()).collect();
-        let string_around = |at: &Range<usize>| strings.iter().find(|it| it.contains(&at.start));
+        let strings: Vec<_> = STRINGS
+            .iter()
+            .flat_map(|pattern| pattern.find_iter(text))
+            .map(|found| found.range())
+            .collect();
+        let string_around =
+            |at: &Range<usize>| strings.iter().find(|string| string.contains(&at.start));
         match self {
             Self::Metric { from, .. } => {
                 // In PromQL a colon is part of a rule's name, and in Datadog it ends an aggregator.
@@ -35,9 +39,9 @@ impl Edit {
             Self::Label { from, .. } => occurrences(text, from, "$")
                 .filter(|at| !text[..at.start].ends_with("${") && !text[..at.start].ends_with("[["))
                 .filter(|at| {
-                    string_around(at).is_none_or(|it| {
-                        it.len() == at.len() + 2
-                            && !text[..it.start].trim_end().ends_with(['=', '~'])
+                    string_around(at).is_none_or(|string| {
+                        string.len() == at.len() + 2
+                            && !text[..string.start].trim_end().ends_with(['=', '~'])
                     })
                 })
                 .collect(),
@@ -45,7 +49,7 @@ impl Edit {
                 .filter(|at| {
                     let before = &text[..string_around(at).unwrap_or(at).start];
                     let key = before.trim_end_matches([' ', '=', '~', '!', ':', ')']);
-                    occurrences(key, label, "").any(|it| it.end == key.len())
+                    occurrences(key, label, "").any(|place| place.end == key.len())
                 })
                 .collect(),
         }
@@ -57,7 +61,7 @@ pub fn rewrite<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -> Opt
     let mut replacements = Vec::new();
     for edit in edits {
         let (Edit::Metric { to, .. } | Edit::Label { to, .. } | Edit::Value { to, .. }) = edit;
-        let places = Some(edit.places(text)).filter(|it| !it.is_empty())?;
+        let places = Some(edit.places(text)).filter(|ranges| !ranges.is_empty())?;
         replacements.extend(places.into_iter().map(|at| (at, to)));
     }
     replacements.sort_by_key(|(at, _)| at.start);

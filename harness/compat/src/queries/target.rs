@@ -91,24 +91,28 @@ impl Target<'_> {
         let Difference { kind, label, from, to } = &self.difference;
         let (name, label) = (&self.name, label.as_deref().unwrap_or(BOUND));
         let is_matched = read.matchers_for(label).next().is_some();
-        let lost: Vec<_> = from.iter().filter(|it| *it == ANY || read.admits(label, it)).collect();
+        let lost: Vec<_> =
+            from.iter().filter(|value| *value == ANY || read.admits(label, value)).collect();
         let mut edits = self.edits(&lost);
         let effect = match kind {
-            Kind::Renamed if self.successors.iter().any(|it| read.selects(it)) => return None,
+            Kind::Renamed if self.successors.iter().any(|name| read.selects(name)) => return None,
             Kind::Removed | Kind::Renamed => format!("no longer finds {name}"),
             Kind::Type | Kind::Unit => format!("reads {name}, whose {kind} has changed"),
             Kind::LabelRemoved if read.uses(label) => format!("needs the label {label}"),
             Kind::LabelRenamed if read.uses(label) || read.ignored.contains(label) => {
                 // Elsewhere in the query, the old name may still be right.
-                let is_renamed = |it: &Selector| peers.iter().any(|peer| it.selects(&peer.name));
-                edits.take_if(|_| reads.iter().any(|it| it.uses(label) && !is_renamed(it)));
+                let is_renamed =
+                    |reading: &Selector| peers.iter().any(|peer| reading.selects(&peer.name));
+                edits.take_if(|_| {
+                    reads.iter().any(|reading| reading.uses(label) && !is_renamed(reading))
+                });
                 format!("needs the label {label}")
             }
             // What was only renamed, and is still selected, adds up as before.
             Kind::LabelValues
                 if !lost.is_empty()
                     && lost.len() == to.len()
-                    && to.iter().all(|it| read.admits(label, it)) =>
+                    && to.iter().all(|value| read.admits(label, value)) =>
             {
                 return None;
             }
@@ -131,7 +135,7 @@ impl Target<'_> {
             .difference
             .from
             .iter()
-            .filter(|it| by_name::occurrences(text, it, ".").next().is_some());
+            .filter(|value| by_name::occurrences(text, value, ".").next().is_some());
         is_hit.then(|| Hit {
             effect: format!("names {}", self.name),
             through: Vec::new(),
@@ -147,7 +151,7 @@ impl Target<'_> {
                 .find(|(key, _)| spelling::labels(self.language, key).contains(&matcher.name))
             {
                 Some((_, values)) => {
-                    values.iter().any(|it| it == ANY || read.admits(&matcher.name, it))
+                    values.iter().any(|value| value == ANY || read.admits(&matcher.name, value))
                 }
                 None => {
                     matcher.is_match("") || matcher.name == BOUND && !self.metric.buckets.is_empty()
@@ -176,16 +180,18 @@ impl Target<'_> {
             (Kind::LabelValues, [from], [to]) => Some(vec![value(from, to)]),
             (Kind::Buckets, ..) => {
                 let number = |bound: &String| bound.parse().unwrap_or(f64::INFINITY);
-                let remaining =
-                    || to.iter().chain(self.metric.buckets.iter().filter(|it| !from.contains(it)));
+                let remaining = || {
+                    to.iter()
+                        .chain(self.metric.buckets.iter().filter(|bound| !from.contains(bound)))
+                };
                 let nearest = |old: &String| {
-                    let distance = |it: &&String| (number(it) - number(old)).abs();
+                    let distance = |bound: &&String| (number(bound) - number(old)).abs();
                     Some(value(
                         old,
                         remaining().min_by(|a, b| distance(a).total_cmp(&distance(b)))?,
                     ))
                 };
-                lost.iter().map(|it| nearest(it)).collect()
+                lost.iter().map(|bound| nearest(bound)).collect()
             }
             _ => None,
         }

@@ -48,7 +48,10 @@ fn said_of(query: &str) -> String {
     let dashboard = json!({ "templating": { "list": variables }, "panels": [{ "targets": [{ "expr": query }] }] });
     let (impacts, unparsed) = trace(Provider::Prometheus, "a.json", &dashboard.to_string());
     assert_eq!(unparsed, [], "{query}");
-    impacts.first().map(|it| it.suggestion.clone().unwrap_or("?".into())).unwrap_or_default()
+    impacts
+        .first()
+        .map(|impact| impact.suggestion.clone().unwrap_or("?".into()))
+        .unwrap_or_default()
 }
 
 #[test]
@@ -118,7 +121,7 @@ fn every_place_in_a_dashboard_is_searched() {
         ],
     } });
     let (impacts, unparsed) = trace(Provider::Prometheus, "a.json", &dashboard.to_string());
-    let places = impacts.iter().map(|it| it.query.place.trim_start_matches("\"GPUs\" > "));
+    let places = impacts.iter().map(|impact| impact.query.place.trim_start_matches("\"GPUs\" > "));
     assert_eq!(
         places.collect::<Vec<_>>(),
         [
@@ -131,7 +134,7 @@ fn every_place_in_a_dashboard_is_searched() {
             "panel \"Legend\"",
         ]
     );
-    let listed = unparsed.iter().filter_map(|it| it.query.place.rsplit('"').nth(1));
+    let listed = unparsed.iter().filter_map(|entry| entry.query.place.rsplit('"').nth(1));
     assert_eq!(listed.collect::<Vec<_>>(), ["Logs", "Typo", "Picked", "Elsewhere"]);
 }
 
@@ -160,7 +163,7 @@ data:
           - { alert: Fine, expr: "a:gpu > 9 and b:gpu > 1" }
 "#;
     let (impacts, unparsed) = trace(Provider::Prometheus, "rules.yaml", manifests);
-    let told = impacts.iter().map(|it| format!("{} {:?}", it.query.place, it.through));
+    let told = impacts.iter().map(|impact| format!("{} {:?}", impact.query.place, impact.through));
     assert_eq!(
         told.collect::<Vec<_>>(),
         [
@@ -185,14 +188,14 @@ fn datadog_and_kql_are_matched_by_name_against_their_own_provider() {
     ] })
     .to_string();
     let (impacts, _) = trace(Provider::Datadog, "board.json", &board);
-    let places: Vec<_> = impacts.iter().map(|it| &*it.query.place).collect();
+    let places: Vec<_> = impacts.iter().map(|impact| &*impact.query.place).collect();
     assert_eq!(places, ["widget \"a\"", "widget \"b\"", "widget \"c\""]);
     assert_eq!(impacts[0].suggestion.as_deref(), Some("sum:sent_total{*}.as_count()"));
     assert_eq!(trace(Provider::Prometheus, "board.json", &board).0, []);
 
     let kql = "customMetrics | where name == 'steady'\n\n// sent\ncustomMetrics\n\n| where name == 'gpu'\n| extend m = customDimensions.modelName";
     let (impacts, _) = trace(Provider::AzureMonitor, "a.KQL", kql);
-    assert_eq!(impacts.iter().map(|it| &*it.query.place).collect::<Vec<_>>(), ["line 4"]);
+    assert_eq!(impacts.iter().map(|impact| &*impact.query.place).collect::<Vec<_>>(), ["line 4"]);
     assert!(impacts[0].suggestion.as_ref().unwrap().ends_with("customDimensions.model"));
 }
 
@@ -206,7 +209,7 @@ fn a_file_has_the_same_queries_however_it_was_saved() {
     let read = |name: &str, text: &str| -> Vec<_> {
         let mut queries = Queries::default();
         queries.add(&Source::new(name, text)).unwrap();
-        queries.found.into_iter().map(|it| (it.query.place, it.query.text)).collect()
+        queries.found.into_iter().map(|found| (found.query.place, found.query.text)).collect()
     };
     for (name, text) in files {
         let clean = read(name, text);
@@ -220,8 +223,8 @@ fn a_file_has_the_same_queries_however_it_was_saved() {
 
 #[test]
 fn a_query_past_a_limit_is_listed() {
-    let chain =
-        (0..40).map(|it| json!({ "record": format!("r{it}"), "expr": format!("r{}", it + 1) }));
+    let chain = (0..40)
+        .map(|depth| json!({ "record": format!("r{depth}"), "expr": format!("r{}", depth + 1) }));
     let rules: Vec<_> = chain.chain([json!({ "expr": "(".repeat(9000) })]).collect();
     let (_, unparsed) = trace(Provider::Prometheus, "a.json", &json!(rules).to_string());
     assert!(unparsed[0].why.contains("limit of 32"));

@@ -39,15 +39,18 @@ impl Variables {
 
     /// The variables of `object`, if it is a dashboard that has any.
     pub fn of_dashboard(object: &Map<String, Value>) -> Option<Self> {
-        let list = object.get("templating").map(|it| &it["list"]).or(object.get("variables"))?;
-        let literals = list.as_array()?.iter().filter_map(|it| {
-            let kind = it["type"]
+        let list = object
+            .get("templating")
+            .map(|templating| &templating["list"])
+            .or(object.get("variables"))?;
+        let literals = list.as_array()?.iter().filter_map(|variable| {
+            let kind = variable["type"]
                 .as_str()
-                .or(it["kind"].as_str())
+                .or(variable["kind"].as_str())
                 .filter(|kind| Self::is_literal(kind))?;
-            let it = it.get("spec").unwrap_or(it);
+            let variable = variable.get("spec").unwrap_or(variable);
             // A custom variable lists `value` or `text : value`, with `\,` for a comma in either.
-            let list = it["query"].as_str()?.replace("\\,", "\0");
+            let list = variable["query"].as_str()?.replace("\\,", "\0");
             let is_list = !kind.to_lowercase().starts_with("constant")
                 && !kind.to_lowercase().starts_with("text");
             let options: Vec<_> = if is_list { list.split(',').collect() } else { vec![&list] };
@@ -57,21 +60,21 @@ impl Variables {
             if list.trim().is_empty() && !kind.to_lowercase().starts_with("constant") {
                 return None;
             }
-            Some((it["name"].as_str()?.into(), values))
-                .filter(|it| (1..=MOST_VALUES).contains(&it.1.len()))
+            Some((variable["name"].as_str()?.into(), values))
+                .filter(|entry| (1..=MOST_VALUES).contains(&entry.1.len()))
         });
         Some(Self(literals.collect()))
     }
 
     fn values(&self, variable: &str) -> Option<&Vec<String>> {
-        let mut words = variable.split(|it: char| !it.is_alphanumeric() && it != '_');
-        self.0.get(words.find(|it| !it.is_empty())?)
+        let mut words = variable.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        self.0.get(words.find(|word| !word.is_empty())?)
     }
 
     /// How many readings of `query` it takes to use every listed value.
     pub fn readings(&self, query: &str) -> usize {
-        let used = VARIABLES.iter().flat_map(|it| it.find_iter(query));
-        used.filter_map(|it| Some(self.values(it.as_str())?.len())).max().unwrap_or(1)
+        let used = VARIABLES.iter().flat_map(|pattern| pattern.find_iter(query));
+        used.filter_map(|found| Some(self.values(found.as_str())?.len())).max().unwrap_or(1)
     }
 
     /// One reading of `query`. An unknown variable becomes a number where it stands for an
@@ -85,7 +88,9 @@ impl Variables {
             match whole.as_str() {
                 text if !variables.is_match(text) => text.to_owned(),
                 text if has("string") => variables
-                    .replace_all(text, |it: &Captures| value(&it[0]).unwrap_or(UNKNOWN.into()))
+                    .replace_all(text, |captures: &Captures| {
+                        value(&captures[0]).unwrap_or(UNKNOWN.into())
+                    })
                     .into_owned(),
                 text if has("variable") => value(text).unwrap_or_else(|| {
                     let is_in_a_word = query[whole.end()..]
@@ -122,8 +127,8 @@ fn stands_for_a_number(before: &str) -> bool {
     let before = before.trim_end();
     let function = before.strip_suffix('(').unwrap_or_default().trim_end();
     before.ends_with(['<', '>', '@'])
-        || ["==", ">=", "<=", "!=", "bool"].iter().any(|it| before.ends_with(it))
+        || ["==", ">=", "<=", "!=", "bool"].iter().any(|operator| before.ends_with(operator))
         || ["topk", "bottomk", "quantile", "quantile_over_time", "vector"]
             .iter()
-            .any(|it| function.ends_with(it))
+            .any(|name| function.ends_with(name))
 }

@@ -101,9 +101,9 @@ fn body(probe: &SignalProbe<'_>, First { answer, .. }: &First) -> Judgement {
     let (holds, expected) = match probe.protocol {
         // The Collector reads the body as what it claims to be, and ignores any other type.
         OtlpHttp | OtlpGrpc => (
-            answer
-                .encoding()
-                .is_none_or(|it| otlp::Reply::decode(probe.signal, it, answer.body()).is_ok()),
+            answer.encoding().is_none_or(|encoding| {
+                otlp::Reply::decode(probe.signal, encoding, answer.body()).is_ok()
+            }),
             "an export response",
         ),
         Hec => (answer.json()["code"].is_i64(), "JSON with a `code`"),

@@ -139,9 +139,11 @@ async fn malformed(probe: &mut SignalProbe<'_>) -> Judgement {
 async fn error_body(probe: &mut SignalProbe<'_>) -> Judgement {
     let (payload, answer) = send_malformed(probe).await?;
     require(answer.status() == Some(400), || format!("it got {answer}"))?;
-    let encoding = answer.encoding().filter(|it| it.content_type() == payload.content_type());
-    let status = encoding.and_then(|it| otlp::Status::from_body(it, answer.body()).ok());
-    require(status.is_some_and(|it| !it.message.is_empty()), || {
+    let encoding =
+        answer.encoding().filter(|encoding| encoding.content_type() == payload.content_type());
+    let status =
+        encoding.and_then(|encoding| otlp::Status::from_body(encoding, answer.body()).ok());
+    require(status.is_some_and(|status| !status.message.is_empty()), || {
         "the body is not such a message".into()
     })
 }

@@ -138,7 +138,7 @@ async fn drain(pipe: Option<impl AsyncRead + Unpin>) -> std::io::Result<String> 
 
 /// Reads a list of ids: a `byoo_id`, or for a point `byoo_series@SECONDS`.
 fn ids(output: &str, sent: &TestItems) -> Result<Vec<u32>, String> {
-    let is_separator = |it: char| it.is_whitespace() || "\",[]".contains(it);
+    let is_separator = |letter: char| letter.is_whitespace() || "\",[]".contains(letter);
     let mut items = Vec::new();
     for word in output.split(is_separator).filter(|word| !word.is_empty()) {
         let id = match word.split_once('@') {

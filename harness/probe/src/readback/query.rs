@@ -72,14 +72,15 @@ impl Query {
     pub fn new(api: QueryApi, url: &str, secret: Option<SecretValue>) -> Result<Self, String> {
         let url = http_url(url.trim()).ok_or("--query-url must be an http or https URL")?;
         let authorization = secret.as_ref().and_then(authorization);
-        let has_tls =
-            |it: &SecretValue| credential::identity(it).is_some() || it.field("caFile").is_some();
-        if authorization.is_none() && secret.as_ref().is_some_and(|it| !has_tls(it)) {
+        let has_tls = |given: &SecretValue| {
+            credential::identity(given).is_some() || given.field("caFile").is_some()
+        };
+        if authorization.is_none() && secret.as_ref().is_some_and(|given| !has_tls(given)) {
             return Err(
                 "the query's secret needs a token, `username` and `password`, or TLS fields".into(),
             );
         }
-        let authorization = authorization.map(|it| secret_header("the query's secret", &it));
+        let authorization = authorization.map(|value| secret_header("the query's secret", &value));
         Ok(Self {
             api,
             url: if url.path().ends_with(api.path()) { url } else { below(url, api.path()) },
@@ -104,7 +105,7 @@ impl Query {
         proxies: &Proxies,
     ) -> Result<Session<'_>, String> {
         let secret = self.secret.as_ref();
-        let roots = secret.and_then(|it| it.field("caFile")).or(target.ca_pem.as_deref());
+        let roots = secret.and_then(|given| given.field("caFile")).or(target.ca_pem.as_deref());
         let identity = secret.and_then(credential::identity);
         let tls = Tls { roots_pem: roots.map(Vec::from), identity, ..Tls::default() };
         let client = Transport { proxies: proxies.clone(), tls }.http_client();

@@ -18,7 +18,9 @@ use crate::{Query, QueryApi};
 async fn sound_storage_passes_as_otlp_or_as_ids_and_a_broken_command_is_inconclusive() {
     let id = |json: String| {
         let after_key = json.split_once("byoo_id").unwrap().1;
-        let id = after_key.split(|it: char| !it.is_ascii_digit()).find(|it| !it.is_empty());
+        let id = after_key
+            .split(|letter: char| !letter.is_ascii_digit())
+            .find(|digits| !digits.is_empty());
         format!("\u{feff}{}\r\n\r\n17\r\n", id.unwrap())
     };
     let stores: [(_, Keeping, _); 5] = [

@@ -109,15 +109,18 @@ fn alone(it: &Measurement) -> Vec<String> {
 fn compared(Comparison { baseline, candidate, ratios }: &Comparison) -> Option<Vec<String>> {
     let ratios = ratios.as_ref()?;
     let mean = |rounds: &[Measurement], figure: fn(&Measurement) -> f64| {
-        grouped((rounds.iter().map(|it| figure(it).ln()).sum::<f64>() / rounds.len() as f64).exp())
+        grouped(
+            (rounds.iter().map(|round| figure(round).ln()).sum::<f64>() / rounds.len() as f64)
+                .exp(),
+        )
     };
     Some(vec![
-        mean(candidate, |it| it.items_per_cpu_second),
-        mean(baseline, |it| it.items_per_cpu_second),
+        mean(candidate, |round| round.items_per_cpu_second),
+        mean(baseline, |round| round.items_per_cpu_second),
         ratios.items_per_cpu_second.to_string(),
-        mean(candidate, |it| it.peak_memory_bytes as f64 / MIB),
+        mean(candidate, |round| round.peak_memory_bytes as f64 / MIB),
         format!("{:.2}×", ratios.peak_memory.estimate),
-        mean(candidate, |it| it.wire_bytes_per_item),
+        mean(candidate, |round| round.wire_bytes_per_item),
         format!("{:.2}×", ratios.wire_bytes.estimate),
     ])
 }

@@ -44,11 +44,11 @@ pub fn document(run: &RunRecord) -> Document {
         case.gone.iter().map(|finding| format!("{}: {}", case.name, finding.trim()))
     });
     document.add_background("Known findings that have gone", gone.collect(), MOST_KNOWN);
-    document.add_background("Not representable", not_carried(run), 0);
-    document.add_background("Overlay", run.overlay.iter().cloned().collect(), 0);
     let columns = vec!["Provider", "Logs", "Metrics", "Traces"];
     document.add("Cases passed, by provider and signal", Body::Table(columns, matrix(run)));
     super::bench::add_to(&mut document, run);
+    document.add_background("Not representable", not_carried(run), 0);
+    document.add_background("Overlay", run.overlay.iter().cloned().collect(), 0);
     document.add("Passed", entries(Verdict::Pass));
     document
 }

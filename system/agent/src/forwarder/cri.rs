@@ -41,7 +41,7 @@ fn parse(entry: &[u8]) -> Option<(u64, usize, bool, &[u8])> {
     let mut fields = entry.splitn(4, |&byte| byte == b' ');
     let time: Timestamp = str::from_utf8(fields.next()?).ok()?.parse().ok()?;
     let stream = fields.next()?;
-    let stream = [b"stdout", b"stderr"].iter().position(|it| it[..] == *stream)?;
+    let stream = [b"stdout", b"stderr"].iter().position(|name| name[..] == *stream)?;
     let is_partial = fields.next()?.starts_with(b"P");
     Some((
         time.as_nanosecond().try_into().ok()?,

@@ -84,8 +84,8 @@ impl Tail {
 /// A container's files, oldest first. The kubelet renames `0.log` to `0.log.<time>`, so looking
 /// beside the current file finds every rotation since the last read.
 fn generations(link: &Path) -> io::Result<Vec<(Identity, File)>> {
-    let target =
-        fs::read_link(link).map_or_else(|_| link.to_owned(), |it| link.with_file_name("").join(it));
+    let target = fs::read_link(link)
+        .map_or_else(|_| link.to_owned(), |target| link.with_file_name("").join(target));
     // Opened first: if it is rotated from here on, it turns up again in the listing.
     let current = open(&target)?;
     let prefix = format!("{}.", target.file_name().unwrap_or_default().display());

@@ -50,7 +50,7 @@ impl Selection {
 
     /// Names are compared whole: a glob would also take the container `inference-proxy`.
     pub(crate) fn includes(&self, file_name: &str) -> bool {
-        let without_id = file_name.strip_suffix(".log").and_then(|it| it.rsplit_once('-'));
+        let without_id = file_name.strip_suffix(".log").and_then(|stem| stem.rsplit_once('-'));
         let parts: Vec<_> =
             without_id.into_iter().flat_map(|(names, _)| names.split('_')).collect();
         matches!(parts[..], [pod, namespace, container]

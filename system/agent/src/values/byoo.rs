@@ -98,7 +98,7 @@ impl AgentOptions {
         });
         merge_patch(&mut merged, &from_chart);
         let overrides = yaml::ours::<MergeConfig>(&config.merge_config)
-            .and_then(|it| yaml::typed::<MergeConfig>(it.clone()).map(|_| it))
+            .and_then(|document| yaml::typed::<MergeConfig>(document.clone()).map(|_| document))
             .map_err(|error| ValuesError::invalid("agentConfig.mergeConfig", error))?;
         if let Some(overrides) = overrides.get("agent") {
             merge_patch(&mut merged, overrides);
@@ -126,7 +126,9 @@ impl AgentOptions {
     /// The target that an operator has set, unless federation is off.
     pub fn federation_target(&self) -> Option<&str> {
         let federation = self.byoo_otel_collector.get(FEDERATION)?;
-        federation["target"].as_str().filter(|it| !it.is_empty() && federation["enabled"] != false)
+        federation["target"]
+            .as_str()
+            .filter(|target| !target.is_empty() && federation["enabled"] != false)
     }
 
     /// The collector's `BYOO_*` variables. A zero value sets none.

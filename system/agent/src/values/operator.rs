@@ -100,7 +100,7 @@ impl Otel {
 fn check_collector_tag(tag: &str) -> Result<(), ValuesError> {
     let release = tag.trim_start_matches('v').split(['-', '+']).next().unwrap_or_default();
     let version: Result<Vec<u32>, _> = release.split('.').map(str::parse).collect();
-    if version.is_ok_and(|it| it.len() == 3 && it[..] > LAST_LEGACY_COLLECTOR[..]) {
+    if version.is_ok_and(|parts| parts.len() == 3 && parts[..] > LAST_LEGACY_COLLECTOR[..]) {
         return Ok(());
     }
     let problem = format!(

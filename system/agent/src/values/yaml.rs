@@ -22,7 +22,7 @@ pub(super) fn read<T: DeserializeOwned + JsonSchema>(text: &str) -> Result<T, Va
 /// Skips other components' keys, but not a key that looks like a typo for one of ours.
 pub(super) fn ours<T: JsonSchema>(text: &str) -> Result<Value, ValuesError> {
     let mut document = parse(text)?;
-    let settings = SchemaSettings::default().with(|it| it.inline_subschemas = true);
+    let settings = SchemaSettings::default().with(|generator| generator.inline_subschemas = true);
     keep_ours(
         &mut document,
         settings.into_generator().into_root_schema_for::<T>().as_value(),

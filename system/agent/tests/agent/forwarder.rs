@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use byoo_agent::forwarder::{Forwarder, LONGEST_LINE};
 use byoo_agent::pod::Selection;
-use byoo_wire::otlp::proto::{ExportLogsServiceRequest, any_value::Value};
+use byoo_wire::otlp::proto::ExportLogsServiceRequest;
+use byoo_wire::otlp::proto::any_value::Value;
 use prost::Message;
 use tempfile::TempDir;
 use wiremock::matchers::path;
@@ -54,8 +55,8 @@ impl Node {
             .await;
         self.forwarder.flush().await.ok()?;
         let requests = self.collector.received_requests().await.unwrap();
-        let records = requests.iter().flat_map(|it| {
-            ExportLogsServiceRequest::decode(&it.body[..])
+        let records = requests.iter().flat_map(|request| {
+            ExportLogsServiceRequest::decode(&request.body[..])
                 .unwrap()
                 .resource_logs
                 .remove(0)
@@ -64,7 +65,7 @@ impl Node {
                 .log_records
         });
         let text = |body| if let Some(Value::StringValue(text)) = body { Some(text) } else { None };
-        records.map(|it| text(it.body?.value)).collect()
+        records.map(|record| text(record.body?.value)).collect()
     }
 }
 

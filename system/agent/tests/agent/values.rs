@@ -5,12 +5,14 @@ use byoo_agent::{Gate, Settings};
 
 fn stack(yaml: &str) -> Result<Settings, String> {
     Values::from_stack_yaml(yaml)
-        .and_then(|it| it.api_config().and(it.settings()))
-        .map_err(|it| it.to_string())
+        .and_then(|values| values.api_config().and(values.settings()))
+        .map_err(|error| error.to_string())
 }
 
 fn operator(yaml: &str) -> Result<Settings, String> {
-    Values::from_operator_yaml(yaml).and_then(|it| it.settings()).map_err(|it| it.to_string())
+    Values::from_operator_yaml(yaml)
+        .and_then(|values| values.settings())
+        .map_err(|error| error.to_string())
 }
 
 #[test]

@@ -60,7 +60,10 @@ impl DeploymentRequest {
                 "must not exceed maxInstances",
             )?;
         }
-        let first = self.deployment_specifications.first().map(|it| it.machine.clone());
+        let first = self
+            .deployment_specifications
+            .first()
+            .map(|specification| specification.machine.clone());
         first.ok_or_else(|| rules.refuse("deploymentSpecifications", "[]", "must not be empty"))
     }
 }

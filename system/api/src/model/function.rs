@@ -81,7 +81,8 @@ impl FunctionRequest {
                 self.helm_chart_service_name.as_deref().unwrap_or_default(),
             )?;
         }
-        let models_alone = chart.is_none() && self.models.as_ref().is_some_and(|it| !it.is_empty());
+        let models_alone =
+            chart.is_none() && self.models.as_ref().is_some_and(|models| !models.is_empty());
         let image = self.container_image.as_deref().or(models_alone.then_some(MODEL_SERVER));
         Package::new(rules, image, chart, self.container_environment.as_deref())
     }

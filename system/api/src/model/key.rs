@@ -38,7 +38,7 @@ pub struct Policy {
 impl KeyRequest {
     /// A key for the caller's account with exactly these scopes.
     pub fn new(scopes: impl IntoIterator<Item = impl ToString>) -> Self {
-        let policy = Policy { scopes: scopes.into_iter().map(|it| it.to_string()).collect() };
+        let policy = Policy { scopes: scopes.into_iter().map(|scope| scope.to_string()).collect() };
         Self {
             nca_id: None,
             expires_at: None,

@@ -97,7 +97,7 @@ impl TaskRequest {
                 "resultsLocation",
                 task.results_location.as_deref().unwrap_or_default(),
             )?;
-            let has_key = self.secrets.iter().flatten().any(|it| it.name == "NGC_API_KEY");
+            let has_key = self.secrets.iter().flatten().any(|secret| secret.name == "NGC_API_KEY");
             rules.require(
                 has_key,
                 "secrets",

@@ -69,7 +69,7 @@ impl TelemetryRequest {
 
         let provider = supported_provider(&self.provider)?;
         let (types, unsupported): (Vec<_>, Vec<_>) =
-            self.types.iter().partition(|&&it| provider.supports(it));
+            self.types.iter().partition(|&&signal| provider.supports(signal));
         if !unsupported.is_empty() {
             return Err(Problem::bad_request(format!(
                 "Telemetry provider '{provider}' does not support types {}. Supported types: {}",
@@ -128,7 +128,7 @@ impl Telemetry {
         rules.require(secret.name == self.name, "secret.name", &secret.name, &message)?;
         let provider = supported_provider(&self.provider)?;
         let types: Vec<_> =
-            self.types.iter().copied().filter(|&it| provider.supports(it)).collect();
+            self.types.iter().copied().filter(|&signal| provider.supports(signal)).collect();
         secret.value_for(provider, &types)
     }
 }

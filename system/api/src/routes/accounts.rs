@@ -58,7 +58,12 @@ pub async fn generate_key(State(app): State<App>, caller: Caller, body: Body) ->
     let request: KeyRequest = body.parse()?;
     let grant = Grant {
         account: request.nca_id.unwrap_or(own),
-        scopes: request.authorizations.policies.into_iter().flat_map(|it| it.scopes).collect(),
+        scopes: request
+            .authorizations
+            .policies
+            .into_iter()
+            .flat_map(|policy| policy.scopes)
+            .collect(),
         expires_at: request.expires_at,
     };
     Rules("keyRequest").require(!grant.scopes.is_empty(), "scopes", "[]", "must not be empty")?;

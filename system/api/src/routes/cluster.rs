@@ -36,7 +36,7 @@ pub async fn assignments(
     Query(poll): Query<Poll>,
 ) -> Reply<Assignments> {
     let mut revision = app.store.revision();
-    let changed = async { drop(revision.wait_for(|&it| Some(it) != poll.after).await) };
+    let changed = async { drop(revision.wait_for(|&current| Some(current) != poll.after).await) };
     app.stopping.run_until_cancelled(tokio::time::timeout(LONGEST_POLL, changed)).await;
     let read = app.store.transact(move |db| {
         let with_secrets = |workload| secrets(db, &workload).map(|secrets| (workload, secrets));

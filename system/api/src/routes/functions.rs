@@ -132,7 +132,7 @@ fn reader(caller: &Caller) -> Result<String, Problem> {
 
 fn versions(db: &Transaction<'_>, account: &str, id: Uuid) -> Result<Vec<Function>, Problem> {
     let mut functions = db.list::<Function>(account)?;
-    functions.retain(|it| it.id == id);
+    functions.retain(|function| function.id == id);
     if functions.is_empty() {
         return Err(Problem::not_found(format!(
             "Account '{account}' Function id '{id}': Not found"
@@ -147,9 +147,11 @@ pub(super) fn find(
     version: FunctionVersion,
 ) -> Result<Function, Problem> {
     let FunctionVersion { function_id, version_id } = version;
-    db.get::<Function>(account, &version_id)?.filter(|it| it.id == function_id).ok_or_else(|| {
-        Problem::not_found(format!(
-            "Account '{account}' Function id '{function_id}', version '{version_id}': Not found"
-        ))
-    })
+    db.get::<Function>(account, &version_id)?
+        .filter(|function| function.id == function_id)
+        .ok_or_else(|| {
+            Problem::not_found(format!(
+                "Account '{account}' Function id '{function_id}', version '{version_id}': Not found"
+            ))
+        })
 }

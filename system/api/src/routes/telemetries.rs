@@ -36,7 +36,7 @@ pub async fn create(State(app): State<App>, caller: Caller, body: Body) -> Reply
             )));
         }
         let name = &telemetry.name;
-        if existing.iter().any(|it| it.name == *name) {
+        if existing.iter().any(|other| other.name == *name) {
             return Err(Problem::bad_request(format!(
                 "Account '{account}': Telemetry and corresponding secret with name '{name}' already \
                  exists in the account - Telemetries must have unique names within an account"
@@ -79,7 +79,7 @@ pub async fn delete(
     let delete = app.store.transact(move |db| {
         find(db, &account, id)?;
         let mut users = db.list::<Function>(&account)?;
-        users.retain(|it| it.definition.telemetries.unwrap_or_default().attached().any(|(_, used)| used == id));
+        users.retain(|function| function.definition.telemetries.unwrap_or_default().attached().any(|(_, used)| used == id));
         if !users.is_empty() {
             return Err(Problem::bad_request(listed(users.iter().map(|user| {
                 format!(

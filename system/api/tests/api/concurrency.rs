@@ -8,8 +8,8 @@ use crate::splunk;
 async fn accepted(names: impl Iterator<Item = String>) -> usize {
     let server = Server::start(Config { max_telemetries: 7, ..Config::default() }).await.unwrap();
     let (client, requests): (_, Vec<_>) =
-        (server.client(), names.map(|it| splunk(&it, "token")).collect());
-    let replies = join_all(requests.iter().map(|it| client.create_telemetry(it))).await;
+        (server.client(), names.map(|name| splunk(&name, "token")).collect());
+    let replies = join_all(requests.iter().map(|request| client.create_telemetry(request))).await;
     let accepted = replies.iter().flatten().count();
     assert_eq!(client.telemetries().await.unwrap().len(), accepted);
     accepted
@@ -17,7 +17,7 @@ async fn accepted(names: impl Iterator<Item = String>) -> usize {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_limit_holds() {
-    assert_eq!(accepted((0..40).map(|it| format!("name-{it}"))).await, 7);
+    assert_eq!(accepted((0..40).map(|number| format!("name-{number}"))).await, 7);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -13,10 +13,12 @@ async fn start(folder: &Path) -> Result<Server, StartError> {
 }
 
 fn files_holding(folder: &Path, text: &str) -> Vec<String> {
-    let holds =
-        |path: &Path| fs::read(path).unwrap().windows(text.len()).any(|it| it == text.as_bytes());
-    let files = fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|it| holds(&it.path()));
-    files.map(|it| it.file_name().into_string().unwrap()).collect()
+    let holds = |path: &Path| {
+        fs::read(path).unwrap().windows(text.len()).any(|window| window == text.as_bytes())
+    };
+    let files =
+        fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|file| holds(&file.path()));
+    files.map(|file| file.file_name().into_string().unwrap()).collect()
 }
 
 #[tokio::test]

@@ -113,9 +113,10 @@ impl Kind {
             (Texts, Value::Array(items)) => {
                 items.iter().map(|item| item.as_str().map(literal)).collect()
             }
-            (OneOf(choices), Value::String(text)) => {
-                choices.iter().find(|it| it.eq_ignore_ascii_case(text)).map(|&it| it.into())
-            }
+            (OneOf(choices), Value::String(text)) => choices
+                .iter()
+                .find(|choice| choice.eq_ignore_ascii_case(text))
+                .map(|&choice| choice.into()),
             (Object(known), Value::Object(given)) => Some(translate_keys(known, given, path)?),
             _ => None,
         };

@@ -40,7 +40,7 @@ impl Options {
             subset_filter: subset.then(|| subset_filter(variables)).transpose()?,
             drop_labels: labels
                 .map(str::trim)
-                .filter(|it| !it.is_empty())
+                .filter(|label| !label.is_empty())
                 .map(Into::into)
                 .collect(),
         })

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::{attached, encoded, environment, parsed, try_render};
 
 fn snapshot(name: &str, providers: [Provider; 3], changes: &[(&str, &str)]) {
-    let [logs, metrics, traces] = providers.map(|it| attached(it, "https://vendor.test"));
+    let [logs, metrics, traces] =
+        providers.map(|provider| attached(provider, "https://vendor.test"));
     let telemetries =
         Telemetries { logs: logs.logs, metrics: metrics.metrics, traces: traces.traces };
     let config = try_render(&telemetries, changes).expect("the input is valid");
@@ -73,7 +74,11 @@ fn exporter(provider: Provider, secret: &Value) -> Value {
     let settings = Settings::from_env(&environment(&[("ESS_SECRETS_PATH", "/s/")])).expect("valid");
     let secrets = Secrets::parse(&json!({ "vendor": secret }).to_string()).expect("valid");
     let config = parsed(&render(&telemetries, &settings, &secrets).expect("valid"));
-    config["exporters"].as_object().and_then(|it| it.values().next()).cloned().unwrap_or_default()
+    config["exporters"]
+        .as_object()
+        .and_then(|exporters| exporters.values().next())
+        .cloned()
+        .unwrap_or_default()
 }
 
 #[test]

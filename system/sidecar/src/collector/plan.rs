@@ -101,7 +101,8 @@ impl Plan {
 
     /// The file, with its references expanded.
     pub fn read(path: &Path) -> Result<Node, ConfigError> {
-        let path = path.to_str().and_then(|it| it.strip_prefix("file:")).map_or(path, Path::new);
+        let path =
+            path.to_str().and_then(|text| text.strip_prefix("file:")).map_or(path, Path::new);
         let mut root = Node::from_yaml(&read_file(path)?)?;
         expand(&mut root, &|name| std::env::var(name).ok())?;
         Ok(root)
@@ -115,7 +116,7 @@ impl Plan {
         let service = root.take("service").unwrap_or_default();
         root.finish()?;
         let (enabled, pipelines, telemetry) =
-            read_service(service).map_err(|it| it.within("service"))?;
+            read_service(service).map_err(|error| error.within("service"))?;
 
         let mut plan = Self {
             receivers: IndexMap::new(),

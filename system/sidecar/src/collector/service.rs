@@ -25,7 +25,7 @@ use crate::server::serve;
 use crate::telemetry::{Counter, Meter};
 
 /// How long the last replies to senders, and then the collector's own spans, may delay the exit.
-const COURTESY: Duration = Duration::from_millis(500);
+const LAST_REPLIES: Duration = Duration::from_millis(500);
 
 pub struct Service {
     around: Surroundings,
@@ -122,14 +122,15 @@ impl Service {
         for (key, output) in plan.outputs {
             if let (Some(queue), Output::Queued(queued)) = (self.queues.get(&key), output) {
                 let renewed = queue.renew(*queued);
-                outcome = outcome.and(renewed.map_err(|it| it.within(key.0).within("exporters")));
+                outcome =
+                    outcome.and(renewed.map_err(|error| error.within(key.0).within("exporters")));
             }
         }
         outcome
     }
 
-    /// Stops taking telemetry and sends what is held, giving up when `patience` completes.
-    pub async fn stop(&self, patience: impl Future) {
+    /// Stops taking telemetry and sends what is held, giving up when `give_up` completes.
+    pub async fn stop(&self, give_up: impl Future) {
         tracing::info!("Starting shutdown");
         self.around.draining.cancel();
         self.pipelines.flush();
@@ -140,14 +141,14 @@ impl Service {
         let mut drained = join_all(tasks);
         tokio::select! {
             _ = &mut drained => {}
-            _ = patience => {
+            _ = give_up => {
                 aborts.iter().for_each(tokio::task::AbortHandle::abort);
                 drained.await;
             }
         }
         let receivers = join_all(std::mem::take(&mut *self.receiver_tasks.lock()));
-        let replies = tokio::time::timeout(COURTESY, receivers);
-        let (_, ()) = tokio::join!(replies, self.around.tracer.flush(COURTESY));
+        let replies = tokio::time::timeout(LAST_REPLIES, receivers);
+        let (_, ()) = tokio::join!(replies, self.around.tracer.flush(LAST_REPLIES));
         tracing::info!("Shutdown complete");
     }
 }

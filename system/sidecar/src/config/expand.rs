@@ -97,8 +97,9 @@ mod tests {
     fn expanded(text: &str) -> Result<Node, ConfigError> {
         let variables =
             [("A", "x"), ("EMPTY", ""), ("N", "0123"), ("IN", "${A}"), ("LOOP", "${LOOP}")];
-        let environment =
-            |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.into());
+        let environment = |name: &str| {
+            variables.iter().find(|variable| variable.0 == name).map(|variable| variable.1.into())
+        };
         expand_text(text.into(), &environment)
     }
 

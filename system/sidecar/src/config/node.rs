@@ -62,7 +62,10 @@ impl Node {
         T: DeserializeOwned + Default,
     {
         let node = self.take(key);
-        node.map_or_else(|| Ok(T::default()), |it| it.read().map_err(|error| error.within(key)))
+        node.map_or_else(
+            || Ok(T::default()),
+            |child| child.read().map_err(|error| error.within(key)),
+        )
     }
 
     /// Removes `key` from a map, and gives each of its entries. An absent key gives none.
@@ -205,8 +208,9 @@ impl<'de> SeqAccess<'de> for Elements<'_> {
     where
         T: DeserializeSeed<'de>,
     {
-        let read =
-            |(index, node)| seed.deserialize(node).map_err(|it: ConfigError| it.within(index));
+        let read = |(index, node)| {
+            seed.deserialize(node).map_err(|error: ConfigError| error.within(index))
+        };
         self.0.next().map(read).transpose()
     }
 }

@@ -49,7 +49,7 @@ impl Pairs {
         let pairs = match node.take(key).unwrap_or_default() {
             list @ Node::List(_) => list
                 .read::<Vec<Pair>>()
-                .map(|pairs| pairs.into_iter().map(|it| (it.name, it.value)).collect()),
+                .map(|pairs| pairs.into_iter().map(|pair| (pair.name, pair.value)).collect()),
             map => map.read::<IndexMap<String, String>>().map(Vec::from_iter),
         };
         pairs.map(Self).map_err(|error| error.within(key))

@@ -50,12 +50,13 @@ pub fn build(settings: &Node, _: Signal) -> Result<Exporter, ConfigError> {
     let mut settings: Settings = settings.read()?;
     // The Collector's exporter also prefers this variable to either setting.
     let from_environment = std::env::var("APPLICATIONINSIGHTS_CONNECTION_STRING").ok();
-    if let Some(preferred) = from_environment.filter(|it| !it.is_empty()) {
+    if let Some(preferred) = from_environment.filter(|text| !text.is_empty()) {
         settings.connection_string = preferred;
     }
     let part = |name: &str| {
         let pairs = settings.connection_string.split(';').filter_map(|pair| pair.split_once('='));
-        let value = pairs.filter(|(key, _)| key.trim() == name).map(|it| it.1.trim()).next_back();
+        let value =
+            pairs.filter(|(key, _)| key.trim() == name).map(|entry| entry.1.trim()).next_back();
         let value = value.filter(|value| !value.is_empty());
         value.ok_or_else(|| ConfigError::at(SETTING, format_args!("{name} is required")))
     };
@@ -155,13 +156,16 @@ impl Vendor for Ingestion {
         let errors = reply.map(|reply| reply.errors).unwrap_or_default();
         // Only the message tells a wrong key from a malformed envelope.
         let is_about_key = !errors.is_empty()
-            && errors.iter().all(|it| it.message.as_deref() == Some("Invalid instrumentation key"));
+            && errors
+                .iter()
+                .all(|error| error.message.as_deref() == Some("Invalid instrumentation key"));
         let transient: BTreeMap<_, _> =
             (errors.iter().filter(|error| error.index < request.records.len()))
                 .map(|error| (error.index, is_transient(error.status_code)))
                 .collect();
         // When nothing is accepted, the status is only that of the first envelope.
-        let is_mixed = transient.values().any(|it| *it) && transient.values().any(|it| !it);
+        let is_mixed = transient.values().any(|is_transient| *is_transient)
+            && transient.values().any(|is_transient| !is_transient);
         match response.status.as_u16() {
             400 if is_about_key => {
                 Verdict::Unauthorized { reason: "HTTP 400 for the instrumentation key".into() }

@@ -205,7 +205,7 @@ impl Vendor for Http {
     }
 
     fn classify(&self, _: &Request, response: &Response) -> Verdict {
-        let content_type = response.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok());
+        let content_type = response.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         match content_type.and_then(Encoding::from_content_type) {
             Some(encoding) if response.status.is_success() => {
                 self.packing.read_reply(encoding, &response.body)

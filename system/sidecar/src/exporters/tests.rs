@@ -63,7 +63,9 @@ fn span(id: u64, more: &Value) -> Value {
 fn pluck(body: &[u8], pointer: &str) -> Vec<Value> {
     let body = Coding::Gzip.decompress(body, usize::MAX).unwrap();
     let documents = serde_json::Deserializer::from_slice(&body).into_iter::<Value>();
-    documents.map(|it| it.unwrap().pointer(pointer).cloned().unwrap_or_default()).collect()
+    documents
+        .map(|document| document.unwrap().pointer(pointer).cloned().unwrap_or_default())
+        .collect()
 }
 
 fn decode<M: Message + Default>(coding: Coding, request: &Request) -> M {
@@ -174,8 +176,12 @@ fn remote_write_fails_deltas_and_keeps_every_series_in_time_order() {
     let mut times = |metrics: &[Value]| {
         let encoded = encode(&mut exporter, Metrics, "a", metrics);
         let series = decode::<WriteRequest>(Coding::Snappy, &encoded.requests[0]).timeseries;
-        let times = series.iter().map(|it| it.samples.iter().map(|it| it.timestamp).collect());
-        (times.collect::<Vec<Vec<_>>>(), encoded.dropped.iter().map(|it| it.0).sum::<usize>())
+        let times =
+            series.iter().map(|one| one.samples.iter().map(|sample| sample.timestamp).collect());
+        (
+            times.collect::<Vec<Vec<_>>>(),
+            encoded.dropped.iter().map(|dropped| dropped.0).sum::<usize>(),
+        )
     };
     let metrics = [sum(2, &[(9, 2.0), (8, 1.0)]), sum(1, &[(1, 1.0), (2, 1.0)])];
     assert_eq!(times(&metrics), (vec![vec![8000, 9000], vec![9000]], 2));
@@ -209,9 +215,9 @@ fn datadog_spreads_one_huge_trace_over_requests_within_the_limit() {
     assert_eq!(encoded.requests.len(), 2);
     for request in &encoded.requests {
         let payload: AgentPayload = decode(Coding::Gzip, request);
-        let chunks = payload.tracer_payloads.iter().flat_map(|it| &it.chunks);
+        let chunks = payload.tracer_payloads.iter().flat_map(|tracer| &tracer.chunks);
         assert_eq!(chunks.map(|chunk| chunk.spans.len()).sum::<usize>(), request.items);
         assert!(payload.encoded_len() <= 3_200_000);
     }
-    assert_eq!(encoded.requests.iter().map(|it| it.items).sum::<usize>(), 170);
+    assert_eq!(encoded.requests.iter().map(|request| request.items).sum::<usize>(), 170);
 }

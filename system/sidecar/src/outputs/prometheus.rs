@@ -44,7 +44,7 @@ pub fn build(settings: &Node, signal: Signal) -> Result<Box<dyn Sink>, ConfigErr
     // Each batch is taken on the spot, so a queue in front would always be empty.
     Shared::check_queue(&mut settings)?;
     let settings: Settings = settings.read()?;
-    let lifetime = settings.metric_expiration.map_or(Duration::from_mins(5), |it| it.0);
+    let lifetime = settings.metric_expiration.map_or(Duration::from_mins(5), |period| period.0);
     Ok(Box::new(Page { settings, store: Arc::new(Mutex::new(Store::new(lifetime))) }))
 }
 
@@ -57,7 +57,8 @@ impl Sink for Page {
         let Settings { send_timestamps, enable_open_metrics, .. } = self.settings;
         let store = self.store.clone();
         let page = move |headers: HeaderMap| {
-            let accept = headers.get(ACCEPT).and_then(|it| it.to_str().ok()).unwrap_or_default();
+            let accept =
+                headers.get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
             let open = enable_open_metrics && accept.contains("application/openmetrics-text");
             let format = if open { Format::OpenMetrics } else { Format::Prometheus };
             let page = store.lock().page(format, send_timestamps);

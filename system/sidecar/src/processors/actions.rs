@@ -65,12 +65,12 @@ impl Action {
         if self.verb == Verb::Delete {
             return attributes.retain(|attribute| !self.names(&attribute.key));
         }
-        let source = attributes.iter().find(|it| Some(&it.key) == self.from_attribute.as_ref());
+        let source = attributes.iter().find(|pair| Some(&pair.key) == self.from_attribute.as_ref());
         let Some(value) = self.value.as_ref().map(from_json).or_else(|| source?.value.clone())
         else {
             return;
         };
-        match (attributes.iter_mut().find(|it| it.key == self.key), self.verb) {
+        match (attributes.iter_mut().find(|pair| pair.key == self.key), self.verb) {
             (Some(present), Verb::Update | Verb::Upsert) => present.value = Some(value),
             (None, Verb::Insert | Verb::Upsert) => {
                 attributes.push(KeyValue {
@@ -93,7 +93,9 @@ fn from_json(json: &serde_json::Value) -> AnyValue {
             it.as_i64().map(Value::IntValue).or(it.as_f64().map(Value::DoubleValue))
         }
         Json::String(text) => Some(value::text(text)),
-        Json::Array(list) => Some(value::array(list.iter().filter_map(|it| from_json(it).value))),
+        Json::Array(list) => {
+            Some(value::array(list.iter().filter_map(|element| from_json(element).value)))
+        }
         Json::Object(map) => {
             let entry = |(key, it)| Some(value::attribute(key, from_json(it).value?));
             Some(value::map(map.iter().filter_map(entry).collect::<Vec<_>>()))
@@ -163,7 +165,7 @@ impl Actions {
         self.lengths >> (key.len() % 64) & 1 == 1
             && self.list.iter().any(|action| {
                 action.key.as_bytes() == key
-                    || action.from_attribute.as_ref().is_some_and(|it| it.as_bytes() == key)
+                    || action.from_attribute.as_ref().is_some_and(|source| source.as_bytes() == key)
                     || action.pattern.is_some() && action.names(&String::from_utf8_lossy(key))
             })
     }
@@ -198,6 +200,6 @@ pub fn edit_attributes(
 
 /// The value of the attribute `key` in `message`, whose attributes are field `number`.
 pub fn attribute(message: &[u8], number: u32, key: &str) -> Option<Value> {
-    let found = children(message, number).find(|it| child(it, 1) == key.as_bytes())?;
+    let found = children(message, number).find(|pair| child(pair, 1) == key.as_bytes())?;
     AnyValue::decode(child(found, 2)).ok()?.value
 }

@@ -84,8 +84,8 @@ pub fn build(settings: &Node, signal: Signal, meter: &Meter) -> Result<Stage, Co
         }
     }
     let names = |selection: Option<Selection>| {
-        let listed = selection.filter(|it| !it.metric_names.is_empty());
-        listed.map(|it| Names::new(it.match_type, it.metric_names)).transpose()
+        let listed = selection.filter(|chosen| !chosen.metric_names.is_empty());
+        listed.map(|chosen| Names::new(chosen.match_type, chosen.metric_names)).transpose()
     };
     let noun = match signal {
         Signal::Logs => "logs",

@@ -47,7 +47,7 @@ impl Names {
     pub fn has_metric(&self, metric: &[u8]) -> bool {
         let name = byoo_wire::protobuf::child(metric, 1);
         match self {
-            Self::Listed(names) => names.iter().any(|it| it.as_bytes() == name),
+            Self::Listed(names) => names.iter().any(|listed| listed.as_bytes() == name),
             Self::Matching(patterns) => patterns.is_match(name),
         }
     }

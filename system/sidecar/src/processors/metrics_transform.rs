@@ -70,10 +70,12 @@ struct Transform {
 
 impl Transform {
     fn new(settings: TransformSettings) -> Result<Self, ConfigError> {
-        let complete = settings.operations.iter().all(|it| !it.new_value.is_empty());
+        let complete = settings.operations.iter().all(|operation| !operation.new_value.is_empty());
         ConfigError::unless(complete, "operations", "`add_label` needs a `new_value`")?;
-        let labels =
-            settings.operations.into_iter().map(|it| Action::insert(it.new_label, it.new_value));
+        let labels = settings
+            .operations
+            .into_iter()
+            .map(|operation| Action::insert(operation.new_label, operation.new_value));
         Ok(Self {
             metrics: Names::new(settings.match_type, vec![settings.include])?,
             labels: Actions::new(labels.collect()).map_err(|error| error.within("operations"))?,

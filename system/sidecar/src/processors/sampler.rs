@@ -92,10 +92,11 @@ impl Sampler {
             _ => String::new(),
         };
         let trace_id = trace_id(child(log, 9));
-        let named = self.settings.from_attribute.as_deref().and_then(get).map(|it| match it {
-            Value::BytesValue(bytes) => bytes,
-            other => value::to_text(Some(&other)).as_bytes().to_vec(),
-        });
+        let named =
+            self.settings.from_attribute.as_deref().and_then(get).map(|value| match value {
+                Value::BytesValue(bytes) => bytes,
+                other => value::to_text(Some(&other)).as_bytes().to_vec(),
+            });
         let by_id = trace_id.filter(|_| self.settings.attribute_source == Source::TraceId);
         let percentage = match self.settings.sampling_priority.as_deref().and_then(get) {
             Some(Value::DoubleValue(percentage)) => percentage,
@@ -104,7 +105,7 @@ impl Sampler {
         };
         let evidence = Evidence {
             trace_id,
-            hashed: by_id.map(|id| &id[..]).or(named.as_deref().filter(|it| !it.is_empty())),
+            hashed: by_id.map(|id| &id[..]).or(named.as_deref().filter(|bytes| !bytes.is_empty())),
             marks: Marks::parse(&mark(THRESHOLD_KEY), &mark(RANDOMNESS_KEY)),
             priority: Threshold::for_probability(percentage / 100.0, self.precision),
             marks_missing_randomness: false,
@@ -123,7 +124,7 @@ impl Sampler {
                 for (key, text) in changes {
                     let Some(text) = text else { continue };
                     let mark = value::attribute(key, value::text(text));
-                    match attributes.iter_mut().find(|it| it.key == key) {
+                    match attributes.iter_mut().find(|pair| pair.key == key) {
                         Some(present) => *present = mark,
                         None => attributes.push(mark),
                     }
@@ -147,7 +148,7 @@ impl Sampler {
             trace_id,
             hashed: trace_id.map(|id| &id[..]),
             marks: state.as_ref().map(|state| state.marks),
-            priority: priority.filter(|it| *it >= 0.0).map(forced),
+            priority: priority.filter(|percentage| *percentage >= 0.0).map(forced),
             marks_missing_randomness: true,
         };
         match (self.decide(&evidence), state) {

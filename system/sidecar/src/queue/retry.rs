@@ -34,9 +34,9 @@ impl Settings {
     pub fn policy(&self, usual_first: Duration) -> Result<Policy, ConfigError> {
         let policy = Policy {
             enabled: self.enabled.unwrap_or(true),
-            first: self.initial_interval.map_or(usual_first, |it| it.0),
-            longest: self.max_interval.map_or(Duration::from_secs(30), |it| it.0),
-            budget: self.max_elapsed_time.map_or(Duration::from_mins(5), |it| it.0),
+            first: self.initial_interval.map_or(usual_first, |period| period.0),
+            longest: self.max_interval.map_or(Duration::from_secs(30), |period| period.0),
+            budget: self.max_elapsed_time.map_or(Duration::from_mins(5), |period| period.0),
             multiplier: self.multiplier.unwrap_or(1.5),
             jitter: self.randomization_factor.unwrap_or(0.5),
         };

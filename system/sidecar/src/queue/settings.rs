@@ -139,7 +139,7 @@ impl Shared {
         let synchronous = disabled || queue.wait_for_result;
 
         let timeout =
-            node.take_as::<Option<Period>>("timeout")?.map_or(defaults.timeout, |it| it.0);
+            node.take_as::<Option<Period>>("timeout")?.map_or(defaults.timeout, |period| period.0);
         let retry =
             node.take_as::<retry::Settings>("retry_on_failure")?.policy(defaults.first_retry);
         Ok(Self {
@@ -186,7 +186,8 @@ impl Shared {
     /// Reads the TLS files.
     pub(super) fn transport(&self) -> Result<Transport, ConfigError> {
         let pem = |file: &Option<String>, inline: &Option<String>| {
-            let text = file.as_ref().map(read_file).transpose().map_err(|it| it.within("tls"))?;
+            let text =
+                file.as_ref().map(read_file).transpose().map_err(|error| error.within("tls"))?;
             Ok::<_, ConfigError>(text.or_else(|| inline.clone()).map(String::into_bytes))
         };
         let it = &self.tls;
@@ -223,7 +224,7 @@ impl BatchSettings {
         let least = self.min_size.unwrap_or(8192);
         let most = if self.max_size == 0 { usize::MAX } else { self.max_size };
         ConfigError::unless(most >= least, "max_size", "it cannot be less than `min_size`")?;
-        let timeout = self.flush_timeout.map_or(Duration::from_millis(200), |it| it.0);
+        let timeout = self.flush_timeout.map_or(Duration::from_millis(200), |period| period.0);
         Ok(Policy { timeout, enough: size(least), most: size(most) })
     }
 }

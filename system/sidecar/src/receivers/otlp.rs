@@ -69,8 +69,8 @@ pub fn build(settings: &Node) -> Result<Box<dyn Receiver>, ConfigError> {
     let mut otlp = Otlp { grpc: None, http: None };
     for (protocol, node) in settings.take_entries("protocols")? {
         let read = match protocol.as_str() {
-            "grpc" => node.read().map(|it| otlp.grpc = Some(it)),
-            "http" => node.read().map(|it| otlp.http = Some(it)),
+            "grpc" => node.read().map(|settings| otlp.grpc = Some(settings)),
+            "http" => node.read().map(|settings| otlp.http = Some(settings)),
             _ => Err(ConfigError::new("expected `grpc` or `http`")),
         };
         read.map_err(|error| error.within(protocol).within("protocols"))?;

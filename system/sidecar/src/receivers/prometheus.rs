@@ -75,7 +75,7 @@ impl Receiver for Prometheus {
 fn read_jobs(mut config: Node) -> Result<Vec<Arc<Job>>, ConfigError> {
     let defaults = config.take_as("global")?;
     let jobs =
-        read_each(&mut config, "scrape_configs", |it| Job::read(it, defaults).map(Arc::new))?;
+        read_each(&mut config, "scrape_configs", |job| Job::read(job, defaults).map(Arc::new))?;
     config.finish()?;
     let names: HashSet<_> = jobs.iter().map(|job| &job.name).collect();
     ConfigError::unless(!jobs.is_empty(), "scrape_configs", "must have a job")?;

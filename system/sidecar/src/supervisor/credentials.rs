@@ -10,7 +10,7 @@ use super::SECRETS_POLL;
 use super::metrics::{Metrics, Operation};
 
 /// How long the secrets may take to appear. Another container of the pod fetches them.
-const PATIENCE: Duration = Duration::from_mins(3);
+const SECRETS_WAIT: Duration = Duration::from_mins(3);
 
 pub(super) struct Credentials {
     flags: Flags,
@@ -37,7 +37,7 @@ impl Credentials {
         if !flags.accounts_secrets.exists() {
             tracing::info!(file = %flags.accounts_secrets.display(), "Waiting for the secrets");
         }
-        while !flags.accounts_secrets.exists() && began.elapsed() < PATIENCE {
+        while !flags.accounts_secrets.exists() && began.elapsed() < SECRETS_WAIT {
             tokio::time::sleep(SECRETS_POLL).await;
         }
         let secrets = Secrets::read(&flags.accounts_secrets)?;
@@ -66,7 +66,8 @@ impl Credentials {
         }
         let changed = |name: &str| latest.get(name) != self.installed.get(name);
         let telemetries = self.flags.decode_telemetries()?;
-        let in_use = telemetries.is_none_or(|it| it.attached().any(|(_, it)| changed(&it.name)));
+        let in_use =
+            telemetries.is_none_or(|input| input.attached().any(|(_, input)| changed(&input.name)));
         self.write(latest).map(|()| in_use)
     }
 

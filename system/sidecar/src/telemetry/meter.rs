@@ -39,7 +39,10 @@ impl Histogram {
     /// Records one observation.
     pub fn observe(&self, value: usize) {
         self.sum.add(value);
-        self.buckets.iter().filter(|it| value as u64 <= it.0).for_each(|it| it.1.add(1));
+        self.buckets
+            .iter()
+            .filter(|bucket| value as u64 <= bucket.0)
+            .for_each(|bucket| bucket.1.add(1));
     }
 }
 
@@ -103,7 +106,9 @@ impl Meter {
         let mut families = self.families.lock();
         let family = families.entry(name.into());
         let samples = &mut family.or_insert(Family { kind, help, samples: Vec::new() }).samples;
-        if let Some(known) = samples.iter().find(|it| it.0 == suffix && it.1 == self.labels) {
+        if let Some(known) =
+            samples.iter().find(|sample| sample.0 == suffix && sample.1 == self.labels)
+        {
             return known.2.clone();
         }
         let counter = Counter::default();

@@ -69,8 +69,9 @@ impl Settings {
 
 /// Serves every metric at `/metrics`.
 pub fn router(meter: &Meter, resource: &[(String, String)]) -> Router {
-    let label = |key: &String| key.replace(|it: char| !it.is_ascii_alphanumeric(), "_");
-    let resource: BTreeMap<_, _> = resource.iter().map(|it| (label(&it.0), it.1.clone())).collect();
+    let label = |key: &String| key.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    let resource: BTreeMap<_, _> =
+        resource.iter().map(|pair| (label(&pair.0), pair.1.clone())).collect();
     let (meter, started) = (meter.clone(), Instant::now());
     let page = move || {
         let mut page = Writer::new(Format::Prometheus);

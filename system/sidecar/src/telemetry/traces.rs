@@ -115,13 +115,13 @@ impl Tracer {
     }
 
     /// Sends the waiting spans, once. They are diagnostics, so a failure is only logged.
-    pub async fn flush(&self, patience: Duration) {
+    pub async fn flush(&self, limit: Duration) {
         let Some(spans) = &self.0 else { return };
         let request = encode_items(Signal::Traces, std::mem::take(&mut *spans.waiting.lock()));
         for (channel, headers) in spans.destinations.iter().filter(|_| !request.is_empty()) {
             let (path, body) = (grpc_path(Signal::Traces), grpc::frame(&request, Coding::Identity));
             let call = grpc::call(channel, path, headers.clone(), Coding::Identity, body);
-            if !matches!(tokio::time::timeout(patience, call).await, Ok(Ok(_))) {
+            if !matches!(tokio::time::timeout(limit, call).await, Ok(Ok(_))) {
                 tracing::info!("The collector's own traces could not be exported");
             }
         }

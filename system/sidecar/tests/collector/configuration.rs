@@ -68,7 +68,13 @@ fn components_are_listed_in_the_collectors_shape() {
     let output = Command::new(EMBEDDED).arg("components").output().unwrap();
     let listing: serde_json::Value = serde_saphyr::from_slice(&output.stdout).unwrap();
     assert_eq!(listing["receivers"][0]["name"], "otlp");
-    assert!(listing["processors"].as_array().unwrap().iter().any(|it| it["name"] == "logchunk"));
+    assert!(
+        listing["processors"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|processor| processor["name"] == "logchunk")
+    );
 }
 
 #[test]

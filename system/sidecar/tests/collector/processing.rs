@@ -68,13 +68,13 @@ fn join(whole: &mut Option<Value>, part: Option<Value>) {
         }
         (whole @ None, part) => *whole = part,
         // A chunk with no part of the body has an empty one.
-        (_, part) => assert!(part.is_none_or(|it| it == value::text(""))),
+        (_, part) => assert!(part.is_none_or(|rest| rest == value::text(""))),
     }
 }
 
 fn join_entries(whole: &mut Vec<KeyValue>, parts: Vec<KeyValue>) {
     for part in parts {
-        match whole.iter_mut().find(|it| it.key == part.key) {
+        match whole.iter_mut().find(|pair| pair.key == part.key) {
             Some(entry) => {
                 join(&mut entry.value.as_mut().unwrap().value, part.value.unwrap().value);
             }
@@ -89,7 +89,7 @@ fn rejoin(chunks: &[Item]) -> Item {
     let (mut body, mut attributes) = (None, Vec::new());
     for chunk in chunks {
         let Body::Log(mut chunk) = chunk.body.clone() else { panic!("not a log") };
-        chunk.attributes.retain(|it| !it.key.starts_with("log.chunk."));
+        chunk.attributes.retain(|pair| !pair.key.starts_with("log.chunk."));
         join(&mut body, chunk.body.unwrap().value);
         join_entries(&mut attributes, chunk.attributes);
     }

@@ -6,7 +6,8 @@ use proptest::prelude::*;
 use super::*;
 
 fn outline(text: &str, format: Format) -> Vec<String> {
-    let describe = |it: Family<'_>| format!("{} {:?} {}", it.name, it.kind, it.samples.len());
+    let describe =
+        |family: Family<'_>| format!("{} {:?} {}", family.name, family.kind, family.samples.len());
     parse(text, format).unwrap().into_iter().map(describe).collect()
 }
 
@@ -70,7 +71,7 @@ fn open_metrics_must_end_at_its_marker() {
 #[test]
 fn numbers_are_spelled_as_prometheus_reads_them() {
     let spelled =
-        [3.0, 0.25, 1e300, f64::INFINITY, f64::NAN].map(|it| format_number(it).to_string());
+        [3.0, 0.25, 1e300, f64::INFINITY, f64::NAN].map(|number| format_number(number).to_string());
     assert_eq!(spelled, ["3", "0.25", "1e300", "+Inf", "NaN"]);
 }
 

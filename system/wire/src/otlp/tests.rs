@@ -22,7 +22,7 @@ fn instance(message: &'static Message, depth: u32) -> BoxedStrategy<Vec<u8>> {
             Kind::Bytes => prop::collection::vec(any::<u8>(), 0..9).boxed(),
             _ => {
                 let finite =
-                    any::<u64>().prop_filter("not NaN", |it| !f64::from_bits(*it).is_nan());
+                    any::<u64>().prop_filter("not NaN", |bits| !f64::from_bits(*bits).is_nan());
                 let field = move |bits| {
                     let mut out = Vec::new();
                     out.put_scalar(member.number, member.wire_type, bits);

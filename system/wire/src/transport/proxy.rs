@@ -29,7 +29,7 @@ impl Proxies {
 
     pub(super) fn intercept(&self, target: &Uri) -> Option<Intercept> {
         let host = target.host()?.trim_matches(['[', ']']);
-        if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|it| it.is_loopback()) {
+        if host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback()) {
             return None;
         }
         self.0.as_ref()?.intercept(target)

@@ -27,7 +27,7 @@ pub fn message(text: &str) -> &str {
 /// The rest of an envelope.
 pub fn after_opening(envelope: &[u8]) -> &[u8] {
     // Inside the key, a quotation mark would be escaped.
-    let start = envelope.windows(CONSTANTS.len()).position(|it| it == CONSTANTS.as_bytes());
+    let start = envelope.windows(CONSTANTS.len()).position(|window| window == CONSTANTS.as_bytes());
     &envelope[start.unwrap_or_default()..]
 }
 

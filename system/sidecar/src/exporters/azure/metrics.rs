@@ -33,7 +33,13 @@ pub fn translate<'a>(metric: &Metric<'a>, envelopes: &mut Envelopes<'a>, packer:
         };
         packer.push(1, |out| {
             let heading = ("Metric", point.time);
-            envelopes.write(out, heading, |_| {}, data, |it| it.add_all(&point.attributes));
+            envelopes.write(
+                out,
+                heading,
+                |_| {},
+                data,
+                |properties| properties.add_all(&point.attributes),
+            );
         });
     }
 }

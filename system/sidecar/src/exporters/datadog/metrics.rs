@@ -241,7 +241,7 @@ impl Output<'_> {
             add("count", "", MetricType::Count, point.count as f64, "");
             add("sum", self.unit, MetricType::Count, point.sum.unwrap_or_default(), "");
         }
-        for it in point.quantiles.iter().filter(|it| it.value.is_finite()) {
+        for it in point.quantiles.iter().filter(|quantile| quantile.value.is_finite()) {
             // Datadog's own spelling: `0`, `0.5`, `1.0`.
             let quantile =
                 if it.quantile == 0.0 { "0".into() } else { format!("{:?}", it.quantile) };

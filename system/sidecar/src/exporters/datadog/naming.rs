@@ -57,7 +57,8 @@ impl<'a> Conventions<'_, 'a> {
 
     fn conventional_operation(self) -> Option<Cow<'a, str>> {
         let kind = self.span.kind;
-        let side = [(Client, "client"), (Server, "server")].into_iter().find(|it| it.0 == kind);
+        let side =
+            [(Client, "client"), (Server, "server")].into_iter().find(|entry| entry.0 == kind);
         let side = side.map(|(_, side)| side);
         let tag = |key| self.tag(&[key]);
         let name = if let Some(side) = side
@@ -165,7 +166,7 @@ fn shorten(text: Cow<'_, str>, limit: usize) -> Cow<'_, str> {
 /// Lower case, with one `_` for each run of characters that a tag cannot have, and none at the end.
 pub fn normalise_tag(text: Cow<'_, str>) -> Cow<'_, str> {
     const LONGEST: usize = 200;
-    let is_plain = |it: u8| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b':' | b'.' | b'/' | b'-');
+    let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b':' | b'.' | b'/' | b'-');
     if text.len() <= LONGEST && text.bytes().all(is_plain) {
         return text;
     }
@@ -183,7 +184,8 @@ pub fn normalise_tag(text: Cow<'_, str>) -> Cow<'_, str> {
 
 /// Letters, digits and dots, from the first letter on, with `_` for anything else inside a word.
 fn normalise_operation(name: &str) -> String {
-    let name = cut(name, LONGEST_NAME).trim_start_matches(|it: char| !it.is_ascii_alphabetic());
+    let name =
+        cut(name, LONGEST_NAME).trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
     let mut normal = String::with_capacity(name.len());
     for character in name.chars() {
         if character == '.' && normal.ends_with('_') {

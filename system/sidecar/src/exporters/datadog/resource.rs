@@ -95,7 +95,7 @@ pub fn lookup(table: &[(&str, &'static str)], key: &str) -> Option<&'static str>
 
 /// Whether `word` is in a list that spaces separate.
 pub fn is_among(words: &str, word: &str) -> bool {
-    words.split(' ').any(|it| it == word)
+    words.split(' ').any(|listed| listed == word)
 }
 
 /// The tags of a resource's metrics and logs, each `key:value`.

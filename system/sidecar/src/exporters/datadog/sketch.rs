@@ -70,9 +70,9 @@ pub fn from_explicit(
         };
         spread(&mut bins, range, count);
     }
-    let bound = |it: f64, key: Option<&i32>| match key {
-        Some(&key) if it.is_infinite() => value_of(key),
-        _ => it,
+    let bound = |index: f64, key: Option<&i32>| match key {
+        Some(&key) if index.is_infinite() => value_of(key),
+        _ => index,
     };
     let min = bound(lowest, bins.keys().next()).max(limits.0.unwrap_or(f64::NEG_INFINITY));
     let max = bound(highest, bins.keys().next_back()).min(limits.1.unwrap_or(f64::INFINITY));

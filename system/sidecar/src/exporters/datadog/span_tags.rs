@@ -57,7 +57,7 @@ impl<'a> SpanTags<'a> {
         self.scope.write(out, &mut self.meta);
         self.write_own_fields(out, span);
         let status = conventions.text(&["http.status_code", "http.response.status_code"]);
-        if let Some(status) = status.and_then(|it| it.parse::<u32>().ok()) {
+        if let Some(status) = status.and_then(|text| text.parse::<u32>().ok()) {
             self.number(out, "http.status_code", status.into());
         }
         let grpc = conventions.text(&["rpc.grpc.status_code", "grpc.code", "grpc.status.code"]);

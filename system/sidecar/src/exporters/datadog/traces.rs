@@ -93,7 +93,8 @@ struct Payload<'a> {
 
 impl Payload<'_> {
     fn add_trace(&mut self, trace: &[Draft<'_>], encoded: &[u8]) {
-        let services: HashMap<u64, &str> = trace.iter().map(|it| (it.id, &*it.service)).collect();
+        let services: HashMap<u64, &str> =
+            trace.iter().map(|span| (span.id, &*span.service)).collect();
         let mut rest = trace.iter().enumerate().peekable();
         while rest.peek().is_some() {
             self.chunks.put_message_near(6, 512, |out| {

@@ -103,7 +103,10 @@ impl Labels<'_> {
             let (before, after) = rest.split_at(rest.partition_point(|label| *label.name < *name));
             write_all(out, before);
             write_label(out, name, value);
-            rest = after.split_first().filter(|(it, _)| *it.name == *name).map_or(after, |it| it.1);
+            rest = after
+                .split_first()
+                .filter(|(it, _)| *it.name == *name)
+                .map_or(after, |entry| entry.1);
         }
         write_all(out, rest);
     }

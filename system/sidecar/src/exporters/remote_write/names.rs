@@ -31,7 +31,8 @@ pub fn metric_name(metric: &Metric<'_>) -> Option<String> {
 }
 
 fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_ascii_alphanumeric() && it != ':').filter(|word| !word.is_empty())
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != ':')
+        .filter(|word| !word.is_empty())
 }
 
 /// One side of a unit, in words. An annotation such as `{request}` has none.
@@ -87,10 +88,10 @@ fn period(unit: &str) -> &str {
 
 /// The label for an attribute's key, or `None` if it has no letter or digit.
 pub fn label_name(key: &str) -> Option<String> {
-    let prefix = if key.starts_with(|it: char| it.is_ascii_digit()) { "key_" } else { "" };
-    let valid = key.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' });
+    let prefix = if key.starts_with(|letter: char| letter.is_ascii_digit()) { "key_" } else { "" };
+    let valid = key.chars().map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' });
     Some(prefix.chars().chain(valid).collect())
-        .filter(|name: &String| name.contains(|it| it != '_'))
+        .filter(|name: &String| name.contains(|letter| letter != '_'))
 }
 
 #[cfg(test)]

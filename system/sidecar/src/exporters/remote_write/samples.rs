@@ -154,7 +154,7 @@ impl Samples<'_> {
         }
         buckets.push((f64::INFINITY, self.add(&name, Some(("le", "+Inf")), point.count as f64)));
         self.add_exemplars(|value| {
-            buckets.get(buckets.partition_point(|(bound, _)| *bound < value)).map(|it| it.1)
+            buckets.get(buckets.partition_point(|(bound, _)| *bound < value)).map(|entry| entry.1)
         });
     }
 
@@ -184,7 +184,8 @@ fn convert_exemplar(exemplar: &Exemplar<'_>) -> remote_write::Exemplar {
     let mut labels: Vec<_> = ids.map(|(name, id)| label(name, hex::encode(id))).collect();
     let id_count = labels.len();
     labels.extend(exemplar.attributes.iter().map(|(key, it)| label(key, it.text().into_owned())));
-    let characters = labels.iter().flat_map(|it| it.name.chars().chain(it.value.chars())).count();
+    let characters =
+        labels.iter().flat_map(|label| label.name.chars().chain(label.value.chars())).count();
     if characters > EXEMPLAR_CHARACTERS {
         labels.truncate(id_count);
     }

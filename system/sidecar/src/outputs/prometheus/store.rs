@@ -70,7 +70,7 @@ impl Store {
                     // Deltas are added up here, so they take a cumulative metric's name.
                     let is_delta = std::mem::replace(&mut metric.temporality, Cumulative) == Delta;
                     let (name, help) =
-                        (metric_name(&metric), find(message, 2).map_or("", |it| it.text()));
+                        (metric_name(&metric), find(message, 2).map_or("", |field| field.text()));
                     for point in metric.points() {
                         let labels = labeller.labels(&inherited, point.attributes.iter());
                         let stored = name.as_ref().zip(labels).is_some_and(|(name, labels)| {
@@ -181,15 +181,15 @@ impl Series {
             below += *count as f64;
             (*bound, below)
         });
-        let quantiles = point.quantiles.iter().map(|it| (it.quantile, it.value));
-        let exemplars = point.exemplars().map(|it| Exemplar {
-            labels: [("trace_id", it.trace_id), ("span_id", it.span_id)]
+        let quantiles = point.quantiles.iter().map(|quantile| (quantile.quantile, quantile.value));
+        let exemplars = point.exemplars().map(|exemplar| Exemplar {
+            labels: [("trace_id", exemplar.trace_id), ("span_id", exemplar.span_id)]
                 .into_iter()
                 .filter(|(_, id)| !id.is_empty())
                 .map(|(name, id)| (name.into(), hex::encode(id).into()))
                 .collect(),
-            value: it.value,
-            timestamp_ms: Some((it.time / 1_000_000) as i64),
+            value: exemplar.value,
+            timestamp_ms: Some((exemplar.time / 1_000_000) as i64),
         });
         Self {
             updated: Instant::now(),
@@ -203,7 +203,7 @@ impl Series {
 
     /// Adds what came before to a delta. New bucket bounds start a histogram afresh.
     fn add(&mut self, earlier: &Self) {
-        if self.steps.iter().map(|it| it.0).eq(earlier.steps.iter().map(|it| it.0)) {
+        if self.steps.iter().map(|step| step.0).eq(earlier.steps.iter().map(|step| step.0)) {
             self.time = self.time.max(earlier.time);
             self.value += earlier.value;
             self.count = self.count.saturating_add(earlier.count);
@@ -226,7 +226,7 @@ impl Series {
         let mut put = |suffix: &str, step: Option<f64>, value, exemplar: Option<&Exemplar>| {
             let step = step_label(kind)
                 .zip(step)
-                .map(|it| (it.0.into(), format_number(it.1).to_string().into()));
+                .map(|pair| (pair.0.into(), format_number(pair.1).to_string().into()));
             out.push(Sample {
                 name: format!("{name}{suffix}").into(),
                 labels: labels
@@ -245,14 +245,16 @@ impl Series {
                 for (bound, count) in
                     self.steps.iter().copied().chain([(f64::INFINITY, self.count as f64)])
                 {
-                    let exemplar =
-                        self.exemplars.iter().rfind(|it| above < it.value && it.value <= bound);
+                    let exemplar = self
+                        .exemplars
+                        .iter()
+                        .rfind(|exemplar| above < exemplar.value && exemplar.value <= bound);
                     put("_bucket", Some(bound), count, exemplar);
                     above = bound;
                 }
             }
             exposition::Kind::Summary => {
-                self.steps.iter().for_each(|it| put("", Some(it.0), it.1, None));
+                self.steps.iter().for_each(|step| put("", Some(step.0), step.1, None));
             }
             exposition::Kind::Counter => return put("", None, self.value, self.exemplars.last()),
             _ => return put("", None, self.value, None),

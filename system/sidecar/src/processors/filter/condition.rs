@@ -79,9 +79,9 @@ impl Operand {
             Self::Text(owner, number) => {
                 value::text(find(message(owner).0, number).map_or("", |field| field.text()))
             }
-            Self::Integer(number) => {
-                Value::IntValue(find(item.field.bytes, number).map_or(0, |it| it.scalar as i64))
-            }
+            Self::Integer(number) => Value::IntValue(
+                find(item.field.bytes, number).map_or(0, |field| field.scalar as i64),
+            ),
             Self::LogBody => AnyValue::decode(child(item.field.bytes, 5)).ok()?.value?,
             Self::Attribute(owner, ref key) => attribute(message(owner).0, message(owner).1, key)?,
         }))

@@ -111,7 +111,7 @@ impl<'a, I: Iterator<Item = &'a str>> Parser<'a, I> {
         if token == "nil" {
             return Ok(Operand::Literal(None));
         }
-        let severity = || SeverityNumber::from_str_name(token).map(|it| it as i64);
+        let severity = || SeverityNumber::from_str_name(token).map(|severity| severity as i64);
         let literal = (serde_json::from_str::<String>(token).ok().map(value::text))
             .or_else(|| token.parse().ok().or_else(severity).map(Value::IntValue))
             .or_else(|| token.parse().ok().map(Value::DoubleValue))

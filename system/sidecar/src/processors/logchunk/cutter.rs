@@ -21,7 +21,7 @@ pub fn size(record: &LogRecord) -> usize {
 }
 
 fn entries_size(entries: &[KeyValue]) -> usize {
-    entries.iter().map(|it| it.key.len() + value_size(value::of(it.value.as_ref()))).sum()
+    entries.iter().map(|entry| entry.key.len() + value_size(value::of(entry.value.as_ref()))).sum()
 }
 
 fn value_size(value: Option<&Value>) -> usize {
@@ -29,7 +29,7 @@ fn value_size(value: Option<&Value>) -> usize {
         Some(Value::BytesValue(bytes)) => bytes.len(),
         Some(Value::KvlistValue(map)) => entries_size(&map.values),
         Some(Value::ArrayValue(it)) => {
-            it.values.iter().map(|it| value_size(it.value.as_ref())).sum()
+            it.values.iter().map(|element| value_size(element.value.as_ref())).sum()
         }
         Some(Value::DoubleValue(number)) => {
             crate::exporters::translate::json::double_text(*number).len()
@@ -109,9 +109,9 @@ impl<'a> Cutter<'a> {
     fn visit_entries(&mut self, entries: &'a [KeyValue]) -> Option<()> {
         let mut sorted: Vec<_> = entries.iter().collect();
         sorted.sort_by_key(|entry| &entry.key);
-        sorted
-            .iter()
-            .try_for_each(|it| self.descend(Step::Key(&it.key), value::of(it.value.as_ref())))
+        sorted.iter().try_for_each(|child| {
+            self.descend(Step::Key(&child.key), value::of(child.value.as_ref()))
+        })
     }
 
     fn descend(&mut self, step: Step<'a>, value: Option<&'a Value>) -> Option<()> {

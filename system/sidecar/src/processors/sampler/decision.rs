@@ -88,7 +88,8 @@ impl Rule {
                 written.randomness = hashed.or(stand_in);
                 hashed
             }
-            _ => marks.and_then(|it| it.randomness.or(evidence.trace_id.map(Randomness::of_trace))),
+            _ => marks
+                .and_then(|found| found.randomness.or(evidence.trace_id.map(Randomness::of_trace))),
         };
         let mut earlier = marks.and_then(|marks| marks.threshold);
         let consistent = match (earlier, randomness) {
@@ -105,7 +106,7 @@ impl Rule {
             None => Threshold::ALWAYS,
         };
         // A mark may lower the probability that an item stands for, but never raise it.
-        written.threshold = Some(threshold).filter(|it| Some(*it) >= earlier);
+        written.threshold = Some(threshold).filter(|new| Some(*new) >= earlier);
         match marks {
             _ if !threshold.keeps(randomness.unwrap_or(Randomness::HIGHEST)) => Decision::Drop,
             None => Decision::Keep,

@@ -27,7 +27,9 @@ impl Randomness {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        Threshold::parse(text).filter(|_| text.len() == DIGITS as usize).map(|it| Self(it.0))
+        Threshold::parse(text)
+            .filter(|_| text.len() == DIGITS as usize)
+            .map(|parsed| Self(parsed.0))
     }
 
     pub fn text(self) -> String {

@@ -51,10 +51,14 @@ impl<'a> TraceState<'a> {
 
     /// The text, with `marks` in place of those that it had.
     pub fn text_with(&self, marks: Marks) -> String {
-        let randomness =
-            marks.randomness.or(self.marks.randomness).map(|it| format!("rv:{}", it.text()));
-        let threshold =
-            marks.threshold.or(self.marks.threshold).map(|it| format!("th:{}", it.text()));
+        let randomness = marks
+            .randomness
+            .or(self.marks.randomness)
+            .map(|randomness| format!("rv:{}", randomness.text()));
+        let threshold = marks
+            .threshold
+            .or(self.marks.threshold)
+            .map(|threshold| format!("th:{}", threshold.text()));
         let marks = randomness.iter().chain(&threshold).map(String::as_str);
         let entries: Vec<_> = marks.chain(self.entries.iter().copied()).collect();
         self.members.iter().fold(format!("ot={}", entries.join(";")), |text, it| text + "," + it)

@@ -15,7 +15,8 @@ use super::{BACK_OFF, Rejection, Route};
 
 pub async fn export(route: Arc<Route>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let header = |name: HeaderName| head.headers.get(name).map_or(Some(""), |it| it.to_str().ok());
+    let header =
+        |name: HeaderName| head.headers.get(name).map_or(Some(""), |value| value.to_str().ok());
     let encoding = header(CONTENT_TYPE).and_then(Encoding::from_content_type);
     let coding = header(CONTENT_ENCODING).and_then(Coding::from_header);
     let outcome = receive(&route, body, encoding, coding).await;

@@ -148,8 +148,9 @@ impl Cache {
         let mut gone: Vec<_> = gone.filter_map(|entry| entry.series.as_ref()).collect();
         if !gone.is_empty() {
             // Relabelling can give a series' identity to its successor, which has not ended.
-            let identity = |it: &'a Series| (Arc::as_ptr(&it.metric), &*it.attributes);
-            let live: HashSet<_> = readings.iter().map(|it| identity(it.series)).collect();
+            let identity = |one: &'a Series| (Arc::as_ptr(&one.metric), &*one.attributes);
+            let live: HashSet<_> =
+                readings.iter().map(|reading| identity(reading.series)).collect();
             gone.retain(|series| !live.contains(&identity(series)));
         }
         let end = |series| Reading { series, unix_ms: now_ms, value: None, exemplar: None };

@@ -127,7 +127,7 @@ impl Client {
             }
             body.extend_from_slice(&chunk);
         }
-        let header = |name| response.headers().get(name).and_then(|it| it.to_str().ok());
+        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         if header(CONTENT_ENCODING) == Some("gzip") {
             let plain = Coding::Gzip.decompress(&body, limit);
             body = plain.map_err(|error| FetchError::Undecodable(error.to_string()))?.into_owned();

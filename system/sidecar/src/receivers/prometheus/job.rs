@@ -77,8 +77,8 @@ impl Job {
             params: node.take_as("params")?,
             listed: groups.iter().flat_map(StaticGroup::members).collect(),
             discoveries: read_each(&mut node, "kubernetes_sd_configs", NodeDiscovery::read)?,
-            target_rules: read_each(&mut node, "relabel_configs", |it| rule(&it))?,
-            series_rules: read_each(&mut node, "metric_relabel_configs", |it| rule(&it))?,
+            target_rules: read_each(&mut node, "relabel_configs", |entry| rule(&entry))?,
+            series_rules: read_each(&mut node, "metric_relabel_configs", |entry| rule(&entry))?,
             honor_labels: node.take_as("honor_labels")?,
             honor_timestamps: node.take_as::<Option<_>>("honor_timestamps")?.unwrap_or(true),
             body_limit: body_limit(&node.take_as::<String>("body_size_limit")?)?,
@@ -122,7 +122,8 @@ fn rule(node: &Node) -> Result<Rule, ConfigError> {
 }
 
 fn timing(node: &mut Node, defaults: Defaults) -> Result<(Duration, Duration), ConfigError> {
-    let given = |period: Option<Period>| period.map(|it| it.0).filter(|it| !it.is_zero());
+    let given =
+        |period: Option<Period>| period.map(|length| length.0).filter(|length| !length.is_zero());
     let interval = given(node.take_as("scrape_interval")?).or(given(defaults.scrape_interval));
     let interval = interval.unwrap_or(Duration::from_mins(1));
     let usual = given(defaults.scrape_timeout).unwrap_or(Duration::from_secs(10)).min(interval);

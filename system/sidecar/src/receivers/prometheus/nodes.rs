@@ -52,9 +52,11 @@ impl NodeDiscovery {
     /// The labels of each node that has an address, or why they are not known.
     pub async fn list(&self) -> Result<Vec<Labels>, String> {
         let (url, client) = self.api.as_ref().ok_or("KUBERNETES_SERVICE_HOST is not set")?;
-        let page = client.get(url.clone(), LIST_LIMIT, |it| it.timeout(LIST_TIMEOUT)).await;
+        let page =
+            client.get(url.clone(), LIST_LIMIT, |request| request.timeout(LIST_TIMEOUT)).await;
         let page = page.map_err(|error: FetchError| error.to_string())?;
-        let list: NodeList = serde_json::from_slice(&page.body).map_err(|it| it.to_string())?;
+        let list: NodeList =
+            serde_json::from_slice(&page.body).map_err(|error| error.to_string())?;
         Ok(list.items.iter().filter_map(ClusterNode::labels).collect())
     }
 }
@@ -111,7 +113,7 @@ struct Address {
 impl ClusterNode {
     fn labels(&self) -> Option<Labels> {
         let Self { metadata, status } = self;
-        let of_type = |kind: &&str| status.addresses.iter().find(|it| it.r#type == *kind);
+        let of_type = |kind: &&str| status.addresses.iter().find(|address| address.r#type == *kind);
         let host = &ADDRESS_TYPES.iter().find_map(of_type)?.address;
         let port = status.daemon_endpoints["kubeletEndpoint"]["Port"].as_u64().unwrap_or_default();
         let mut labels = Labels::new();

@@ -12,7 +12,7 @@ const NO_RECORDED_VALUE: u64 = 1;
 
 /// Appends the points that `readings` make, and counts them.
 pub(super) fn put_points(out: &mut Vec<u8>, kind: Kind, readings: &[Reading]) -> usize {
-    if readings.iter().all(|it| it.series.part == Part::Value) {
+    if readings.iter().all(|reading| reading.series.part == Part::Value) {
         for reading in readings {
             put_number(out, reading, None);
         }

@@ -110,7 +110,8 @@ impl Rule {
             Action::Lowercase => set(labels, &self.target_label, source.to_lowercase()),
             Action::Uppercase => set(labels, &self.target_label, source.to_uppercase()),
             Action::Replace => {
-                if let Some(name) = expand(&source, &self.target_label).filter(|it| !it.is_empty())
+                if let Some(name) =
+                    expand(&source, &self.target_label).filter(|name| !name.is_empty())
                 {
                     set(labels, name, expand(&source, &self.replacement).unwrap_or_default());
                 }

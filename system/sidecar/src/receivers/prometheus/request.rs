@@ -30,7 +30,7 @@ struct Resource<'a> {
 
 pub(super) fn encode(mut readings: Vec<Reading>) -> Batch {
     // Stable, so that points stay in page order. Pages come grouped, which makes it cheap.
-    readings.sort_by_key(|it| Arc::as_ptr(&it.series.metric));
+    readings.sort_by_key(|reading| Arc::as_ptr(&reading.series.metric));
     let mut resources: IndexMap<&Labels, Resource> = IndexMap::new();
     for run in readings.chunk_by(|a, b| Arc::ptr_eq(&a.series.metric, &b.series.metric)) {
         let metric = &*run[0].series.metric;
@@ -50,7 +50,7 @@ pub(super) fn encode(mut readings: Vec<Reading>) -> Batch {
     let mut items = 0;
     for (attributes, resource) in resources.iter().filter(|(_, it)| !it.scopes.is_empty()) {
         let sizes = |runs: &[&[Reading]]| runs.iter().copied().flatten().map(size).sum::<usize>();
-        out.put_message_near(1, resource.scopes.values().map(|it| sizes(it)).sum(), |out| {
+        out.put_message_near(1, resource.scopes.values().map(|scope| sizes(scope)).sum(), |out| {
             out.put_message(1, |out| {
                 let own =
                     attributes.iter().filter(|(key, _)| !resource.described.contains_key(*key));

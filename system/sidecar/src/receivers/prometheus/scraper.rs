@@ -78,7 +78,7 @@ impl Scraper {
             page = series.turn_page();
         }
 
-        let [scraped, relabelled] = counts.map(|it| it as f64);
+        let [scraped, relabelled] = counts.map(|count| count as f64);
         let up = f64::from(failure.is_none());
         let values = [up, took.as_secs_f64(), scraped, relabelled, page.added as f64];
         let mut reported = report.turn_page();

@@ -119,7 +119,7 @@ fn classify(
         (Kind::Histogram | Kind::Summary, "_created") => Part::Created,
         (Kind::Histogram | Kind::Summary, _) => {
             let label = if family.kind == Kind::Histogram { "le" } else { "quantile" };
-            let bound = labels.remove(label).and_then(|it| it.parse().ok());
+            let bound = labels.remove(label).and_then(|text| text.parse().ok());
             Part::Bound(bound.ok_or("it has no number in `le` or `quantile`")?)
         }
         (Kind::Info, _) => Part::Value,

@@ -84,7 +84,7 @@ impl Target {
         let (host, port) = split.unwrap_or((&instance, ""));
         let host = host.trim_matches(['[', ']']);
         let is_local = host == "localhost"
-            || host.parse::<IpAddr>().is_ok_and(|it| it.is_loopback() || it.is_unspecified());
+            || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
         [
             ("service.name", Some(&*job)),
             ("service.instance.id", Some(&instance)),

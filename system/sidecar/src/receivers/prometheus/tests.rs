@@ -42,8 +42,8 @@ fn scrape(scraper: &mut Scraper, page: &str) -> Vec<Item> {
 }
 
 fn pairs(attributes: &[proto::KeyValue]) -> String {
-    let pair = |it: &proto::KeyValue| {
-        format!("{}={}", it.key, value::to_text(value::of(it.value.as_ref())))
+    let pair = |attribute: &proto::KeyValue| {
+        format!("{}={}", attribute.key, value::to_text(value::of(attribute.value.as_ref())))
     };
     attributes.iter().map(pair).collect::<Vec<_>>().join(",")
 }
@@ -104,7 +104,7 @@ fn the_resource_comes_from_job_instance_and_target_info() {
     let page = "target_info{zone=\"a\"} 1\nm{job=\"own\",instance=\"127.0.0.1:1\"} 1\n";
     let items = scrape(&mut scraper("honor_labels: true"), page);
     let resources: BTreeSet<_> =
-        items.iter().map(|it| pairs(&it.origin.resource.attributes)).collect();
+        items.iter().map(|item| pairs(&item.origin.resource.attributes)).collect();
     assert_eq!(
         Vec::from_iter(resources),
         [
@@ -198,7 +198,11 @@ async fn a_node_is_discovered_and_scraped_through_the_proxy() {
         token.path().display(),
     ))
     .await;
-    assert!(lines(&items).iter().any(|it| it.starts_with("m{} gauge 1")), "{:?}", lines(&items));
+    assert!(
+        lines(&items).iter().any(|line| line.starts_with("m{} gauge 1")),
+        "{:?}",
+        lines(&items)
+    );
     assert!(pairs(&items[0].origin.resource.attributes).contains("k8s.node.name=node-1"));
 }
 

@@ -73,7 +73,9 @@ fn metrics(points: Vec<MetricPoint>) -> Vec<proto::Metric> {
     let mut metrics: Vec<proto::Metric> = Vec::new();
     let mut open: Option<Arc<MetricKind>> = None;
     for MetricPoint { metric, point } in points {
-        let same = open.as_ref().is_some_and(|it| Arc::ptr_eq(it, &metric) || *it == metric);
+        let same = open
+            .as_ref()
+            .is_some_and(|current| Arc::ptr_eq(current, &metric) || *current == metric);
         let data = metrics.last_mut().filter(|_| same).and_then(|last| last.data.as_mut());
         match (data, point) {
             (Some(Data::Gauge(it)), Point::Gauge(point)) => it.data_points.push(point),

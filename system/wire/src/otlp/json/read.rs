@@ -85,7 +85,7 @@ impl Visitor<'_> for Key {
             return Ok(exact);
         }
         let letters = || key.iter().copied().filter(|byte| *byte != b'_');
-        let lowercase = |member: &Member| member.name.bytes().map(|it| it.to_ascii_lowercase());
+        let lowercase = |member: &Member| member.name.bytes().map(|byte| byte.to_ascii_lowercase());
         Ok(self.message.members().find(|member| lowercase(member).eq(letters())))
     }
 }
@@ -174,10 +174,10 @@ impl Value<'_> {
     fn put_integer<E: Error>(self, value: i128) -> Result<(), E> {
         let bits = match self.member.kind {
             Kind::Double => Some((value as f64).to_bits()),
-            Kind::Int32 | Kind::Enum(_) => i32::try_from(value).ok().map(|it| it as u64),
-            Kind::Sint32 => i32::try_from(value).ok().map(|it| zigzag(it.into())),
+            Kind::Int32 | Kind::Enum(_) => i32::try_from(value).ok().map(|number| number as u64),
+            Kind::Sint32 => i32::try_from(value).ok().map(|number| zigzag(number.into())),
             Kind::Uint32 | Kind::Fixed32 => u32::try_from(value).ok().map(u64::from),
-            Kind::Int64 | Kind::Sfixed64 => i64::try_from(value).ok().map(|it| it as u64),
+            Kind::Int64 | Kind::Sfixed64 => i64::try_from(value).ok().map(|number| number as u64),
             Kind::Uint64 | Kind::Fixed64 => u64::try_from(value).ok(),
             _ => None,
         };
