@@ -115,5 +115,5 @@ async fn every_documented_operation_needs_its_documented_scope() {
             operations += 1;
         }
     }
-    assert_eq!(operations, 25);
+    assert_eq!(operations, 28);
 }
