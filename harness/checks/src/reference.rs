@@ -211,3 +211,97 @@ fn differences(stream: &Stream, healthy: &StreamEffects, run: &StreamEffects) ->
     }
     groups
 }
+
+#[cfg(test)]
+mod tests {
+    use byoo_ledger::comparison::Example;
+
+    use super::*;
+
+    fn stream() -> Stream {
+        ("a".into(), Signal::Logs)
+    }
+
+    /// A run of items 0 to 3, which lacks `missing` and has these new `bodies`.
+    fn run(missing: &[u32], bodies: &[(u32, &str)]) -> Effects {
+        let cause = |kind, field: Option<&str>| Cause {
+            signal: Signal::Logs,
+            kind,
+            field: field.map(Into::into),
+        };
+        let mut run = StreamEffects { sent: 4, is_complete: true, ..StreamEffects::default() };
+        run.arrived = (0..4).filter(|id| !missing.contains(id)).collect();
+        for &id in missing {
+            run.causes.entry(cause(ChangeKind::Missing, None)).or_default().add(
+                id,
+                true,
+                Example::default(),
+            );
+        }
+        for &(id, body) in bodies {
+            let example = Example { before: Some("secret".into()), after: Some(body.into()) };
+            run.causes
+                .entry(cause(ChangeKind::Changed, Some("body")))
+                .or_default()
+                .add(id, true, example);
+            run.altered.insert(id);
+        }
+        [(stream(), run)].into()
+    }
+
+    /// What is left of a run's losses and alterations once it is held to `reference`.
+    fn left(reference: &Reference, missing: &[u32], bodies: &[(u32, &str)]) -> Vec<String> {
+        let mut summary = LedgerSummary::default();
+        let altered = bodies.iter().map(|(id, _)| *id).collect();
+        for (outcome, ids) in
+            [(ItemOutcome::Lost, missing.iter().collect()), (ItemOutcome::Altered, altered)]
+        {
+            let group = Group::new(outcome, Signal::Logs, "log").holding(ids, "");
+            summary.add(Group { endpoint: Some("a".into()), ..group });
+        }
+        reference.reconcile(&mut summary, &run(missing, bodies), |_| false);
+        let told = |group: &Group| format!("{} {}", group.outcome, byoo_ledger::ranges(&group.ids));
+        summary.groups.iter().map(told).collect()
+    }
+
+    #[test]
+    fn only_what_the_healthy_runs_did_is_excused() {
+        let healthy = || run(&[1], &[(2, "***")]);
+        let reference = Reference::new([healthy(), healthy()], BTreeMap::new());
+        assert!(left(&reference, &[1], &[(2, "***")]).is_empty());
+        assert_eq!(left(&reference, &[1, 3], &[(2, "***")]), ["lost 3"]);
+        assert_eq!(left(&reference, &[], &[(2, "***")]), ["unexpected 1"]);
+        assert_eq!(left(&reference, &[1], &[]), ["altered 2"]);
+        assert_eq!(left(&reference, &[1], &[(2, "s**")]), ["altered 2"]);
+        assert_eq!(left(&reference, &[1], &[(0, "***"), (2, "***")]), ["altered 0"]);
+    }
+
+    #[test]
+    fn a_value_that_varies_is_masked_but_not_whether_it_changed_or_arrived() {
+        let reference =
+            Reference::new([run(&[], &[(2, "x")]), run(&[], &[(2, "y")])], BTreeMap::new());
+        assert!(left(&reference, &[], &[(2, "z")]).is_empty() && reference.unsteady.is_empty());
+        assert_eq!(left(&reference, &[], &[]), ["altered 2"]);
+        let unsteady = Reference::new([run(&[1], &[]), run(&[2], &[])], BTreeMap::new()).unsteady;
+        assert!(unsteady.contains_key(&stream()));
+    }
+
+    #[test]
+    fn a_change_is_laid_to_the_processor_without_which_it_is_gone() {
+        let healthy = || run(&[1], &[(2, "***")]);
+        let without = [
+            ("filter", run(&[], &[(1, "***"), (2, "***")])),
+            ("redaction", run(&[1], &[])),
+            ("idle", healthy()),
+        ];
+        let reference = Reference::new(
+            [healthy(), healthy()],
+            without.map(|(id, run)| (id.into(), run)).into(),
+        );
+        let causes = reference.effects[&stream()].causes.keys();
+        let behind: Vec<_> =
+            causes.flat_map(|cause| reference.processors_behind(&stream(), cause)).collect();
+        assert_eq!(behind, ["filter", "redaction"]);
+        assert_eq!(reference.depends_on("idle", Signal::Logs), Some(false));
+    }
+}

@@ -150,14 +150,15 @@ impl CollectorConfig {
         let id = exporter.id;
         for (&signal, route) in &backend.routes {
             let ports = self.inlets.get(&signal).into_iter().flat_map(|inlet| &inlet.ports);
-            if backend.is_local() && ports.into_iter().any(|(_, port)| *port == backend.port) {
-                if route.flow.has_items {
-                    self.mistakes.insert(format!(
-                        "`{id}` sends to the collector's own receiver at {}, in a loop",
-                        backend.name
-                    ));
-                    self.inlets.remove(&signal);
-                }
+            let is_inlet = ports.into_iter().any(|(_, port)| *port == backend.port);
+            if backend.is_local() && is_inlet && route.flow.has_items {
+                self.mistakes.insert(format!(
+                    "`{id}` sends to the collector's own receiver at {}, in a loop",
+                    backend.name
+                ));
+                self.inlets.remove(&signal);
+            }
+            if backend.is_local() && pipelines::listens_on(exporter.config, backend.port) {
                 return Err("it sends to the collector itself".into());
             }
             if backend.format == Format::OtlpHttp && has_signal_twice(&route.path) {

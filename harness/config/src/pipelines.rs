@@ -25,6 +25,10 @@ const NEVER_DROP: [&str; 9] = [
 /// Connectors that make new items even between pipelines of one signal.
 const SUMMARISING: [&str; 4] = ["count", "signal_to_metrics", "signaltometrics", "sum"];
 
+/// Each protocol of an OTLP receiver, with its key and its usual port.
+const PROTOCOLS: [(Protocol, &str, u16); 2] =
+    [(Protocol::Http, "http", 4318), (Protocol::Grpc, "grpc", 4317)];
+
 /// The OTLP receiver that gets the workload's items of one signal.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Inlet {
@@ -130,8 +134,7 @@ fn inlet(config: &Value, id: &str, signal: Signal) -> Option<Inlet> {
         let is_open = settings["tls"]["cert_file"].is_null() && settings["auth"].is_null();
         is_open.then(|| (protocol, port_of(&settings["endpoint"]).unwrap_or(usual)))
     };
-    let ports = [(Protocol::Http, "http", 4318), (Protocol::Grpc, "grpc", 4317)];
-    let ports: Vec<_> = ports.into_iter().filter_map(port).collect();
+    let ports: Vec<_> = PROTOCOLS.into_iter().filter_map(port).collect();
     let name = signal.lowercase();
     let path = text(&protocols["http"][format!("{name}_url_path")]).unwrap_or(format!("v1/{name}"));
     let path = format!("/{}", path.trim_start_matches('/'));
@@ -157,6 +160,20 @@ pub fn listen_on_pod(config: &mut Value) -> Vec<String> {
         }
     });
     moved
+}
+
+/// Whether an OTLP receiver of some pipeline has `port`.
+pub fn listens_on(config: &Value, port: u16) -> bool {
+    let pipelines = Pipeline::all(config);
+    let mut receivers = pipelines.iter().flat_map(|pipeline| pipeline.list("receivers"));
+    receivers.any(|id| {
+        let has_port = |(_, key, usual): &(_, &str, u16)| {
+            let settings = config["receivers"][id]["protocols"].get(key);
+            settings
+                .is_some_and(|settings| port_of(&settings["endpoint"]).unwrap_or(*usual) == port)
+        };
+        type_of(id) == "otlp" && PROTOCOLS.iter().any(has_port)
+    })
 }
 
 fn port_of(endpoint: &Value) -> Option<u16> {

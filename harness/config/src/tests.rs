@@ -149,6 +149,21 @@ service:
 }
 
 #[test]
+fn no_mock_takes_the_port_of_another_of_the_collectors_receivers() {
+    let config = try_read(
+        "receivers: { otlp: { protocols: { http: } }, otlp/inner: { protocols: { grpc: } } }
+exporters: { otlp: { endpoint: 'localhost:4317' }, debug: }
+service:
+  pipelines:
+    logs: { receivers: [otlp], exporters: [otlp] }
+    logs/inner: { receivers: [otlp/inner], exporters: [debug] }",
+    )
+    .unwrap();
+    assert!(config.backends.is_empty() && config.mistakes.is_empty());
+    assert!(config.not_checked.contains("the exporter `otlp`: it sends to the collector itself"));
+}
+
+#[test]
 fn what_no_real_backend_would_take_is_a_mistake() {
     for (id, settings, words) in [
         ("otlp_http", "endpoint: 'https://a/v1/logs'", "posts to /v1/logs/v1/logs"),

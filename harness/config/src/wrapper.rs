@@ -97,8 +97,15 @@ fn search(document: &Value, found: &mut Vec<Unwrapped>) -> Result<(), Diagnostic
         }
         None => {
             // A chart that depends on the Collector's has its values under a key.
-            let values = [document].into_iter().chain(entries(document).map(|(_, values)| values));
-            found.extend(values.filter_map(of_helm_values));
+            let nested = entries(document)
+                .filter(|(key, _)| key.contains("collector") || key.contains("otel"));
+            found.extend(of_helm_values(document));
+            found.extend(nested.filter_map(|(key, values)| {
+                Some(Unwrapped {
+                    place: format!("the Helm values under `{key}`"),
+                    ..of_helm_values(values)?
+                })
+            }));
         }
     }
     Ok(())
