@@ -55,4 +55,9 @@ async fn a_vendor_on_its_own_socket_stands_for_all_its_hosts() {
     let request = client.post(format!("{}{path}", vendor.endpoint())).headers(headers).body(body);
     assert_eq!(request.send().await.unwrap().status(), 202);
     assert_eq!(sink.stored.lock().len(), 10);
+
+    for (key, status) in [(vendor.secret().text().unwrap(), 200), ("another", 403)] {
+        let check = client.get(format!("{}/api/v1/validate?api_key={key}", vendor.endpoint()));
+        assert_eq!(check.send().await.unwrap().status(), status);
+    }
 }

@@ -25,8 +25,11 @@ pub enum Coding {
     Zstd,
 }
 
-/// How hard to look for repeats. Each kind of body gets the least that keeps it near the size that
-/// the Collector sends; `docs/performance.md` has the measurements.
+/// How hard to look for repeats. Each kind of body gets the fastest choice that stays within 1.2
+/// times the bytes that the Collector sends. `cargo bench -p byoo gzip` compares these three.
+///
+/// Of the libraries that need only Rust and a C compiler, miniz_oxide and zlib-rs at level 1 wrote
+/// 18 to 56% more than libdeflate does at level 1. libdeflate at level 5 was under half as fast.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
     /// None at all, so that a body keeps its size.

@@ -10,7 +10,7 @@ use byoo_scenario::check::{Bound, Delivered};
 use byoo_scenario::step::{Outage, Step};
 use byoo_scenario::{Case, Check, Sending};
 
-/// How long the search goes on if nothing is refused or lost.
+/// Limit: the outage of `--outage max`. Past it: the search ends, with nothing refused or lost.
 const LONGEST_SEARCH: Duration = Duration::from_hours(1);
 /// The workload has items for this long past the outage, since it starts before it.
 const SPARE: Duration = Duration::from_mins(8);
