@@ -5,7 +5,7 @@ use byoo_contract::launch::{Backend, Shape};
 use byoo_contract::platform_metrics::Source;
 use byoo_input::Diagnostics;
 use byoo_mocks::cluster::OwnSeries;
-use byoo_wire::exposition::{self, Format, Kind};
+use byoo_wire::exposition::{self, Format, Kind, Sample};
 use serde::Deserialize;
 
 use super::inventory::{BOUND, Inventory, Metric};
@@ -155,15 +155,24 @@ pub fn page_inventory(page: &str) -> Inventory {
     let samples = families
         .iter()
         .flat_map(|family| family.samples.iter().map(move |sample| (family, sample)));
-    let series = samples.map(|(family, sample)| {
-        scraped(
-            family.kind,
-            &family.name,
-            &sample.name,
-            sample.labels.iter().map(|label| (&*label.0, &*label.1)),
-        )
-    });
+    let series =
+        samples.filter(|(_, sample)| !counts_early_requests(sample)).map(|(family, sample)| {
+            scraped(
+                family.kind,
+                &family.name,
+                &sample.name,
+                sample.labels.iter().map(|label| (&*label.0, &*label.1)),
+            )
+        });
     series.collect()
+}
+
+/// Whether a sample counts the collector's own 503 replies. Its health check gives those to
+/// whichever of the harness's polls come before it is ready, so the series exists by chance.
+fn counts_early_requests(sample: &Sample) -> bool {
+    let status = ["http.response.status_code", "http_response_status_code"];
+    ["http.server.", "http_server_"].iter().any(|prefix| sample.name.starts_with(prefix))
+        && status.iter().any(|key| sample.label(key) == Some("503"))
 }
 
 fn scraped<'a>(
@@ -186,5 +195,24 @@ fn scraped<'a>(
             (family, Metric::series("histogram", labels.map(respell)))
         }
         _ => (name, Metric::series("gauge", labels)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_is_the_same_whether_or_not_a_health_poll_came_too_early() {
+        let line = |name, status| format!("{name}{{http_response_status_code=\"{status}\"}} 1\n");
+        let with_503 = |name| page_inventory(&(line(name, 200) + &line(name, 503)));
+        assert_eq!(
+            with_503("http_server_requests"),
+            page_inventory(&line("http_server_requests", 200))
+        );
+        assert_ne!(
+            with_503("http_client_requests"),
+            page_inventory(&line("http_client_requests", 200))
+        );
     }
 }
