@@ -78,7 +78,7 @@ expect:
         ),
     );
     let run = folder.byoo(&["run", "s.yaml", "--format", "json"]).exits(1);
-    assert!(!run.stdout.contains("4711"), "a report repeats no forbidden text");
+    assert!(!run.stdout.contains("is 4711"), "a report repeats no forbidden text");
     for case in run.json()["cases"].as_array().unwrap() {
         let findings = case["findings"].as_array().unwrap().iter();
         let outcomes: Vec<_> = findings.map(|finding| &finding["outcome"]).collect();

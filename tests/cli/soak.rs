@@ -43,7 +43,7 @@ fn a_soak_that_could_not_show_a_leak_is_refused() {
         (sound.replace(", rate: 10", ""), "`for` needs a `rate`"),
         (sound.replace("rate: 10", "rate: 10, logs: 9"), "`for` a time or a count"),
         (sound.replace("4s", "0s"), "sends nothing"),
-        (sound.replace("4s", "9000h"), "more than the limit"),
+        (sound.replace("4s", "90000h"), "more than the limit"),
         (sound.replace("/min", ""), "such as `1 MiB/min`"),
         (sound.clone() + "\nsteps: [pod: restart]", "a restart would hide a leak"),
     ] {
