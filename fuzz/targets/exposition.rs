@@ -5,7 +5,8 @@ use byoo_wire::exposition::{Family, Format, Writer, parse};
 
 fn samples(families: &[Family]) -> Vec<String> {
     let all = families.iter().flat_map(|family| &family.samples);
-    all.map(|it| format!("{} {:?} {}", it.name, it.labels, it.value + 0.0)).collect()
+    all.map(|sample| format!("{} {:?} {}", sample.name, sample.labels, sample.value + 0.0))
+        .collect()
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

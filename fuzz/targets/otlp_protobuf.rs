@@ -28,13 +28,14 @@ libfuzzer_sys::fuzz_target!(|request: &[u8]| {
         serde_json::from_slice::<&serde_json::value::RawValue>(&text).unwrap();
 
         for (index, (name, _)) in EXPORTERS.iter().enumerate() {
-            let (_, build) = exporters::FACTORIES.iter().find(|it| it.0.contains(name)).unwrap();
+            let (_, build) =
+                exporters::FACTORIES.iter().find(|factory| factory.0.contains(name)).unwrap();
             let Ok(mut exporter) = SETTINGS.with(|all| build(&all[index], signal)) else {
                 continue;
             };
             let encoded = exporter.encoder.encode(&batch);
-            let sent: usize = encoded.requests.iter().map(|it| it.items).sum();
-            let dropped: usize = encoded.dropped.iter().map(|it| it.0).sum();
+            let sent: usize = encoded.requests.iter().map(|request| request.items).sum();
+            let dropped: usize = encoded.dropped.iter().map(|dropped| dropped.0).sum();
             assert!(sent + dropped <= batch.items, "{name} counts an item twice");
         }
     }

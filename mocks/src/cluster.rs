@@ -9,8 +9,8 @@
 //! let mut cluster = Cluster::new(Placement::default(), &Spec::default(), 7, &Demand::default())?;
 //! cluster.advance(&Demand::new(40, 0, 7));
 //! let offered = cluster.own_series();
-//! let served = offered.iter().find(|it| it.name == "nvcf_worker_service_request_total");
-//! assert_eq!(served.map(|it| it.value), Some(40.0));
+//! let served = offered.iter().find(|series| series.name == "nvcf_worker_service_request_total");
+//! assert_eq!(served.map(|series| series.value), Some(40.0));
 //! # Ok::<(), byoo_mocks::cluster::SpecError>(())
 //! ```
 

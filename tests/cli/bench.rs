@@ -41,7 +41,8 @@ fn a_ratio_is_judged_against_the_baseline_and_never_passes_without_one() {
 fn the_harness_alone_verifies_all_that_it_sends() {
     let arguments = ["bench", "--subject", "none", "--items", "3000", "--format", "json"];
     let record = Folder::new().byoo(&arguments).exits(0).json();
-    let items: Vec<_> = record["cases"].as_array().unwrap().iter().map(|it| &it["items"]).collect();
+    let items: Vec<_> =
+        record["cases"].as_array().unwrap().iter().map(|case| &case["items"]).collect();
     assert_eq!(items, [3000; 3]);
 }
 

@@ -114,14 +114,14 @@ fn a_kratos_url_that_names_a_signal_is_probed_for_that_one() {
 fn junit_fails_only_what_fails_the_run_and_a_saved_record_renders_again() {
     let ((vendor, _runtime), folder) = (splunk(), Folder::new());
     let files = ["junit", "html", "record"]
-        .map(|it| format!("--{it} {}", folder.path().join(it).display()));
+        .map(|flag| format!("--{flag} {}", folder.path().join(flag).display()));
     let flags = format!("{BRIEF} --only storage {} --readback-cmd true --wait 0", files.join(" "));
     let first = probe("SPLUNK", vendor.endpoint(), TOKEN, &flags).exits(1);
     assert_eq!(folder.byoo(&["report", "record"]).exits(1).stdout, first.stdout);
 
     let failed = regex::Regex::new(r#"<testcase name="([^"]+)"[^>]*>\s*<failure"#).unwrap();
     let junit = folder.read("junit");
-    let names: Vec<_> = failed.captures_iter(&junit).map(|it| it[1].to_owned()).collect();
+    let names: Vec<_> = failed.captures_iter(&junit).map(|found| found[1].to_owned()).collect();
     assert_eq!(names, ["logs/storage.delivered", "logs/works"]);
     assert!(folder.read("html").contains("0 of 1 items found"));
 }

@@ -48,14 +48,19 @@ expect: [delivered: {{}}]"
     }
 
     let files = |prefix: &str| -> Vec<String> {
-        let names = std::fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().file_name());
+        let names =
+            std::fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().file_name());
         let names = names.map(|name| name.into_string().unwrap());
         names.filter(|name| name.starts_with(prefix)).map(|name| folder.read(&name)).collect()
     };
     let shown = [outcome.stdout, outcome.stderr, files("log-").concat()].concat();
     let secrets = files("secret-");
     assert!(secrets.len() >= Provider::ALL.len() && !files("log-").concat().is_empty());
-    for line in secrets.iter().flat_map(|it| it.lines()).filter(|it| !it.starts_with("-----")) {
+    for line in secrets
+        .iter()
+        .flat_map(|secret| secret.lines())
+        .filter(|secret| !secret.starts_with("-----"))
+    {
         assert!(!shown.contains(line));
     }
 }
@@ -84,7 +89,7 @@ async fn a_mock_prints_what_it_stores_and_why_it_refuses() {
         let request =
             client.post(greeting.rsplit(' ').next().unwrap()).body(r#"{"event":"hello"}"#);
         let reply = request.header("authorization", format!("Splunk {token}")).send().await;
-        statuses.push(reply.ok().map(|it| it.status().as_u16()));
+        statuses.push(reply.ok().map(|reply| reply.status().as_u16()));
     }
     kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
     let stored: Value = Outcome::from(child.wait_with_output().unwrap()).exits(0).json();

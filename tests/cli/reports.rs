@@ -33,7 +33,8 @@ fn junit() {
 fn html_stands_alone_and_keeps_outside_text_as_text() {
     let page = rendered("--html");
     assert!(FORMAT_1.contains("<script>") && page.contains("&#60;script&#62;"));
-    let tags: BTreeSet<_> = page.split('<').filter_map(|it| it.split([' ', '>']).next()).collect();
+    let tags: BTreeSet<_> =
+        page.split('<').filter_map(|tag| tag.split([' ', '>']).next()).collect();
     assert!(
         ["script", "link", "img", "a", "iframe"].iter().all(|tag| !tags.contains(tag)),
         "{tags:?}"

@@ -80,7 +80,7 @@ fn assert_fails(case: &str, fault: Fault, outcome: &str) {
     let run = folder.byoo(&["run", &name, "--case", &name, "--format", "json", &flag, &value]);
     let report = run.exits(1).json();
     let findings = report["cases"][0]["findings"].as_array().unwrap();
-    assert!(findings.iter().any(|it| it["outcome"] == outcome), "{case}: {findings:#?}");
+    assert!(findings.iter().any(|finding| finding["outcome"] == outcome), "{case}: {findings:#?}");
 }
 
 #[test]

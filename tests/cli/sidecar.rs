@@ -82,7 +82,7 @@ fn only_a_usable_change_to_an_attached_secret_reaches_the_collector() {
     );
     let until = |file: &str, text: &str| {
         let content = || std::fs::read_to_string(folder.path().join(file)).ok();
-        eventually(text, || content().filter(|it| it.contains(text)))
+        eventually(text, || content().filter(|so_far| so_far.contains(text)))
     };
     let mount = |json: &str| {
         std::fs::rename(folder.write("next.json", json), folder.path().join("accounts.json"))

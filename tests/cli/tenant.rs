@@ -27,7 +27,7 @@ fn a_function_and_a_task_deliver_to_the_endpoint_that_they_are_given() {
 
     let function = up.create_function(&format!("--input-file function.json {attach}"));
     let shown = up.shell(&format!("byoo function get {function}")).exits(0).says(&["Telemetries:"]);
-    assert_eq!(["Logs", "Metrics", "Traces"].map(|it| shown.field(it)), [id.as_str(); 3]);
+    assert_eq!(["Logs", "Metrics", "Traces"].map(|signal| shown.field(signal)), [id.as_str(); 3]);
     assert_eq!(
         up.shell(&format!("byoo function deploy {function}")).exits(0).field("Status"),
         "ACTIVE"

@@ -221,8 +221,8 @@ impl Sink for Store {
     fn stored(&self, records: Vec<Record>) {
         if let Some(file) = &self.file {
             let signal = records[0].signal();
-            let items = records.iter().filter_map(|it| {
-                if let Record::Otlp(item) = it { Some(item.clone()) } else { None }
+            let items = records.iter().filter_map(|record| {
+                if let Record::Otlp(item) = record { Some(item.clone()) } else { None }
             });
             let json =
                 otlp::json::request_from_admitted(signal, &otlp::encode_items(signal, items));

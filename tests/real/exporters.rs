@@ -122,7 +122,8 @@ async fn prometheus_gives_back_every_bucket_of_a_native_histogram() {
     let traffic = traffic(Signal::Metrics, |kind| kind == "exponential-histogram");
     write_to(&store, &traffic).await;
     let mut seen = BTreeSet::new();
-    for series in query(&store).await.iter().filter(|it| it["metric"]["__name__"] != "target_info")
+    for series in
+        query(&store).await.iter().filter(|series| series["metric"]["__name__"] != "target_info")
     {
         let number = series["metric"][SERIES_KEY].as_str().unwrap().parse().unwrap();
         for sample in series["histograms"].as_array().unwrap() {
@@ -137,13 +138,16 @@ async fn prometheus_gives_back_every_bucket_of_a_native_histogram() {
 
             // Each bucket by its upper bound, in thousandths.
             let buckets = sample[1]["buckets"].as_array().unwrap().iter();
-            let stored: Vec<_> =
-                buckets.map(|it| ((read(&it[2]) * 1e3).round(), read(&it[3]) as u64)).collect();
+            let stored: Vec<_> = buckets
+                .map(|bucket| ((read(&bucket[2]) * 1e3).round(), read(&bucket[3]) as u64))
+                .collect();
             let positive = sent.positive.unwrap();
             let upper =
                 |index| ((f64::from(index + 1) / f64::from(1 << sent.scale)).exp2() * 1e3).round();
-            let filled =
-                (positive.offset..).map(upper).zip(positive.bucket_counts).filter(|it| it.1 > 0);
+            let filled = (positive.offset..)
+                .map(upper)
+                .zip(positive.bucket_counts)
+                .filter(|bucket| bucket.1 > 0);
             assert_eq!(
                 stored,
                 [(0.0, sent.zero_count)].into_iter().chain(filled).collect::<Vec<_>>()
@@ -158,7 +162,7 @@ async fn prometheus_gives_back_every_bucket_of_a_native_histogram() {
 fn by_marker(relay: &Relay, key: &str) -> BTreeMap<u32, Vec<Record>> {
     let mut records = BTreeMap::<_, Vec<_>>::new();
     for record in relay.store.records() {
-        if let Some(marker) = record.attribute(key).map(|it| it.parse().unwrap()) {
+        if let Some(marker) = record.attribute(key).map(|text| text.parse().unwrap()) {
             records.entry(marker).or_default().push(record);
         }
     }
@@ -193,7 +197,7 @@ async fn the_splunk_hec_receiver_takes_every_event() {
         };
         assert_eq!(record.attribute("model"), sent.attribute("model"));
         // The receiver reads each JSON number as a float, and sorts the keys of a map.
-        let [got, sent] = [record, &sent].map(|it| body_text(it).replace(".0", ""));
+        let [got, sent] = [record, &sent].map(|one| body_text(one).replace(".0", ""));
         let read = |text: String| serde_json::from_str(&text).unwrap_or(json!(text));
         assert_eq!(read(got), read(sent));
     }
@@ -214,7 +218,7 @@ async fn the_datadog_receiver_takes_every_log_span_series_and_sketch() {
         .store
         .records()
         .iter()
-        .map(|it| (it.attribute(ID_KEY).map(String::from), body_text(it)))
+        .map(|one| (one.attribute(ID_KEY).map(String::from), body_text(one)))
         .collect();
     assert_eq!(bodies.len(), ITEMS as usize, "{log}");
     for (id, body) in bodies {

@@ -7,7 +7,7 @@ use crate::support::{Folder, provided};
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/gate");
 
 fn texts<'a>(list: &'a Value, key: &'a str) -> impl Iterator<Item = &'a str> {
-    list.as_array().into_iter().flatten().filter_map(move |it| it[key].as_str())
+    list.as_array().into_iter().flatten().filter_map(move |entry| entry[key].as_str())
 }
 
 fn gate(folder: &Folder, case: &str, baseline: &str, candidate: &str) -> Value {
@@ -52,11 +52,15 @@ service:
         &wrapper,
     );
 
-    let mut worse = record["delivery"]["worse"].as_array().unwrap().iter().map(|it| &it["finding"]);
-    assert!(worse.any(|it| it["outcome"] == "not-preserved" && it["kind"] == kind), "{record:#}");
+    let mut worse =
+        record["delivery"]["worse"].as_array().unwrap().iter().map(|entry| &entry["finding"]);
+    assert!(
+        worse.any(|finding| finding["outcome"] == "not-preserved" && finding["kind"] == kind),
+        "{record:#}"
+    );
     let changes = record["changes"].as_array().unwrap().iter();
     let impacts = changes.flat_map(|change| {
-        change["impacts"].as_array().unwrap().iter().map(move |it| (change, it))
+        change["impacts"].as_array().unwrap().iter().map(move |impact| (change, impact))
     });
     let [(change, impact)] = impacts.collect::<Vec<_>>()[..] else {
         panic!("{:#}", record["changes"])
@@ -119,10 +123,11 @@ fn a_changed_type() {
 #[ignore = "needs two real Collectors"]
 fn an_upgrade_names_the_panel_the_rule_and_the_alert_behind_it() {
     let [old, new] = ["BYOO_TEST_OLDER_COLLECTOR", "BYOO_TEST_COLLECTOR"]
-        .map(|it| format!("collector:{}", provided(it)));
+        .map(|variable| format!("collector:{}", provided(variable)));
     let record = gate(&Folder::new(), "compatibility/failing/prometheus", &old, &new);
     let changes = record["changes"].as_array().unwrap();
-    let mut places: Vec<_> = changes.iter().flat_map(|it| texts(&it["impacts"], "place")).collect();
+    let mut places: Vec<_> =
+        changes.iter().flat_map(|change| texts(&change["impacts"], "place")).collect();
     places.sort_unstable();
     assert_eq!(
         places,

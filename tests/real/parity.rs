@@ -141,9 +141,9 @@ async fn mismatches(provider: Provider, signal: Signal, seed: u64) -> Vec<Mismat
     let ours = index(&ours);
     let differences = |theirs: &[Record]| compare(&corpus.kinds, &ours, &index(theirs));
     let is_complete = |theirs: &[Record]| {
-        differences(theirs)
-            .iter()
-            .all(|it| !it.is_only_ours() || allowed::find(provider, it).is_some())
+        differences(theirs).iter().all(|difference| {
+            !difference.is_only_ours() || allowed::find(provider, difference).is_some()
+        })
     };
     differences(
         &cell
@@ -166,8 +166,12 @@ fn agrees(provider: Provider) {
     }
     let count = unexplained.len();
     let mut sorts = BTreeSet::new();
-    unexplained.retain(|it| {
-        sorts.insert(if it.field.is_empty() { it.kind.clone() } else { it.field.clone() })
+    unexplained.retain(|difference| {
+        sorts.insert(if difference.field.is_empty() {
+            difference.kind.clone()
+        } else {
+            difference.field.clone()
+        })
     });
     let examples: Vec<_> = unexplained.iter().take(40).map(ToString::to_string).collect();
     assert!(count == 0, "{count} mismatches with seed {seed}, such as:\n{}", examples.join("\n"));

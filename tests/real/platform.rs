@@ -78,7 +78,9 @@ async fn answer(store: &Federation, selectors: &[&str]) -> Option<BTreeSet<Strin
     let page = store.query(selectors).await.ok()?;
     assert!(!page.contains("# TYPE"));
     let families = parse(&page, Format::Prometheus).unwrap().into_iter();
-    let samples = families.filter(|it| !it.name.starts_with("scrape_")).flat_map(|it| it.samples);
+    let samples = families
+        .filter(|family| !family.name.starts_with("scrape_"))
+        .flat_map(|family| family.samples);
     let describe = |mut sample: byoo_wire::exposition::Sample| {
         assert!(sample.timestamp_ms.is_some());
         sample.labels.sort();

@@ -49,14 +49,14 @@ fn finds(record: &Value, server: &str, expected: &[&str]) {
     let rows = include_str!("../../docs/probing.md").lines();
     let rows: String = rows.filter(|row| row.starts_with(&format!("| {server} |"))).collect();
     let word = |key| {
-        if record["lanes"].as_array().unwrap().iter().all(|it| it[key] == "pass") {
+        if record["lanes"].as_array().unwrap().iter().all(|lane| lane[key] == "pass") {
             "yes"
         } else {
             "no"
         }
     };
     assert!(rows.contains(&format!("| {} | {} |", word("works"), word("conforms"))), "{server}");
-    for (_, id) in expected.iter().filter_map(|it| it.split_once(' ')) {
+    for (_, id) in expected.iter().filter_map(|line| line.split_once(' ')) {
         assert!(rows.contains(&format!("`{id}`")), "{server}: {id}");
     }
 }
@@ -132,7 +132,8 @@ async fn the_otlp_receiver_over_grpc_and_each_port_mistaken_for_the_other() {
     let as_http =
         probe_relay(&relay, "OTEL_COLLECTOR", &relay.collector.url(4317), &["--type", "LOGS"]);
     for record in [at(4318), as_http] {
-        let failed = checks(&record).map(|it| it.1).find(|it| it["outcome"] == "fail").unwrap();
+        let failed =
+            checks(&record).map(|check| check.1).find(|check| check["outcome"] == "fail").unwrap();
         assert_eq!(failed["id"], "url.port", "{failed}");
     }
 }
@@ -158,7 +159,7 @@ async fn the_datadog_receiver() {
     let relay = Relay::start("datadog", settings, Signal::ALL, 8126).await;
     let url = relay.collector.url(8126);
     let routes = ["api", "http-intake.logs", "trace.agent"]
-        .map(|it| format!("--connect-to={it}.datadog.test={url}"));
+        .map(|host| format!("--connect-to={host}.datadog.test={url}"));
     let record =
         probe_relay(&relay, "DATADOG", "datadog.test", &routes.each_ref().map(String::as_str));
     let findings = [
@@ -235,7 +236,7 @@ impl Receiver {
             let reply: Value = request.send().await.unwrap().json().await.unwrap();
             let series = reply["data"]["result"].as_array().unwrap().iter();
             let names: Vec<_> =
-                series.map(|it| it["metric"]["__name__"].as_str().unwrap().to_owned()).collect();
+                series.map(|one| one["metric"]["__name__"].as_str().unwrap().to_owned()).collect();
             if names.contains(&"raw_float".into()) {
                 return names;
             }
@@ -282,7 +283,10 @@ async fn victoria_metrics() {
     let record = store.probe("30s");
     let findings = ["METRICS write.version-2", "METRICS limit.size", "METRICS storage.delivered"];
     finds(&record, "VictoriaMetrics", &findings);
-    let lost = checks(&record).map(|it| it.1).find(|it| it["id"] == "storage.delivered").unwrap();
+    let lost = checks(&record)
+        .map(|check| check.1)
+        .find(|check| check["id"] == "storage.delivered")
+        .unwrap();
     assert!(lost["detail"].as_str().unwrap().ends_with("lost (2 exponential-histogram)"), "{lost}");
 
     assert_eq!(store.write(PROTOBUF, oversized(PROTOBUF, Coding::Snappy)).await.0, 400);
@@ -328,7 +332,7 @@ async fn grades_the_mock(provider: Provider, signal: Signal) {
     }
     assert_eq!(gateway.strays(), [""; 0]);
     assert!(
-        vendor.exchanges().iter().map(|it| it.stored).sum::<usize>() > 2 * 8192,
+        vendor.exchanges().iter().map(|exchange| exchange.stored).sum::<usize>() > 2 * 8192,
         "{provider} {signal}"
     );
 }

@@ -18,14 +18,21 @@ pub async fn shrink(
     mut schedule: Schedule,
     failed: &CaseRecord,
 ) -> Result<Schedule, Diagnostics> {
-    let first_failure = failed.open_findings().find(|it| it.verdict == Verdict::Fail);
-    let Some(outcome) = first_failure.map(|it| &it.outcome) else { return Ok(schedule) };
+    let first_failure = failed.open_findings().find(|finding| finding.verdict == Verdict::Fail);
+    let Some(outcome) = first_failure.map(|finding| &finding.outcome) else { return Ok(schedule) };
     for _ in 0..MOST_ROUNDS {
         let candidates = schedule.simpler();
-        let cases =
-            candidates.iter().map(|it| it.case(&failed.name)).collect::<Result<Vec<_>, _>>()?;
+        let cases = candidates
+            .iter()
+            .map(|candidate| candidate.case(&failed.name))
+            .collect::<Result<Vec<_>, _>>()?;
         let fails_alike = async |case| {
-            runner.run_case(case).await.record.open_findings().any(|it| it.outcome == *outcome)
+            runner
+                .run_case(case)
+                .await
+                .record
+                .open_findings()
+                .any(|finding| finding.outcome == *outcome)
         };
         let tries: Vec<_> = futures::stream::iter(&cases)
             .map(fails_alike)

@@ -57,7 +57,8 @@ impl FixtureDir {
             return path.exists().then(|| Source::read(&path, Source::YAML_LIMIT)).transpose();
         }
         let file = BuiltIn::get(&format!("{}/{name}", self.release));
-        Ok(file.map(|it| Source::new(&path.to_string_lossy(), &String::from_utf8_lossy(&it.data))))
+        Ok(file
+            .map(|file| Source::new(&path.to_string_lossy(), &String::from_utf8_lossy(&file.data))))
     }
 
     /// The snapshot that its fixtures record.
@@ -79,7 +80,10 @@ impl FixtureDir {
         let page =
             reference::page(&self.release, snapshot, &crate::built_in::policy()?).to_string();
         let fixtures = views().map(|view| {
-            (file_name(view), snapshot.0.get(&view).map(|it| fixture::write(view, it)))
+            (
+                file_name(view),
+                snapshot.0.get(&view).map(|inventory| fixture::write(view, inventory)),
+            )
         });
         Ok(fixtures.chain([(REFERENCE.into(), Some(page))]).collect())
     }
@@ -94,7 +98,7 @@ impl FixtureDir {
         let mut stale: Vec<_> = differing.map(file_name).collect();
         let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<Vec<_>>();
         let page = self.files(snapshot)?.remove(REFERENCE).flatten();
-        if self.read(REFERENCE)?.map(|it| words(it.text())) != page.as_deref().map(words) {
+        if self.read(REFERENCE)?.map(|page| words(page.text())) != page.as_deref().map(words) {
             stale.push(REFERENCE.into());
         }
         Ok(Staleness {

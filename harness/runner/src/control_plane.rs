@@ -141,8 +141,10 @@ impl ControlPlane {
             launch = self.launches.recv() => launch.ok_or(CaseError::NoWorkload)?,
             reason = rejection(&self.client, created) => return Err(CaseError::NotDeployed(reason?)),
         };
-        if let Some(reason) =
-            scenario.registries.as_ref().and_then(|it| pull_failure(&launch.manifest, it))
+        if let Some(reason) = scenario
+            .registries
+            .as_ref()
+            .and_then(|registries| pull_failure(&launch.manifest, registries))
         {
             launch.failed(&reason).await?;
             return Err(CaseError::NotDeployed(reason));

@@ -103,7 +103,7 @@ impl Endpoint {
 fn with_suffix(mut secret: SecretValue, suffix: &str) -> SecretValue {
     match &mut secret {
         SecretValue::Text(token) => token.push_str(suffix),
-        SecretValue::Fields(fields) => fields.values_mut().for_each(|it| it.push_str(suffix)),
+        SecretValue::Fields(fields) => fields.values_mut().for_each(|field| field.push_str(suffix)),
     }
     secret
 }

@@ -61,7 +61,7 @@ fn expect_requests_at(target: &str, scenario: &Scenario, gateway: &Gateway) {
 }
 
 fn store_of(scenario: &Scenario) -> byoo_scenario::Store {
-    scenario.cluster.as_ref().map(|it| it.store.clone()).unwrap_or_default()
+    scenario.cluster.as_ref().map(|cluster| cluster.store.clone()).unwrap_or_default()
 }
 
 fn route(gateway: &Gateway, target: &str, front: &Arc<Federation>) {
@@ -75,11 +75,11 @@ fn route(gateway: &Gateway, target: &str, front: &Arc<Federation>) {
 fn federation_target(environment: &Environment) -> Option<String> {
     let overrides = environment
         .get("BYOO_OTEL_COLLECTOR_CONFIG_B64")
-        .and_then(|it| BASE64_STANDARD.decode(it).ok());
+        .and_then(|text| BASE64_STANDARD.decode(text).ok());
     let overrides: Value =
         overrides.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
     let federation = &overrides["platformMetricsFederation"];
-    let target = federation["target"].as_str().filter(|it| !it.is_empty());
+    let target = federation["target"].as_str().filter(|target| !target.is_empty());
     (federation["enabled"] != false).then(|| target.unwrap_or(DEFAULT_FEDERATION_TARGET).into())
 }
 
@@ -152,7 +152,8 @@ impl Platform {
         let scenario = &plan.case.scenario;
         let block = scenario.cluster.as_deref().cloned().unwrap_or_default();
         let byoo_scenario::Workload { backend, shape, kind, .. } = scenario.workload;
-        let mut environment = manifest.collector().map(|it| it.env.clone()).unwrap_or_default();
+        let mut environment =
+            manifest.collector().map(|container| container.env.clone()).unwrap_or_default();
         environment.extend(scenario.env.clone());
         let route = match backend {
             Backend::Vm => Route::Direct,
@@ -194,7 +195,8 @@ impl Platform {
     /// The series about the workload, from the sources that the sidecar can read.
     pub fn reachable_series(&self) -> Vec<OwnSeries> {
         let (report, mut series) = (self.tracker.report(), self.cluster.read().own_series());
-        series.retain(|it| report.get(&it.source).is_some_and(|source| source.obstacle.is_none()));
+        series
+            .retain(|one| report.get(&one.source).is_some_and(|source| source.obstacle.is_none()));
         series
     }
 

@@ -68,7 +68,7 @@ pub fn of_case(plan: &Plan) -> Result<Vec<SignalTraffic>, CaseError> {
         }
     }
     let of_signal = |signal| SignalTraffic {
-        initial: items[..initial].iter().filter(|it| it.signal() == signal).count() as u32,
+        initial: items[..initial].iter().filter(|item| item.signal() == signal).count() as u32,
         items: Arc::new(Recorded::numbered_from(0, signal, &items, &lines)),
     };
     Ok(signals.map(of_signal).collect())

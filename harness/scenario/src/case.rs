@@ -44,7 +44,9 @@ impl Case {
     /// Each attached signal with its provider.
     pub fn cells(&self) -> impl Iterator<Item = (Provider, Signal)> {
         let telemetry = self.scenario.telemetry.iter();
-        telemetry.flat_map(|it| it.signals().into_iter().map(|signal| (it.provider.value, signal)))
+        telemetry.flat_map(|entry| {
+            entry.signals().into_iter().map(|signal| (entry.provider.value, signal))
+        })
     }
 }
 

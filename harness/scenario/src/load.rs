@@ -72,12 +72,13 @@ fn own_config(
 }
 
 fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
+    path.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
+    })
 }
 
 fn tidy(path: &Path) -> PathBuf {
-    path.components().filter(|it| *it != Component::CurDir).collect()
+    path.components().filter(|component| *component != Component::CurDir).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +108,8 @@ impl Origin {
         paths.sort();
         let files: Vec<_> = paths.iter().map(|path| self.load_file(path)).collect();
         // A collector config is YAML too, and may lie beside the scenario that names it.
-        let referred_to: HashSet<_> = files.iter().flat_map(|it| it.references.clone()).collect();
+        let referred_to: HashSet<_> =
+            files.iter().flat_map(|file| file.references.clone()).collect();
         let (mut cases, mut mistakes) = (Vec::new(), Vec::new());
         for (path, file) in paths.iter().zip(files) {
             if !referred_to.contains(path) || !file.cases.is_empty() {
@@ -127,7 +129,7 @@ impl Origin {
     fn load_file(self, path: &Path) -> Loaded {
         let mut loaded = Loaded::default();
         let source = self.read(path, Source::YAML_LIMIT);
-        if let Err(mistake) = source.and_then(|it| self.expand(path, &it, &mut loaded)) {
+        if let Err(mistake) = source.and_then(|source| self.expand(path, &source, &mut loaded)) {
             loaded.mistakes.push(mistake);
         }
         loaded
@@ -136,7 +138,7 @@ impl Origin {
     fn expand(self, path: &Path, source: &Source, loaded: &mut Loaded) -> Result<(), Diagnostic> {
         let root = Node::parse(source)?;
         let combinations = matrix::combinations(&root, source)?;
-        let template = root.get("case", source).and_then(|it| it.text(source));
+        let template = root.get("case", source).and_then(|node| node.text(source));
         let mut body = root.clone();
         if let Content::Map(entries) = &mut body.content {
             // In `case`, an axis stands for its label rather than its value.

@@ -78,13 +78,14 @@ fn without_impossible_cells(all: Vec<Combination>) -> Vec<Combination> {
     let cell = |it: &Combination| -> Option<(Provider, Signal)> {
         it.label("provider")?.parse().ok().zip(it.label("signal")?.parse().ok())
     };
-    let possible: Vec<_> = all.iter().filter_map(cell).filter(|it| it.0.supports(it.1)).collect();
+    let possible: Vec<_> =
+        all.iter().filter_map(cell).filter(|cell| cell.0.supports(cell.1)).collect();
     let keep = |(provider, signal): (Provider, Signal)| {
         provider.supports(signal)
-            || !possible.iter().any(|it| it.0 == provider)
-            || !possible.iter().any(|it| it.1 == signal)
+            || !possible.iter().any(|cell| cell.0 == provider)
+            || !possible.iter().any(|cell| cell.1 == signal)
     };
-    all.into_iter().filter(|it| cell(it).is_none_or(keep)).collect()
+    all.into_iter().filter(|values| cell(values).is_none_or(keep)).collect()
 }
 
 impl Combination<'_> {
@@ -102,7 +103,7 @@ impl Combination<'_> {
             }
             None => [stem.to_owned()]
                 .into_iter()
-                .chain(self.0.iter().map(|it| spell(it.label)))
+                .chain(self.0.iter().map(|value| spell(value.label)))
                 .collect(),
         };
         parts.join("/")
@@ -112,9 +113,9 @@ impl Combination<'_> {
     /// lacks takes its entry away. Any other text with a `$` stays as it is.
     pub fn fill(&self, node: &Node, source: &Source) -> Option<Node> {
         let content = match &node.content {
-            Content::List(elements) => {
-                Content::List(elements.iter().filter_map(|it| self.fill(it, source)).collect())
-            }
+            Content::List(elements) => Content::List(
+                elements.iter().filter_map(|element| self.fill(element, source)).collect(),
+            ),
             Content::Map(entries) => {
                 let fill =
                     |(key, value): &(Node, Node)| Some((key.clone(), self.fill(value, source)?));
@@ -143,7 +144,7 @@ pub fn undefined_keys(node: &Node, all: &[Combination], source: &Source) -> Vec<
     match &node.content {
         Content::List(elements) => elements.iter().flat_map(below).collect(),
         Content::Map(entries) => entries.iter().flat_map(|entry| below(&entry.1)).collect(),
-        Content::Scalar(_) if all.iter().all(|it| it.fill(node, source).is_none()) => {
+        Content::Scalar(_) if all.iter().all(|values| values.fill(node, source).is_none()) => {
             vec![Diagnostic::new("no value of the axis has this key").at(source, node.span)]
         }
         Content::Scalar(_) => Vec::new(),

@@ -29,7 +29,7 @@ pub(crate) fn validate_pages(case: &Case) -> Vec<Diagnostic> {
             validate_page(source, case.files.get(&page.file.value)?, page.pod.as_deref())?;
         Some(mistake.at(&case.source, page.file.span))
     };
-    case.scenario.cluster.iter().flat_map(|it| &it.pages).filter_map(try_page).collect()
+    case.scenario.cluster.iter().flat_map(|cluster| &cluster.pages).filter_map(try_page).collect()
 }
 
 /// Serves the page at `path` in place of `source`, in each case that follows platform metrics.

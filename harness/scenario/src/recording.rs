@@ -39,7 +39,7 @@ pub fn recording(file: &Source) -> Result<Recording, Diagnostic> {
         let json = request.map_err(|error| refusal(&error))?.get();
         let keys: BTreeMap<String, &RawValue> =
             serde_json::from_str(json).map_err(|error| refusal(&error))?;
-        let signals: Vec<_> = KEYS.iter().filter(|it| keys.contains_key(it.0)).collect();
+        let signals: Vec<_> = KEYS.iter().filter(|key| keys.contains_key(key.0)).collect();
         if signals.is_empty() {
             return Err(refusal(&"it has no resourceLogs, resourceMetrics or resourceSpans"));
         }

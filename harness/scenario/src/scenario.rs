@@ -116,7 +116,7 @@ impl Telemetry {
     pub fn signals(&self) -> Vec<Signal> {
         match &self.types[..] {
             [] if !self.is_from_config => self.provider.signals().to_vec(),
-            types => types.iter().map(|it| it.value).collect(),
+            types => types.iter().map(|signal| signal.value).collect(),
         }
     }
 }
@@ -182,7 +182,8 @@ impl Scenario {
 
     /// The files that the scenario refers to, relative to its own.
     pub(crate) fn references(&self) -> impl Iterator<Item = &Located<String>> {
-        let pages = self.cluster.iter().flat_map(|it| it.pages.values()).map(|page| &page.file);
+        let pages =
+            self.cluster.iter().flat_map(|cluster| cluster.pages.values()).map(|page| &page.file);
         [&self.config, &self.workload.send.file].into_iter().flatten().chain(pages)
     }
 }

@@ -35,7 +35,8 @@ pub fn scenario(scenario: &Scenario, source: &Source, is_whole: bool) -> Vec<Dia
         exposing(scenario, &mut found);
         found.extend(cluster(scenario));
         found.extend(validate_steps::steps(scenario));
-        let values = scenario.values.iter().filter_map(|it| Some((it.check().err()?, it.span)));
+        let values =
+            scenario.values.iter().filter_map(|values| Some((values.check().err()?, values.span)));
         found.extend(values.map(|(error, span)| (Diagnostic::new(error.to_string()), span)));
         found.extend(validate_checks::checks(scenario));
         found.extend(validate_soak::soak(scenario));
@@ -73,8 +74,8 @@ fn telemetry(scenario: &Scenario, found: &mut Found) {
     }
     for entry in scenario.telemetry.iter().filter(|entry| !entry.is_from_config) {
         let provider = entry.provider.value;
-        for signal in entry.types.iter().filter(|it| !provider.supports(it.value)) {
-            let taken: Vec<_> = provider.signals().iter().map(|it| it.as_str()).collect();
+        for signal in entry.types.iter().filter(|signal| !provider.supports(signal.value)) {
+            let taken: Vec<_> = provider.signals().iter().map(|signal| signal.as_str()).collect();
             let mistake = Diagnostic::new(format!("{provider} does not take {}", signal.value));
             found.push((mistake.with_help(format!("it takes {}", taken.join(", "))), signal.span));
         }
@@ -96,17 +97,23 @@ fn sending(scenario: &Scenario, found: &mut Found) {
         Diagnostic::new(format!("this is more than the limit of {limit}"))
     };
     found.extend(
-        send.counts().filter(|it| it.value > MOST_ITEMS).map(|it| (over(&MOST_ITEMS), it.span)),
+        send.counts()
+            .filter(|count| count.value > MOST_ITEMS)
+            .map(|count| (over(&MOST_ITEMS), count.span)),
     );
-    let requests = send.requests.iter().chain(&send.sessions).filter(|it| it.value > MOST_REQUESTS);
-    found.extend(requests.map(|it| (over(&MOST_REQUESTS), it.span)));
-    let body = send.body_size.iter().filter(|it| it.value > LONGEST_BODY);
-    found.extend(body.map(|it| (over(&LONGEST_BODY), it.span)));
+    let requests =
+        send.requests.iter().chain(&send.sessions).filter(|count| count.value > MOST_REQUESTS);
+    found.extend(requests.map(|count| (over(&MOST_REQUESTS), count.span)));
+    let body = send.body_size.iter().filter(|size| size.value > LONGEST_BODY);
+    found.extend(body.map(|size| (over(&LONGEST_BODY), size.span)));
 
-    let generated =
-        send.counts().map(|it| it.span).chain(send.kinds.iter().map(|it| it.span)).next();
+    let generated = send
+        .counts()
+        .map(|place| place.span)
+        .chain(send.kinds.iter().map(|place| place.span))
+        .next();
     let [requests, sessions] =
-        [&send.requests, &send.sessions].map(|it| it.as_ref().map(|it| it.span));
+        [&send.requests, &send.sessions].map(|count| count.as_ref().map(|count| count.span));
     let command = scenario.workload.command.as_ref();
     if let Some(empty) = command.filter(|words| words.first().is_none_or(String::is_empty)) {
         found.push((Diagnostic::new("a command starts with a program"), empty.span));
@@ -125,7 +132,7 @@ fn sending(scenario: &Scenario, found: &mut Found) {
     let mut names = vec!["every"];
     names.extend(Signal::ALL.iter().flat_map(|&signal| kind_names(signal)));
     for kind in
-        send.kinds.iter().filter(|it| !names.iter().any(|name| name.eq_ignore_ascii_case(it)))
+        send.kinds.iter().filter(|kind| !names.iter().any(|name| name.eq_ignore_ascii_case(kind)))
     {
         found.push((Diagnostic::unknown("kind of item", kind, &names), kind.span));
     }
@@ -151,7 +158,7 @@ fn traffic_has_endpoints(scenario: &Scenario, found: &mut Found) {
     let send = &scenario.workload.send;
     let attached: Vec<_> = scenario.telemetry.iter().flat_map(Telemetry::signals).collect();
     let mut amounts: Vec<(Amounts, Span)> =
-        send.counts().next().map(|it| (send.amounts(), it.span)).into_iter().collect();
+        send.counts().next().map(|count| (send.amounts(), count.span)).into_iter().collect();
     for step in &scenario.steps {
         if let Step::Send(more) = &step.value {
             amounts.push((*more, step.span));
@@ -176,7 +183,8 @@ fn traffic_has_endpoints(scenario: &Scenario, found: &mut Found) {
             {
                 let mistake = Generated::new(signal, 0, &send.kinds(), 0, 0).err();
                 found.extend(
-                    mistake.map(|it| (Diagnostic::new(it.to_string()), send.kinds[0].span)),
+                    mistake
+                        .map(|mistake| (Diagnostic::new(mistake.to_string()), send.kinds[0].span)),
                 );
             }
         }

@@ -4,6 +4,7 @@ mod adaptation;
 mod address;
 mod command;
 mod config;
+mod config_pipe;
 pub mod container;
 mod error;
 pub mod exporter_types;

@@ -131,12 +131,17 @@ impl Overlay {
 
     /// Keeps Datadog's exporter from asking cloud metadata services for a host name.
     pub fn forbid_cloud_discovery(&mut self) {
-        self.edit("cloud discovery is off in Datadog exporters", "exporters", &["datadog"], |it| {
-            let unnamed = it.get("hostname").is_none();
-            (unnamed && set(it, &["hostname"], DATADOG_HOSTNAME.into()))
-                | set(it, &["host_metadata", "enabled"], false.into())
-                | set(it, &["hostname_detection_timeout"], "1ns".into())
-        });
+        self.edit(
+            "cloud discovery is off in Datadog exporters",
+            "exporters",
+            &["datadog"],
+            |exporter| {
+                let unnamed = exporter.get("hostname").is_none();
+                (unnamed && set(exporter, &["hostname"], DATADOG_HOSTNAME.into()))
+                    | set(exporter, &["host_metadata", "enabled"], false.into())
+                    | set(exporter, &["hostname_detection_timeout"], "1ns".into())
+            },
+        );
     }
 
     /// Rendered configs follow `OTEL_POD_IP` already. A user's own are moved to the sidecar's ports.
@@ -148,24 +153,27 @@ impl Overlay {
         };
         // Only the first receiver gets the workload's traffic.
         let mut offset = 0;
-        self.edit(CHANGE, "receivers", &["otlp"], |it| {
+        self.edit(CHANGE, "receivers", &["otlp"], |receiver| {
             let mut changed = false;
             for (protocol, port) in [("grpc", ports::OTLP_GRPC), ("http", ports::OTLP_HTTP)] {
-                let settings = it.get_mut("protocols").and_then(|all| all.get_mut(protocol));
-                changed |= settings.is_some_and(|it| listen(it, port.saturating_add(offset)));
+                let settings = receiver.get_mut("protocols").and_then(|all| all.get_mut(protocol));
+                changed |=
+                    settings.is_some_and(|protocol| listen(protocol, port.saturating_add(offset)));
             }
             offset = offset.saturating_add(2);
             changed
         });
-        self.edit(CHANGE, "extensions", &["health_check", "healthcheckv2"], |it| {
-            match it.get_mut("http") {
+        self.edit(CHANGE, "extensions", &["health_check", "healthcheckv2"], |extension| {
+            match extension.get_mut("http") {
                 Some(http) => listen(http, ports::HEALTH),
-                None => listen(it, ports::HEALTH),
+                None => listen(extension, ports::HEALTH),
             }
         });
-        self.edit(CHANGE, "extensions", &["pprof"], |it| listen(it, 1777));
-        self.edit(CHANGE, "extensions", &["zpages"], |it| listen(it, 55679));
-        self.edit(CHANGE, "exporters", &["prometheus"], |it| listen(it, ports::METRIC_SUBSET));
+        self.edit(CHANGE, "extensions", &["pprof"], |extension| listen(extension, 1777));
+        self.edit(CHANGE, "extensions", &["zpages"], |extension| listen(extension, 55679));
+        self.edit(CHANGE, "exporters", &["prometheus"], |exporter| {
+            listen(exporter, ports::METRIC_SUBSET)
+        });
         let own = self.config.pointer("/service/telemetry/metrics").unwrap_or(&Value::Null);
         if !own.to_string().contains("OTEL_POD_IP") && own["level"] != "none" {
             let page = json!({ "host": pod.to_string(), "port": ports::COLLECTOR_METRICS });
@@ -176,8 +184,8 @@ impl Overlay {
     }
 
     fn edit_scrape_jobs(&mut self, change: &str, edit: impl Fn(&mut Value) -> bool) {
-        self.edit(change, "receivers", &["prometheus"], |it| {
-            let jobs = it.pointer_mut("/config/scrape_configs").and_then(Value::as_array_mut);
+        self.edit(change, "receivers", &["prometheus"], |receiver| {
+            let jobs = receiver.pointer_mut("/config/scrape_configs").and_then(Value::as_array_mut);
             jobs.into_iter().flatten().fold(false, |any, job| edit(job) | any)
         });
     }
@@ -186,7 +194,8 @@ impl Overlay {
     pub(crate) fn discover_nodes_at(&mut self, server: &str, service_account: &str) {
         self.edit_scrape_jobs("node discovery names the simulated Kubernetes API", |job| {
             let all = job.get_mut("kubernetes_sd_configs").and_then(Value::as_array_mut);
-            let in_cluster = all.into_iter().flatten().filter(|it| it["api_server"].is_null());
+            let in_cluster =
+                all.into_iter().flatten().filter(|discovery| discovery["api_server"].is_null());
             in_cluster.fold(false, |any, it| {
                 any | set(it, &["api_server"], server.into())
                     | set(it, &["bearer_token_file"], format!("{service_account}/token").into())
@@ -204,7 +213,7 @@ impl Overlay {
     /// Collector holds up its shutdown to retry there.
     pub(crate) fn keep_own_traces_in(&mut self) {
         let own = self.config.pointer_mut("/service/telemetry").and_then(Value::as_object_mut);
-        if own.and_then(|it| it.remove("traces")).is_some() {
+        if own.and_then(|telemetry| telemetry.remove("traces")).is_some() {
             self.applied
                 .insert("the collector's own traces are off, as nothing receives them".into());
             self.unobserved.insert("the collector's own traces".into());
@@ -233,8 +242,8 @@ impl Overlay {
         self.edit_scrape_jobs(CHANGE, |job| {
             set(job, &["scrape_interval"], "1s".into()) | set(job, &["scrape_timeout"], "1s".into())
         });
-        self.edit(CHANGE, "receivers", &["prometheus"], |it| {
-            set(it, &["discovery_reload_on_startup"], true.into())
+        self.edit(CHANGE, "receivers", &["prometheus"], |receiver| {
+            set(receiver, &["discovery_reload_on_startup"], true.into())
         });
     }
 
@@ -246,20 +255,20 @@ impl Overlay {
             // In some releases the real exporter's timeout also ends its retries, so it is under test.
             exporters.extend(REMOTE_WRITE);
         }
-        self.edit("exporters wait 30 s for a reply", "exporters", &exporters, |it| {
-            it["timeout"].is_null() && set(it, &["timeout"], "30s".into())
+        self.edit("exporters wait 30 s for a reply", "exporters", &exporters, |exporter| {
+            exporter["timeout"].is_null() && set(exporter, &["timeout"], "30s".into())
         });
     }
 
     /// Intervals that a config sets are part of what is being tested, so they stay.
     fn hasten_retries(&mut self, subject: &Subject) {
         let exporters = slow_to_retry(subject);
-        self.edit("retries start after 200 ms, not 5 s", "exporters", &exporters, |it| {
-            let retry = &it["retry_on_failure"];
+        self.edit("retries start after 200 ms, not 5 s", "exporters", &exporters, |exporter| {
+            let retry = &exporter["retry_on_failure"];
             retry["initial_interval"].is_null()
                 && retry["max_interval"].is_null()
-                && set(it, &["retry_on_failure", "initial_interval"], "200ms".into())
-                && set(it, &["retry_on_failure", "max_interval"], "500ms".into())
+                && set(exporter, &["retry_on_failure", "initial_interval"], "200ms".into())
+                && set(exporter, &["retry_on_failure", "max_interval"], "500ms".into())
         });
     }
 

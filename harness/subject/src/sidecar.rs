@@ -1,8 +1,6 @@
 //! A whole sidecar: an entry point with NVIDIA's flags, which renders, writes secrets and
 //! supervises a collector.
 
-mod config_pipe;
-
 use std::fmt::{self, Write as _};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,7 +8,6 @@ use std::path::{Path, PathBuf};
 use byoo_renderer::Flags;
 use tokio::process::Command;
 
-pub(crate) use self::config_pipe::ConfigPipe;
 use crate::command::{ROLE_VARIABLE, bare_command, own_command};
 use crate::container::Image;
 

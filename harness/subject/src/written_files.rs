@@ -22,7 +22,7 @@ pub(crate) fn list(root: &Path, flags: &byoo_renderer::Flags) -> io::Result<Vec<
     let (mut folders, mut files) = (vec![root.to_owned()], Vec::new());
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(&folder)? {
-            let (path, metadata) = entry.and_then(|it| Ok((it.path(), it.metadata()?)))?;
+            let (path, metadata) = entry.and_then(|entry| Ok((entry.path(), entry.metadata()?)))?;
             if metadata.is_dir() {
                 folders.push(path);
             } else if metadata.is_file() && path != flags.accounts_secrets {

@@ -6,19 +6,25 @@ use byoo_agent::pod::Manifest;
 pub fn pull_failure(manifest: &Manifest, registries: &[String]) -> Option<String> {
     // The tenant's own image and the platform's are not what BYOO's values decide.
     let sidecars = [byoo_agent::pod::COLLECTOR, byoo_agent::pod::FORWARDER];
-    let containers =
-        manifest.containers().map(|(_, it)| it).filter(|it| sidecars.contains(&it.name));
+    let containers = manifest
+        .containers()
+        .map(|(_, it)| it)
+        .filter(|container| sidecars.contains(&container.name));
     let failures: Vec<_> = containers
-        .filter(|it| {
-            !registries.iter().any(|registry| registry.eq_ignore_ascii_case(registry_of(&it.image)))
+        .filter(|container| {
+            !registries
+                .iter()
+                .any(|registry| registry.eq_ignore_ascii_case(registry_of(&container.image)))
         })
-        .map(|it| format!("container {}: ErrImagePull: cannot pull {}", it.name, it.image))
+        .map(|container| {
+            format!("container {}: ErrImagePull: cannot pull {}", container.name, container.image)
+        })
         .collect();
     (!failures.is_empty()).then(|| failures.join("; "))
 }
 
 /// As in Docker, the first part names a registry only if it looks like a host.
 fn registry_of(image: &str) -> &str {
-    let host = image.split_once('/').map(|it| it.0);
-    host.filter(|it| it.contains(['.', ':']) || *it == "localhost").unwrap_or("docker.io")
+    let host = image.split_once('/').map(|parts| parts.0);
+    host.filter(|name| name.contains(['.', ':']) || *name == "localhost").unwrap_or("docker.io")
 }

@@ -74,7 +74,8 @@ impl NodeLogs {
     /// Has every other container on the node print a line.
     pub fn print_elsewhere(&mut self, at: Timestamp) -> io::Result<()> {
         self.others.iter_mut().try_for_each(|file| {
-            let container = file.path.parent().and_then(|it| it.file_name()).unwrap_or_default();
+            let container =
+                file.path.parent().and_then(|folder| folder.file_name()).unwrap_or_default();
             file.append(at, "stdout", &format!("not the tenant's: {}", container.display()))
         })
     }
@@ -93,8 +94,8 @@ fn containers(manifest: &Manifest) -> (Vec<String>, Vec<String>) {
     let here = |pod: &str, container: &str| format!("{pod}_{namespace}_{container}");
     let mut tenants = vec![here(pod, own)];
     let mut others = vec![format!("{pod}_{namespace}-2_{own}"), "nvca-0_nvca-system_agent".into()];
-    let host = manifest.utils_pod.as_ref().map_or(pod, |it| &it.name);
-    others.extend(["utils", COLLECTOR, FORWARDER].map(|it| here(host, it)));
+    let host = manifest.utils_pod.as_ref().map_or(pod, |utils| &utils.name);
+    others.extend(["utils", COLLECTOR, FORWARDER].map(|name| here(host, name)));
     if manifest.utils_pod.is_some() {
         tenants.extend([here(pod, "router"), here("redis-0", "cache")]);
         others.extend([here("nvcf-smb-server", "smb"), here(pod, "model-cache-init")]);

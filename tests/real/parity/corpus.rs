@@ -161,7 +161,8 @@ fn vary_point(point: &mut Point, step: u64, rng: &mut StdRng) {
             let mut buckets =
                 || Buckets { offset: rng.random_range(-8..8), bucket_counts: counts(rng, 6) };
             let sides = [buckets(), buckets()];
-            it.count = it.zero_count + sides.iter().flat_map(|it| &it.bucket_counts).sum::<u64>();
+            it.count =
+                it.zero_count + sides.iter().flat_map(|side| &side.bucket_counts).sum::<u64>();
             [it.positive, it.negative] = sides.map(Some);
             (it.scale, it.min, it.max) = (rng.random_range(-1..=8), None, None);
             it.exemplars.push(exemplar);

@@ -66,7 +66,7 @@ impl Job<'_> {
 fn edit_strings(value: &mut Value, key: &str, edit: &impl Fn(&str, &str) -> String) {
     match value {
         Value::String(text) => *text = edit(key, text),
-        Value::Array(all) => all.iter_mut().for_each(|it| edit_strings(it, key, edit)),
+        Value::Array(all) => all.iter_mut().for_each(|element| edit_strings(element, key, edit)),
         Value::Object(all) => all.iter_mut().for_each(|(key, it)| edit_strings(it, key, edit)),
         _ => {}
     }
@@ -75,7 +75,8 @@ fn edit_strings(value: &mut Value, key: &str, edit: &impl Fn(&str, &str) -> Stri
 /// Sorts the alternatives of each regular expression, and drops the brackets around them.
 fn normalise(config: &mut Value) {
     let sorted = |pattern: &str| {
-        let bare = pattern.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or(pattern);
+        let bare =
+            pattern.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(pattern);
         Vec::from_iter(bare.split('|').collect::<BTreeSet<_>>()).join("|")
     };
     let matcher = Regex::new(r#"(__name__=~")([^"]*)"#).expect("the pattern is valid");

@@ -12,8 +12,8 @@ fn run(scenario: &str) -> Outcome {
 fn outcomes(scenario: &str) -> Vec<String> {
     let report = run(scenario).exits(1).json();
     let findings =
-        report["cases"].as_array().unwrap().iter().filter_map(|it| it["findings"].as_array());
-    findings.flatten().map(|it| it["outcome"].as_str().unwrap().to_owned()).collect()
+        report["cases"].as_array().unwrap().iter().filter_map(|case| case["findings"].as_array());
+    findings.flatten().map(|finding| finding["outcome"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]

@@ -62,7 +62,7 @@ async fn takes_each_signal(file: &Rendered) {
     let url = |port, path: &str| format!("http://{POD_IP}:{port}{path}");
     let is_healthy = async || {
         let reply = client.get(url(ports::HEALTH, "/health")).send().await;
-        reply.is_ok_and(|it| it.status().is_success())
+        reply.is_ok_and(|reply| reply.status().is_success())
     };
     let healthy = async {
         while !is_healthy().await {
@@ -72,7 +72,7 @@ async fn takes_each_signal(file: &Rendered) {
     tokio::time::timeout(Duration::from_mins(1), healthy).await.expect("it becomes healthy");
 
     let pipelines = &file.theirs()["service"]["pipelines"];
-    for signal in Signal::ALL.iter().filter(|it| pipelines.get(it.lowercase()).is_some()) {
+    for signal in Signal::ALL.iter().filter(|signal| pipelines.get(signal.lowercase()).is_some()) {
         let json = match signal {
             Signal::Logs => r#"{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}]}]}]}"#,
             Signal::Traces => r#"{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"s"}]}]}]}"#,
@@ -82,6 +82,6 @@ async fn takes_each_signal(file: &Rendered) {
         };
         let request = client.post(url(ports::OTLP_HTTP, &format!("/v1/{}", signal.lowercase())));
         let reply = request.header("content-type", "application/json").body(json).send().await;
-        assert!(reply.is_ok_and(|it| it.status().is_success()), "{}", file.path.display());
+        assert!(reply.is_ok_and(|reply| reply.status().is_success()), "{}", file.path.display());
     }
 }

@@ -74,7 +74,7 @@ pub async fn compare(
             let findings = relative::judge(check, comparison.ratios.as_ref());
             record
                 .findings
-                .extend(findings.into_iter().map(|it| it.at(case.source.excerpt(*span))));
+                .extend(findings.into_iter().map(|finding| finding.at(case.source.excerpt(*span))));
         }
     }
     record.compared = Some(comparison);

@@ -60,20 +60,24 @@ impl Schedule {
         };
         let positions = || 0..self.episodes.len();
         let mut all: Vec<_> = positions()
-            .map(|at| with(&|it| it.episodes = vec![self.episodes[at].clone()]))
+            .map(|at| with(&|smaller| smaller.episodes = vec![self.episodes[at].clone()]))
             .collect();
-        all.extend(positions().map(|at| with(&|it| _ = it.episodes.remove(at))));
-        all.extend(self.signals.iter().map(|&signal| with(&|it| it.signals = vec![signal])));
+        all.extend(positions().map(|at| with(&|smaller| _ = smaller.episodes.remove(at))));
+        all.extend(
+            self.signals.iter().map(|&signal| with(&|smaller| smaller.signals = vec![signal])),
+        );
         for at in positions() {
-            all.push(with(&|it| it.episodes[at].restarts = false));
-            all.push(with(&|it| it.episodes[at].items = it.episodes[at].fewest_items()));
-            all.push(with(&|it| {
-                let fault = &mut it.episodes[at].fault;
+            all.push(with(&|smaller| smaller.episodes[at].restarts = false));
+            all.push(with(&|smaller| {
+                smaller.episodes[at].items = smaller.episodes[at].fewest_items();
+            }));
+            all.push(with(&|smaller| {
+                let fault = &mut smaller.episodes[at].fault;
                 (fault.lasts, fault.requests) = (None, Some(NonZeroU64::MIN));
             }));
         }
-        all.push(with(&|it| it.protocol = Protocol::Http));
-        all.retain(|it| it != self);
+        all.push(with(&|smaller| smaller.protocol = Protocol::Http));
+        all.retain(|smaller| smaller != self);
         all.dedup();
         all
     }
@@ -103,8 +107,9 @@ impl Schedule {
 
     /// What must hold under these faults. Nothing is ever allowed to be lost or altered.
     fn invariants(&self) -> Vec<Value> {
-        let has =
-            |test: &dyn Fn(Effect) -> bool| self.episodes.iter().any(|it| test(it.fault.effect));
+        let has = |test: &dyn Fn(Effect) -> bool| {
+            self.episodes.iter().any(|episode| test(episode.fault.effect))
+        };
         let is_final = |effect| match effect {
             Effect::Status { status, .. } => !is_retryable(self.provider, status),
             Effect::PartialSuccess(_) | Effect::RevokeKey => true,
@@ -130,7 +135,7 @@ impl Schedule {
             matches!(self.provider, Provider::Prometheus | Provider::KratosThanos);
         let hides_fate = has(&|effect| matches!(effect, Effect::PartialSuccess(_)))
             || (delivered.get("duplicated").is_some() && (refuses_repeats || has(&is_final)));
-        if !hides_fate && !self.episodes.iter().any(|it| it.restarts) {
+        if !hides_fate && !self.episodes.iter().any(|episode| episode.restarts) {
             checks.push(json!({ "counters": {} }));
         }
         checks

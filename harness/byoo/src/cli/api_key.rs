@@ -33,7 +33,7 @@ pub fn run(
     let scopes: Vec<_> = match (&scopes[..], kind) {
         ([], WorkloadKind::Function) => FUNCTION_KEY_DEFAULTS.into(),
         ([], WorkloadKind::Task) => TASK_KEY_DEFAULTS.into(),
-        (given, _) => given.iter().map(|it| it.trim()).collect(),
+        (given, _) => given.iter().map(|scope| scope.trim()).collect(),
     };
     let (client, url) = (tenant::key_client()?, tenant::url(kind)?);
     tenant::complete(async {

@@ -200,7 +200,7 @@ fn measure_outages(runner: &Runner, cases: &[Case]) -> Result<RunRecord, Failure
 
 /// A rate or latency that the harness held down says too little about the subject.
 fn with_harness_limit(mut record: CaseRecord) -> CaseRecord {
-    if let Some(measured) = record.measured.filter(|it| it.harness_was_the_limit) {
+    if let Some(measured) = record.measured.filter(|measured| measured.harness_was_the_limit) {
         let message = format!(
             "the harness was the limit at {} items a second; the cost per item still stands",
             measured.items_per_second

@@ -117,7 +117,9 @@ pub fn run(Args { command, output }: Args<Command>) -> Result<ExitCode, Failure>
         Command::Deploy(deploy) => {
             let deployment = runtime()?.block_on(deploy.carry_out(&client))?;
             let mut rows = vec![("Status", spelled(deployment.function_status))];
-            rows.extend(deployment.health_info.iter().map(|it| ("Error", it.error.clone())));
+            rows.extend(
+                deployment.health_info.iter().map(|health| ("Error", health.error.clone())),
+            );
             output.print("deployment", &deployment, &table(&rows))?;
             let is_active = deployment.function_status == FunctionStatus::Active;
             Ok(super::exit::exit_code(if is_active { Verdict::Pass } else { Verdict::Fail }))

@@ -223,7 +223,7 @@ pub fn run(args: &Args) -> Result<ExitCode, Failure> {
         ],
         parts,
     };
-    if let Some(path) = args.write_accept.as_ref().filter(|it| it.exists()) {
+    if let Some(path) = args.write_accept.as_ref().filter(|path| path.exists()) {
         let path = path.display();
         return Err(Failure::bad_input(format!(
             "{path} exists, and may hold reasons; draft a new file"

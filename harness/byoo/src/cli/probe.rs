@@ -197,7 +197,7 @@ fn target(args: &Args) -> Result<Target, Failure> {
     // Otherwise a misspelt host would send to production what was meant for staging.
     let hosts = target.hosts();
     if let Some(stray) =
-        args.connect_to.iter().find(|it| !hosts.is_empty() && !hosts.contains(&it.host))
+        args.connect_to.iter().find(|mapping| !hosts.is_empty() && !hosts.contains(&mapping.host))
     {
         let (stray, hosts) = (&stray.host, hosts.join(", "));
         return Err(Failure::bad_input(format!(

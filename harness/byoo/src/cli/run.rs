@@ -147,7 +147,7 @@ async fn run_chaos(
         case.replay = options.command_for(&["--chaos", &count.to_string(), "--case", &case.name]);
     }
     let first_failure =
-        record.cases.iter_mut().zip(drawn).find(|it| it.0.verdict() == Verdict::Fail);
+        record.cases.iter_mut().zip(drawn).find(|pair| pair.0.verdict() == Verdict::Fail);
     if let Some((case, (name, schedule))) = first_failure {
         let bar = progress(1).with_message(format!("shrinking {name}"));
         let minimal = chaos::shrink(runner, schedule, case).await?;

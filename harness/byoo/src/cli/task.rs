@@ -65,6 +65,6 @@ fn describe(task: &Task) -> String {
         ("Name", task.definition.name.clone()),
         ("Status", spelled(task.status)),
     ];
-    rows.extend(task.health_info.iter().map(|it| ("Error", it.error.clone())));
+    rows.extend(task.health_info.iter().map(|health| ("Error", health.error.clone())));
     table(&rows) + &tenant::telemetries(task.definition.telemetries)
 }

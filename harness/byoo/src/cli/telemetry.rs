@@ -163,7 +163,7 @@ fn confirm(telemetry: &Telemetry) -> Result<(), Failure> {
 }
 
 fn describe(telemetry: &Telemetry) -> String {
-    let types: Vec<_> = telemetry.types.iter().map(|it| it.as_str()).collect();
+    let types: Vec<_> = telemetry.types.iter().map(|kind| kind.as_str()).collect();
     table(&[
         ("ID", telemetry.telemetry_id.to_string()),
         ("Name", telemetry.name.clone()),

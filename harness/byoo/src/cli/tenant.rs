@@ -33,12 +33,12 @@ Variables:
   NVCF_NVCT_API_KEY      A task key, likewise";
 
 fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
+    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn url_in(name: &str) -> Result<String, Failure> {
     let url =
-        variable(name).or_else(|| variable(BASE_URL)).map(|it| it.trim_end_matches('/').into());
+        variable(name).or_else(|| variable(BASE_URL)).map(|url| url.trim_end_matches('/').into());
     url.ok_or_else(|| {
         Failure::bad_input(format!("set {BASE_URL} to the API's URL; `byoo up` prints one"))
     })

@@ -58,7 +58,7 @@ fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
     let address = text.replacen("localhost:", "127.0.0.1:", 1).parse::<SocketAddr>();
     address
         .ok()
-        .filter(|it| it.ip().is_loopback())
+        .filter(|address| address.ip().is_loopback())
         .ok_or("expected a loopback address and a port, such as 127.0.0.1:8080")
 }
 
@@ -102,7 +102,7 @@ async fn serve(args: Args, values: &Values) -> Result<(), Failure> {
     let api = Server::start(byoo_api::Config {
         listen: args.listen,
         data_dir: args.data_dir,
-        token: args.token.map(|it| it.trim().into()),
+        token: args.token.map(|token| token.trim().into()),
         ..values.api_config().map_err(Failure::bad_input)?
     });
     let api = api.await.map_err(|error| match error {

@@ -61,9 +61,9 @@ fn deprecation(line: &str) -> Option<String> {
         Ok(entry) => entry["msg"].as_str().filter(warns).map(Into::into),
         Err(_) => line
             .split('\t')
-            .filter(|it| !it.starts_with('{'))
+            .filter(|line| !line.starts_with('{'))
             .find(warns)
-            .map(|it| it.trim().into()),
+            .map(|line| line.trim().into()),
     }
 }
 
@@ -88,7 +88,7 @@ impl Runs {
 
     /// In how many runs the candidate had more of this than the baseline ever did, and the reverse.
     fn times_ahead(&self, key: &FindingKey) -> [usize; 2] {
-        let items = |run: &Run| run.findings.get(key).map_or(0, |it| it.0);
+        let items = |run: &Run| run.findings.get(key).map_or(0, |found| found.0);
         [[&self.candidate, &self.baseline], [&self.baseline, &self.candidate]].map(
             |[these, those]| {
                 let most = those.iter().map(items).max().unwrap_or(0);
@@ -102,7 +102,7 @@ impl Runs {
         let keys = self.candidate.iter().chain(&self.baseline).flat_map(|run| run.findings.keys());
         let mut times = keys.flat_map(|key| self.times_ahead(key));
         self.candidate.len() < MOST_RUNS
-            && (self.candidate_has_no_verdict() || times.any(|it| (1..REPEATS).contains(&it)))
+            && (self.candidate_has_no_verdict() || times.any(|count| (1..REPEATS).contains(&count)))
     }
 
     /// Whether no run on the candidate could be judged, whatever became of the baseline's.
@@ -123,7 +123,7 @@ pub fn compare<'a>(cases: impl Iterator<Item = (&'a str, &'a Runs)>) -> Delivery
     for (name, runs) in cases {
         let mut seen = BTreeSet::new();
         for run in runs.candidate.iter().chain(&runs.baseline) {
-            for (key, (_, finding)) in run.findings.iter().filter(|it| seen.insert(it.0)) {
+            for (key, (_, finding)) in run.findings.iter().filter(|entry| seen.insert(entry.0)) {
                 let class = match runs.times_ahead(key) {
                     [times, _] if times >= REPEATS => &mut worse,
                     // An item that now arrives unchanged may be one that should have been redacted.
@@ -144,11 +144,11 @@ pub fn compare<'a>(cases: impl Iterator<Item = (&'a str, &'a Runs)>) -> Delivery
                 class.entry(key).or_insert_with(first).cases.push(name.into());
             }
         }
-        warned.extend(runs.baseline.iter().flat_map(|it| &it.deprecations));
-        warns.extend(runs.candidate.iter().flat_map(|it| &it.deprecations));
+        warned.extend(runs.baseline.iter().flat_map(|run| &run.deprecations));
+        warns.extend(runs.candidate.iter().flat_map(|run| &run.deprecations));
     }
     let [worse, better, shared, unrepeated] =
-        [worse, better, shared, unrepeated].map(|it| it.into_values().collect());
+        [worse, better, shared, unrepeated].map(|found| found.into_values().collect());
     let new_deprecations = warns.difference(&warned).map(|&it| it.clone()).collect();
     Delivery { worse, better, shared, unrepeated, new_deprecations }
 }
@@ -192,13 +192,14 @@ mod tests {
                 ..Run::default()
             }
         };
-        let [baseline, candidate] = [baseline, candidate].map(|it| it.iter().map(run).collect());
+        let [baseline, candidate] =
+            [baseline, candidate].map(|runs| runs.iter().map(run).collect());
         Runs { baseline, candidate, is_the_users: false }
     }
 
     fn unjudged(cases: &[Runs]) -> String {
         let cases: Vec<_> = cases.iter().map(|runs| ("a", runs)).collect();
-        of_unjudged(&cases, Part::Delivery).into_iter().map(|it| it.message).collect()
+        of_unjudged(&cases, Part::Delivery).into_iter().map(|reason| reason.message).collect()
     }
 
     /// The class of a loss of so many items in each run, or `again`.
@@ -214,7 +215,7 @@ mod tests {
         if runs.is_undecided() {
             "again"
         } else {
-            classes.iter().find(|it| !it.1.is_empty()).map_or("", |it| it.0)
+            classes.iter().find(|class| !class.1.is_empty()).map_or("", |class| class.0)
         }
     }
 

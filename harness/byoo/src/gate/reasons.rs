@@ -51,10 +51,11 @@ pub fn of_delivery(GateRecord { delivery, cases, .. }: &GateRecord, part: Part) 
 
 /// Why the runs of these cases do not clear the candidate, whether or not any got worse.
 pub(super) fn of_unjudged(cases: &[(&str, &Runs)], part: Part) -> Vec<Reason> {
-    let unjudged = cases.iter().filter(|it| it.1.candidate_has_no_verdict());
-    let (on_both, on_candidate): (Vec<_>, Vec<_>) = unjudged.partition(|it| it.1.never_began());
-    let names =
-        |all: Vec<&(&str, &Runs)>| -> Vec<String> { all.iter().map(|it| it.0.into()).collect() };
+    let unjudged = cases.iter().filter(|pair| pair.1.candidate_has_no_verdict());
+    let (on_both, on_candidate): (Vec<_>, Vec<_>) = unjudged.partition(|pair| pair.1.never_began());
+    let names = |all: Vec<&(&str, &Runs)>| -> Vec<String> {
+        all.iter().map(|pair| pair.0.into()).collect()
+    };
     let failures = lone_failures(cases).map(|(name, it)| format!("{name}: {}", it.message));
     let unjudged = [
         (names(on_both), "ran on neither side"),

@@ -117,8 +117,8 @@ impl GateRecord {
 
     /// Puts the reasons in order, and sets the verdict from them. Without any, nothing was shown.
     pub fn conclude(&mut self) {
-        self.reasons.sort_by_key(|it| std::cmp::Reverse(it.verdict));
-        self.verdict = self.reasons.first().map_or(Verdict::Inconclusive, |it| it.verdict);
+        self.reasons.sort_by_key(|reason| std::cmp::Reverse(reason.verdict));
+        self.verdict = self.reasons.first().map_or(Verdict::Inconclusive, |reason| reason.verdict);
     }
 }
 

@@ -57,5 +57,5 @@ pub async fn execute(
 fn secret_in(body: &Value) -> Option<SecretValue> {
     let places =
         ["/secret/value", "/secrets/0/value", "/spec/overrides/featureGate/otelConfig/accessToken"];
-    serde_json::from_value(places.iter().find_map(|it| body.pointer(it))?.clone()).ok()
+    serde_json::from_value(places.iter().find_map(|place| body.pointer(place))?.clone()).ok()
 }

@@ -25,12 +25,13 @@ pub async fn execute(print: &Print, testbed: &mut Testbed<'_>) -> Result<(), Cas
         Lines::new(print.lines),
     );
     // With no tracker to claim them, lines that arrive count as unexpected.
-    let tracker = testbed.plan.case.cells().find(|it| print.forwarded && it.1 == Signal::Logs).map(
-        |(provider, signal)| {
-            let changes = expected_changes(&testbed.plan.case.scenario, deployment, signal);
-            Arc::new(ContainerLogs::new(provider, lines, changes))
-        },
-    );
+    let tracker =
+        testbed.plan.case.cells().find(|cell| print.forwarded && cell.1 == Signal::Logs).map(
+            |(provider, signal)| {
+                let changes = expected_changes(&testbed.plan.case.scenario, deployment, signal);
+                Arc::new(ContainerLogs::new(provider, lines, changes))
+            },
+        );
     if let Some(tracker) = &tracker {
         testbed.ledger.add_tracker(tracker.clone());
     }

@@ -47,8 +47,9 @@ pub enum Error {
 
 /// The client of an engine that answers.
 pub(super) async fn engine() -> Result<testcontainers::bollard::Docker, Error> {
-    let engine = docker_client_instance().await.map_err(|it| Error::NoEngine(it.to_string()))?;
-    engine.ping().await.map_err(|it| Error::NoEngine(it.to_string()))?;
+    let engine =
+        docker_client_instance().await.map_err(|error| Error::NoEngine(error.to_string()))?;
+    engine.ping().await.map_err(|error| Error::NoEngine(error.to_string()))?;
     Ok(engine)
 }
 

@@ -10,7 +10,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::Pod;
-use crate::sidecar::ConfigPipe;
+use crate::config_pipe::ConfigPipe;
 
 /// What the supervisor has done so far.
 #[derive(Debug, Clone, Copy, Default)]

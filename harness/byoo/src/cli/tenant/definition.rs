@@ -54,7 +54,7 @@ impl DefinitionArgs {
                 .map_err(|why| Failure::bad_input(format!("{}: {why}", file.name())))?;
             refuse_typos(&body)?;
         }
-        let id = |id: Option<Uuid>| id.map(|it| it.to_string());
+        let id = |id: Option<Uuid>| id.map(|id| id.to_string());
         let shared: [(&[&str], _); 6] = [
             (&["name"], self.name),
             (&["containerImage"], self.image),

@@ -124,7 +124,7 @@ impl Tenant {
         let leads_elsewhere = |(name, url): &(&String, &String)| {
             name.starts_with("OTEL_EXPORTER_OTLP_")
                 && name.ends_with("ENDPOINT")
-                && !sidecar.iter().any(|it| format!("{url}/").starts_with(it))
+                && !sidecar.iter().any(|endpoint| format!("{url}/").starts_with(endpoint))
         };
         if let Some((name, _)) = pod.workload_env().iter().find(leads_elsewhere) {
             return Err(CaseError::NotDeployed(format!(
@@ -144,7 +144,7 @@ impl Tenant {
         let items = serve_requests(REQUESTS_PER_ROUND, rand::random())?;
         for (signal, _) in launch.workload.telemetries.attached() {
             let request =
-                encode_items(signal, items.iter().filter(|it| it.signal() == signal).cloned());
+                encode_items(signal, items.iter().filter(|item| item.signal() == signal).cloned());
             if let Reply::Refused(why) | Reply::Indeterminate(why) =
                 self.sender.send(signal, request).await
             {

@@ -42,7 +42,7 @@ struct Counts {
 impl Sink for Tally {
     fn stored(&self, records: Vec<Record>) {
         let mut counts = self.0.lock();
-        for record in records.iter().filter(|it| !it.is_bookkeeping()) {
+        for record in records.iter().filter(|record| !record.is_bookkeeping()) {
             counts.stored[record.signal() as usize] += 1;
         }
     }
@@ -83,7 +83,7 @@ impl Mocks {
         let rows = self
             .all
             .iter()
-            .map(|it| format!("  {:<16}{}\n", it.vendor.provider(), it.vendor.endpoint()));
+            .map(|mock| format!("  {:<16}{}\n", mock.vendor.provider(), mock.vendor.endpoint()));
         let heading = format!(
             "Mock vendors. Each one's secret is the file of its name in {}\n",
             self.folder.display()
@@ -108,7 +108,7 @@ impl Mocks {
             let subject = format!("{} at {}", vendor.provider(), vendor.endpoint());
             if now.stored != reported.stored {
                 let [logs, points, spans] = [Signal::Logs, Signal::Metrics, Signal::Traces]
-                    .map(|it| now.stored[it as usize]);
+                    .map(|signal| now.stored[signal as usize]);
                 announce(
                     &subject,
                     format_args!("stored {logs} logs, {points} points, {spans} spans"),
