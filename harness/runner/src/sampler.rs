@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use byoo_contract::Signal;
 use byoo_ledger::Progress;
 use byoo_record::{Growth, Moment, Reading};
 use byoo_scenario::Plan;
@@ -26,7 +27,7 @@ const MOST_IN_A_RECORD: usize = 200;
 pub struct SoakStatus<'a> {
     /// The case's name.
     pub case: &'a str,
-    /// How long it has been sending.
+    /// How much of its schedule it has sent. A case that ends early is reported as complete.
     pub elapsed: Duration,
     /// How long it is to send.
     pub planned: Duration,
@@ -59,14 +60,14 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(plan: &'a Plan, progress: Arc<Progress>) -> Self {
         let soak = plan.case.scenario.workload.send.soak();
-        let usual =
-            if plan.case.is_built_in && !plan.timing.scales() { INTERVAL } else { INTERVAL / 4 };
+        let is_quick = plan.timing.scales() || !plan.case.is_built_in && soak.is_none();
+        let usual = if is_quick { INTERVAL / 4 } else { INTERVAL };
         let interval = soak.map_or(usual, |soak| soak / READINGS_IN_A_SOAK);
         Self {
             plan,
             progress,
             observer: None,
-            interval: interval.clamp(SHORTEST_INTERVAL, INTERVAL),
+            interval: interval.clamp(SHORTEST_INTERVAL, usual),
             next: None,
             processes: None,
             collectors: Vec::new(),
@@ -118,12 +119,25 @@ impl<'a> Sampler<'a> {
         if std::mem::replace(&mut self.sent, totals.sent) < totals.sent {
             self.readings_under_load = self.readings.len();
         }
-        if let Some((observer, planned)) = self.observer.as_ref().zip(soak) {
-            let elapsed =
-                Duration::from_secs_f64(seconds - self.readings[0].seconds) + self.interval;
-            let case = &self.plan.case.name;
-            observer(SoakStatus { case, elapsed, planned, totals, memory_bytes });
-        }
+        self.tell_observer(false);
+    }
+
+    fn tell_observer(&self, has_ended: bool) {
+        let (case, totals) = (&self.plan.case, self.progress.now());
+        let send = &case.scenario.workload.send;
+        let (Some(observer), Some(planned), Some(rate)) = (&self.observer, send.soak(), send.rate)
+        else {
+            return;
+        };
+        let signals = Signal::ALL.iter().filter(|&&signal| case.scenario.attaches(signal)).count();
+        let sent = Duration::from_secs(totals.sent) / rate.get() / signals.max(1) as u32;
+        observer(SoakStatus {
+            case: &case.name,
+            elapsed: if has_ended { planned } else { sent },
+            planned,
+            totals,
+            memory_bytes: self.readings.last().map_or(0, |reading| reading.memory_bytes),
+        });
     }
 
     fn memory(&mut self, pod: &Pod) -> Option<u64> {
@@ -147,6 +161,7 @@ impl<'a> Sampler<'a> {
 
     /// The readings, as few as a record keeps.
     pub fn finish(self) -> Vec<Reading> {
+        self.tell_observer(true);
         Reading::thinned(&self.readings, MOST_IN_A_RECORD)
     }
 }

@@ -145,7 +145,7 @@ impl Scenario {
     }
 
     /// Whether an endpoint is attached for `signal`.
-    pub(crate) fn attaches(&self, signal: Signal) -> bool {
+    pub fn attaches(&self, signal: Signal) -> bool {
         self.telemetry.iter().any(|entry| entry.signals().contains(&signal))
     }
 
