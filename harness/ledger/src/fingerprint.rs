@@ -105,21 +105,37 @@ struct Sum {
 impl Sum {
     #[inline(always)]
     fn add(&mut self, field: Field) -> Option<()> {
+        if field.number == self.layout.attributes {
+            self.add_attribute(field.key_and_value()?);
+            return Some(());
+        }
         let count = self.occurrences.get_mut(usize::from(field.number))?;
-        let position = *count;
-        *count += u32::from(field.number != self.layout.attributes);
+        let position = std::mem::replace(count, *count + 1);
         let means_nothing = position == 0
             && field.is_empty_message()
             && self.layout.written_empty.contains(&field.number);
         if !means_nothing {
-            let place = [self.layout.level, field.number, field.wire_type].map(u64::from);
-            let place = place[0] << 48 | place[1] << 40 | place[2] << 32 | u64::from(position);
-            let seed = self.seed ^ place.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            let mut hasher = FixedState::with_seed(seed ^ field.value.len() as u64).build_hasher();
-            hasher.write(field.value);
-            self.total = self.total.wrapping_add(hasher.finish());
+            self.add_hash([field.number, field.wire_type], position, [field.value]);
         }
         Some(())
+    }
+
+    #[inline(always)]
+    fn add_attribute(&mut self, [key, value]: [&[u8]; 2]) {
+        self.add_hash([self.layout.attributes, 0], key.len() as u32, [key, value]);
+    }
+
+    #[inline(always)]
+    fn add_hash<const N: usize>(&mut self, tag: [u8; 2], position: u32, parts: [&[u8]; N]) {
+        let place = u32::from_le_bytes([self.layout.level, tag[0], tag[1], 0]);
+        let place =
+            (u64::from(place) << 32 | u64::from(position)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let seed = self.seed ^ place ^ parts[N - 1].len() as u64;
+        let mut hasher = FixedState::with_seed(seed).build_hasher();
+        for part in parts {
+            hasher.write(part);
+        }
+        self.total = self.total.wrapping_add(hasher.finish());
     }
 }
 
@@ -250,16 +266,17 @@ impl<'a> Walk<'a> {
         let (mut sum, mut item, mut is_edited) = (self.sum(layout), ItemPrint::default(), false);
         for field in Fields::of(message) {
             let field = field?;
-            sum.add(field)?;
             if field.number == layout.attributes {
-                let mut parts = Fields::of(field.value);
-                let key = parts.next()??.message(1)?;
+                let [key, value] = field.key_and_value()?;
+                sum.add_attribute([key, value]);
                 is_edited |= self.edited_keys.contains(&key);
                 if key == marker_key.as_bytes() {
-                    let text = Fields::of(parts.next()??.message(2)?).next()??.message(1)?;
-                    item.marker = number_in(text);
+                    item.marker = number_in(Fields::of(value).next()??.message(1)?);
                 }
-            } else if is_point && field.number == 3 {
+                continue;
+            }
+            sum.add(field)?;
+            if is_point && field.number == 3 {
                 item.unix_nanos = u64::from_le_bytes(field.value.try_into().ok()?);
             }
         }

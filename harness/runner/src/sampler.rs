@@ -130,10 +130,10 @@ impl<'a> Sampler<'a> {
             return;
         };
         let signals = Signal::ALL.iter().filter(|&&signal| case.scenario.attaches(signal)).count();
-        let sent = Duration::from_secs(totals.sent) / rate.get() / signals.max(1) as u32;
+        let scheduled = Duration::from_secs(totals.sent) / rate.get() / signals.max(1) as u32;
         observer(SoakStatus {
             case: &case.name,
-            elapsed: if has_ended { planned } else { sent },
+            elapsed: if has_ended { planned } else { scheduled },
             planned,
             totals,
             memory_bytes: self.readings.last().map_or(0, |reading| reading.memory_bytes),

@@ -21,6 +21,15 @@ impl<'a> Field<'a> {
         (self.number == number && self.wire_type == LENGTH_DELIMITED).then_some(self.value)
     }
 
+    /// The parts of an attribute that has just those two. The Collector writes the value first.
+    #[inline(always)]
+    pub fn key_and_value(self) -> Option<[&'a [u8]; 2]> {
+        let mut parts = Fields::of(self.message(self.number)?);
+        let (first, second) = (parts.field()?, parts.field()?);
+        let (key, value) = if first.number == 1 { (first, second) } else { (second, first) };
+        parts.0.is_empty().then_some([key.message(1)?, value.message(2)?])
+    }
+
     /// Only a length-delimited value can be empty.
     pub fn is_empty_message(self) -> bool {
         self.value.is_empty()

@@ -35,9 +35,19 @@ fn rewritten(signal: Signal, edit: impl Fn(Vec<&[u8]>) -> Vec<u8>) -> [Option<Ve
 
 #[test]
 fn the_order_of_fields_and_attributes_does_not_count() {
-    for signal in [Signal::Logs, Signal::Traces] {
-        let [sent, stored] =
-            rewritten(signal, |all| all.into_iter().rev().flatten().copied().collect());
+    for (signal, attributes) in [(Signal::Logs, 6), (Signal::Traces, 9)] {
+        let [sent, stored] = rewritten(signal, |all| {
+            let mut out = Vec::new();
+            for field in all.into_iter().rev().flat_map(fields) {
+                if field.number == attributes {
+                    let parts: Vec<_> = fields(field.bytes).map(|part| part.raw).collect();
+                    out.put_bytes(attributes, [parts[1], parts[0]].concat());
+                } else {
+                    out.extend(field.raw);
+                }
+            }
+            out
+        });
         assert!(sent.is_some() && sent == stored);
     }
 }
