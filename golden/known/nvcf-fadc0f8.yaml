@@ -104,7 +104,8 @@
     those of the network.
   cases:
     - platform/mig/vm
-    - platform/providers/*/vm
+    - platform/providers/azure-monitor/vm
+    - platform/providers/prometheus/vm
     - platform/restarts/vm
     - platform/saved-page/vm
     - platform/shapes/vm-container
@@ -112,6 +113,18 @@
   outcome: lost
   kinds: [kubernetes-cadvisor counter, kubernetes-cadvisor first-counter, kubernetes-cadvisor gauge]
   at_most: 18
+- cause: >-
+    It drops those series of the sandbox, and the Datadog exporter drops the first value of others of
+    the same kinds.
+  cases: [platform/providers/datadog/vm]
+  outcome: lost
+  kinds:
+    - first-cumulative-sum
+    - kubernetes-cadvisor counter
+    - kubernetes-cadvisor first-counter
+    - kubernetes-cadvisor gauge
+    - nvcf-worker first-counter
+  at_most: 26
 - cause: *drops-sandbox
   cases: [platform/shapes/vm-container]
   outcome: matched-nothing

@@ -24,3 +24,16 @@ fn without_namespaces_only_a_config_that_obeys_the_proxy_and_writes_nothing_runs
     run("proxy_url: 'http://proxy.test'", "").exits(3).says(&["`otlp_http`", "To allow them"]);
     run("", "extensions: { file_storage: {} }").exits(3).says(&["`file_storage`"]);
 }
+
+#[test]
+fn a_scraped_point_is_not_taken_for_a_sent_one_of_the_same_second() {
+    let folder = crate::support::Folder::new();
+    let config = include_str!("../../scenarios/throughput/files/scraping-collector.yaml");
+    folder.write("files/scraping-collector.yaml", config);
+    let scenario = include_str!("../../scenarios/throughput/scrape.yaml")
+        .replace("points: 0", "points: 300")
+        .replace("series: 100000, pages: 8", "series: 20, pages: 2")
+        .replace("  - performance: {}\n", "");
+    folder.write("s.yaml", scenario);
+    folder.byoo(&["run", "s.yaml"]).exits(0).says(&["340 items delivered"]);
+}

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use byoo_config::Route;
 use byoo_contract::Provider;
 use byoo_mocks::vendors::Record;
-use byoo_mocks::workloads::{ID_KEY, SERIES_KEY, basic_kind_names};
+use byoo_mocks::workloads::{ID_KEY, LINE_KEY, SERIES_KEY, basic_kind_names};
 use byoo_wire::otlp::{Body, Item};
 use parking_lot::Mutex;
 use roaring::RoaringBitmap as Ids;
@@ -19,6 +19,8 @@ use crate::translation::Difference;
 
 /// Limit: items of a signal that are recognised without their marker. Past it: they count as missing.
 const MOST_INDEXED: u32 = 2_000_000;
+/// Limit: items of one millisecond or span that are told apart without their marker. Past it: they count as missing.
+const MOST_CANDIDATES: usize = 1_000;
 const MILLISECOND: u64 = 1_000_000;
 
 pub(super) struct Routed {
@@ -65,6 +67,10 @@ impl SignalLedger {
     /// The item that a record without a marker stands for, by its span id or its time.
     pub(super) fn identify_unmarked(&self, record: &Record) -> Option<u32> {
         let routed = self.routed.as_ref().filter(|routed| routed.route.flow.may_change())?;
+        // A point from the workload's page has a marker of its own, and may share an item's time.
+        if record.attribute(LINE_KEY).is_some() {
+            return None;
+        }
         let index = routed.index.get_or_init(|| self.index());
         let (span, time) = match record {
             Record::Otlp(item) => (span_id(item), millisecond(item)),
@@ -74,6 +80,9 @@ impl SignalLedger {
         };
         let of_span = span.and_then(|span| index.by_span.get(&span));
         let candidates = of_span.or_else(|| index.by_millisecond.get(&time))?;
+        if candidates.len() > MOST_CANDIDATES {
+            return None;
+        }
         // All of a second's points share its time, so comparing with each would take too long.
         let name_of = |id: u32| Record::Otlp(self.traffic.item(id)).metric_name().map(plain);
         let named = record.metric_name().map(plain);
