@@ -2,7 +2,7 @@
 receivers:
   otlp:
     protocols:
-      http:
+      http: { endpoint: "0.0.0.0:4318" }
   prometheus:
     discovery_reload_on_startup: true
     config:
